@@ -1,0 +1,62 @@
+"""What the engine needs to know about a table, wherever it came from."""
+
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal
+
+import pandas as pd
+from pydantic import BaseModel, ConfigDict
+
+Task = Literal["classification", "regression"]
+ColumnType = Literal["number", "text", "date"]
+
+
+class Frozen(BaseModel):
+    """An immutable model that refuses unknown fields, NaN and infinity."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+
+class ColumnInfo(Frozen):
+    name: str
+    type: ColumnType
+    missing: int
+    distinct: int
+    whole: bool = False
+    """Every value of this number column is a whole number."""
+
+
+class DatasetInfo(Frozen):
+    """Enough to check, cost and export a recipe without loading a row."""
+
+    id: str
+    title: str
+    origin: Literal["real", "simulated", "generated", "uploaded"]
+    description: str = ""
+    credit: str = ""
+    rows: int
+    columns: tuple[ColumnInfo, ...]
+    features: tuple[str, ...]
+    target: str | None = None
+    task: Task | None = None
+    group: str | None = None
+    subject: str | None = None
+    time: str | None = None
+    class_names: tuple[str, ...] = ()
+    """Words for the sorted values of the default target, where those are codes."""
+    fingerprint: str
+    """Changes whenever a value changes. Part of every cache key."""
+    loader: str = ""
+    """Python that leaves the table in `data`. Empty where an export has to read a file."""
+
+    @cached_property
+    def by_name(self) -> dict[str, ColumnInfo]:
+        return {column.name: column for column in self.columns}
+
+
+@dataclass(frozen=True, eq=False)
+class Dataset:
+    """In `frame`, a number column is int64 or finite float64, a date naive datetime64, and text `str`. Gaps are NaN."""
+
+    info: DatasetInfo
+    frame: pd.DataFrame
