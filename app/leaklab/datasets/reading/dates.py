@@ -1,0 +1,129 @@
+"""Dates as people write them, rewritten in ISO form for pandas to check and convert."""
+
+import re
+from collections.abc import Iterable, Sequence
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from leaklab.datasets.reading.options import DateOrder
+
+Moments = NDArray[np.datetime64]
+
+# Not from `calendar`, whose names follow the server's locale.
+_MONTH_NAMES = "january february march april may june july august september october november december"
+_MONTHS = {name[:end]: number for number, name in enumerate(_MONTH_NAMES.split(), 1) for end in (3, 4, None)}
+_ZONE = r"Z|UTC|[-+]\d\d(?::?\d\d)?"
+_CLOCK = (
+    r"(?:(?:T|,? +)(?P<hour>\d\d?):(?P<rest>\d\d(?::\d\d(?:[.,]\d{1,9})?)?)"
+    rf"(?: ?(?P<half>[AP]M))?(?: ?(?P<zone>{_ZONE}))?)?"
+)
+_YEAR = r"(?P<year>\d{4}|\d\d)"
+_FORMS = [
+    re.compile(form + _CLOCK, re.IGNORECASE | re.ASCII)
+    for form in (
+        r"(?P<year>\d{4})(?P<mark>[-/.])(?P<month>\d\d?)(?P=mark)(?P<day>\d\d?)",
+        # The look-ahead keeps version numbers such as 1.2.10 out.
+        rf"(?!\d\.\d\d?\.\d\d$|\d\d\.\d\.\d\d$)(?P<one>\d\d?)(?P<mark>[-/.])(?P<two>\d\d?)(?P=mark){_YEAR}",
+        rf"(?P<day>\d\d?)(?:st|nd|rd|th|\.)?[- /]?(?P<month>[a-z]{{3,9}})\.?,?[- /]?{_YEAR}",
+        r"(?P<month>[a-z]{3,9})\.? (?P<day>\d\d?)(?:st|nd|rd|th)?,? (?P<year>\d{4})",
+        r"(?P<year>(?:19|20)\d\d)-(?P<month>0[1-9]|1[0-2])",
+        r"(?P<month>[a-z]{3,9})[- ](?P<year>\d{4})",
+    )
+]
+_ALL_ISO = re.compile(
+    r"(?:\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?:Z|[-+]\d\d:\d\d)?)?\x00)*+", re.ASCII
+)
+_ZONED = re.compile(rf":\d\d(?:[.,]\d+)?(?: ?[AP]M)? ?(?:{_ZONE})$", re.IGNORECASE)
+# The pivot of POSIX strptime: 69 is 1969 and 68 is 2068.
+_FIRST_SHORT_YEAR = 69
+_SPREADSHEET_DAY_ZERO = np.datetime64("1899-12-30", "us")
+_LAST_SPREADSHEET_DAY = 2_958_465
+
+
+def to_iso(cell: str, order: DateOrder) -> str | None:
+    match = next(filter(None, (form.fullmatch(cell) for form in _FORMS)), None)
+    if match is None:
+        return None
+    parts = match.groupdict("")
+    day, month = parts.get("day", "1"), parts.get("month", "")
+    if "one" in parts:
+        day, month = (parts["one"], parts["two"]) if order == "day_first" else (parts["two"], parts["one"])
+    month_number = int(month) if month.isdigit() else _MONTHS.get(month.lower(), 0)
+    if not (1 <= month_number <= 12 and 1 <= int(day) <= 31):
+        return None
+    year = int(parts["year"])
+    if len(parts["year"]) == 2:
+        year += 1900 if year >= _FIRST_SHORT_YEAR else 2000
+    return f"{year:04}-{month_number:02}-{int(day):02}{_iso_clock(parts)}"
+
+
+def _iso_clock(parts: dict[str, str]) -> str:
+    if not parts["hour"]:
+        return ""
+    hour = int(parts["hour"])
+    if parts["half"]:
+        hour = hour % 12 + (12 if parts["half"].upper() == "PM" else 0)
+    # Cut at microseconds: with nanoseconds, pandas only reaches the years 1677 to 2262.
+    rest = parts["rest"].replace(",", ".")[: len("00:00.000000")]
+    return f"T{hour:02}:{rest}{parts['zone'].upper().replace('UTC', 'Z')}"
+
+
+def is_date(cell: str) -> bool:
+    return bool(to_iso(cell, "day_first") or to_iso(cell, "month_first"))
+
+
+def has_zone(cell: str) -> bool:
+    return bool(_ZONED.search(cell))
+
+
+def other_order(order: DateOrder) -> DateOrder:
+    return "month_first" if order == "day_first" else "day_first"
+
+
+def guess_order(columns: Iterable[Sequence[str]]) -> DateOrder:
+    """Day first, unless more cells make sense with the month first."""
+    lead = sum(
+        bool(to_iso(cell, "month_first")) - bool(to_iso(cell, "day_first"))
+        for column in columns
+        for cell in column
+        if _FORMS[1].fullmatch(cell)
+    )
+    return "month_first" if lead > 0 else "day_first"
+
+
+def depends_on_order(cells: Sequence[str]) -> bool:
+    # The first test is only there to pass over ISO dates quickly.
+    return any(cell[4:5] != "-" or not cell[:4].isdigit() for cell in cells) and any(map(_FORMS[1].fullmatch, cells))
+
+
+def read_dates(cells: Sequence[str], order: DateOrder) -> Moments:
+    """NaT where a cell is no date. Times with a zone become UTC."""
+    already_iso = _ALL_ISO.fullmatch("\x00".join([*cells, ""]))
+    iso = np.array(cells if already_iso else [to_iso(cell, order) for cell in cells], dtype=object)
+    moments = pd.to_datetime(iso, format="ISO8601", errors="coerce", utc=True, cache=False)
+    return _within_calendar(moments.tz_localize(None).to_numpy().astype("datetime64[us]"))
+
+
+def dates_from_numbers(cells: Sequence[str]) -> Moments:
+    """20240131 as it stands, 2024 as a year, and other numbers as a spreadsheet's count of days."""
+    if all(len(cell) in (4, 8) and cell.isdigit() for cell in cells):
+        return read_dates([f"{cell[:4]}-{cell[4:6] or 1}-{cell[6:] or 1}" for cell in cells], "day_first")
+    days = pd.to_numeric(np.array(cells, dtype=object), errors="coerce").astype(float)
+    seconds = np.where((days >= 1) & (days <= _LAST_SPREADSHEET_DAY), days, np.nan) * 86_400
+    return _within_calendar(_SPREADSHEET_DAY_ZERO + seconds.round().astype("timedelta64[s]"))
+
+
+def _within_calendar(moments: Moments) -> Moments:
+    """Python's own dates, which pages and exports use, run from the year 1 to 9999."""
+    outside = (moments < np.datetime64("0001-01-01")) | (moments >= np.datetime64("10000-01-01"))
+    moments[outside] = np.datetime64("NaT", "us")
+    return moments
+
+
+def in_words(moment: np.datetime64) -> str:
+    if np.isnat(moment):
+        return "a gap"
+    year, month, day = map(int, np.datetime_as_string(moment, "D").split("-"))
+    return f"{day} {_MONTH_NAMES.split()[month - 1].title()} {year}"

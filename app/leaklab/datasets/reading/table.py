@@ -1,0 +1,155 @@
+"""The steps from a file's bytes to a typed table."""
+
+from dataclasses import dataclass
+
+import pandas as pd
+
+from leaklab.datasets.reading.body import extract_body
+from leaklab.datasets.reading.columns import Column, Conventions, type_column
+from leaklab.datasets.reading.dates import guess_order
+from leaklab.datasets.reading.decoding import decode, is_zip
+from leaklab.datasets.reading.features import default_features
+from leaklab.datasets.reading.gaps import GAP_MARKS
+from leaklab.datasets.reading.layout import Layout, find_layout
+from leaklab.datasets.reading.limits import check_bytes, check_lines
+from leaklab.datasets.reading.naming import tidy_name, unique_names
+from leaklab.datasets.reading.notes import Notes, count, listing, quote
+from leaklab.datasets.reading.numerals import Marks, choose_marks
+from leaklab.datasets.reading.options import CHARACTERS, ReadOptions
+from leaklab.datasets.reading.parsing import parse_columns
+from leaklab.datasets.reading.separators import guess_separator
+from leaklab.datasets.reading.workbook import SHEET_SEPARATOR, read_sheet
+from leaklab.engine.dataset import ColumnInfo
+from leaklab.engine.errors import LabError
+
+
+@dataclass(frozen=True, eq=False)
+class Reading:
+    frame: pd.DataFrame
+    columns: tuple[ColumnInfo, ...]
+    features: tuple[str, ...]
+    notes: tuple[str, ...]
+    used: ReadOptions
+    """Every guess filled in. Options that this kind of file does not have stay None."""
+    sheets: tuple[str, ...]
+
+
+@dataclass(frozen=True)
+class _Source:
+    """Either kind of file as delimited text, with the choices that it took to get there."""
+
+    text: str
+    separator: str
+    layout: Layout
+    marks: Marks
+    chosen: ReadOptions
+    sheets: tuple[str, ...] = ()
+
+
+def read_table(content: bytes, options: ReadOptions) -> Reading:
+    """Raises LabError, or its subclass TooLargeError, for a file that cannot be read."""
+    check_bytes(len(content))
+    notes = Notes()
+    source = (_open_workbook if is_zip(content) else _open_text)(content, options, notes)
+    layout = source.layout
+    date_order = options.date_order or guess_order(layout.sample_columns())
+    conventions = Conventions(source.marks, date_order, gap_marks=options.gap_marks is not False)
+    columns, unnamed = _read_columns(source, options, conventions, notes)
+    _note_gaps(columns, layout, conventions, notes)
+    features = default_features(columns, unnamed, notes)
+    used = source.chosen.model_copy(
+        update={
+            "skip_rows": layout.skip_rows,
+            "header": layout.header is not None,
+            "decimal": source.marks.decimal,
+            "thousands": source.marks.thousands,
+            "date_order": date_order,
+            "gap_marks": conventions.gap_marks,
+            "tidy_rows": options.tidy_rows is not False,
+            "column_types": {column.info.name: column.info.type for column in columns},
+        }
+    )
+    infos = tuple(column.info for column in columns)
+    return Reading(_frame(columns), infos, features, notes.sentences(), used, source.sheets)
+
+
+def _open_text(content: bytes, options: ReadOptions, notes: Notes) -> _Source:
+    text, encoding = decode(content, options.encoding, notes)
+    check_lines(max(text.count("\n"), text.count("\r") if "\r" in text else 0))
+    separator = options.separator or guess_separator(text)
+    layout = find_layout(text, CHARACTERS[separator], options, notes)
+    if layout.width == 1 and options.separator is None:
+        notes.add("Only one column was found. If there should be more, choose the separator.")
+    marks = choose_marks(layout.sample_columns(), options, separator, notes)
+    if marks.decimal == "comma":
+        notes.add("Numbers were read with a decimal comma: 3,5 is three and a half.")
+    return _Source(text, CHARACTERS[separator], layout, marks, ReadOptions(encoding=encoding, separator=separator))
+
+
+def _open_workbook(content: bytes, options: ReadOptions, notes: Notes) -> _Source:
+    sheet = read_sheet(content, options.sheet, notes)
+    marks = choose_marks(sheet.text_columns(), options, None, notes)
+    text = sheet.to_csv(marks.decimal)
+    layout = find_layout(text, SHEET_SEPARATOR, options, notes)
+    return _Source(text, SHEET_SEPARATOR, layout, marks, ReadOptions(sheet=sheet.name), sheet.all_names)
+
+
+def _read_columns(
+    source: _Source, options: ReadOptions, conventions: Conventions, notes: Notes
+) -> tuple[list[Column], set[str]]:
+    """The typed columns, and the names of those that the header leaves blank."""
+    layout = source.layout
+    body = extract_body(source.text, source.separator, layout, options.tidy_rows is not False, notes)
+    written = list(map(tidy_name, layout.header)) if layout.header else [""] * layout.width
+    names = unique_names(written, notes)
+    wanted = options.column_types or {}
+    if unknown := sorted(wanted.keys() - set(names)):
+        notes.add(f"A column type was set for {listing(unknown)}, but the table has no such column.")
+
+    as_text = set(body.zero_led_columns)
+    as_text.update(at for at, name in enumerate(names) if wanted.get(name) in ("text", "date"))
+    # Naming the true/false columns now saves parsing them twice.
+    first_row = layout.first_rows[0].cells[: layout.width]
+    as_text.update(at for at, cell in enumerate(first_row) if cell.lower() in ("true", "false"))
+    raw_columns = parse_columns(body, conventions.marks.decimal, conventions.gap_marks, as_text)
+
+    columns, unnamed, dropped = [], set(), 0
+    for name, original, raw in zip(names, written, raw_columns, strict=True):
+        column = type_column(name, raw, wanted.get(name), conventions, notes)
+        if not original and column.info.distinct == 0:
+            dropped += 1
+            continue
+        columns.append(column)
+        if not original and layout.header:
+            unnamed.add(name)
+            notes.add_for_column("unnamed", f"A column has no name, so it is called {quote(name)}.")
+    if not columns:
+        raise LabError("The table holds only gaps. Choose a file with values in it.", field="file")
+    if dropped:
+        notes.add(f"Left out {count(dropped, 'column')} with no name and no values.")
+    return columns, unnamed
+
+
+def _note_gaps(columns: list[Column], layout: Layout, conventions: Conventions, notes: Notes) -> None:
+    with_gaps = [column.info for column in columns if column.info.missing]
+    if not with_gaps:
+        return
+    total = count(sum(info.missing for info in with_gaps), "gap")
+    note = f"The table has {total}, in {listing([info.name for info in with_gaps])}."
+    if conventions.gap_marks:
+        seen = sorted(GAP_MARKS.intersection(cell for row in layout.first_rows for cell in row.cells))
+        note += (
+            f" Empty cells count as gaps, and so do marks such as {listing(seen[:3] or ['NA', '?'])}."
+            " If those are real values, set gap marks to no."
+        )
+    notes.add(note)
+
+
+def _frame(columns: list[Column]) -> pd.DataFrame:
+    text = pd.StringDtype(na_value=float("nan"))
+    return pd.DataFrame(
+        {
+            column.info.name: pd.array(column.values, dtype=text) if column.info.type == "text" else column.values
+            for column in columns
+        }
+    )
