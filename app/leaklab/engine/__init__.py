@@ -1,0 +1,1 @@
+"""Runs recipes on scikit-learn. Knows nothing of the web or the disk."""

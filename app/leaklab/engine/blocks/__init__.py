@@ -1,0 +1,38 @@
+"""The registry. The palette, each block's form, the API schema and the export all follow from `Step`."""
+
+from typing import Annotated, get_args
+
+from pydantic import Field
+
+from leaklab.engine.blocks.base import Block
+from leaklab.engine.blocks.boundaries import CrossValidate, Split
+from leaklab.engine.blocks.models import Forest, Knn, Logistic, Mlp, Ridge, Svm, Tree
+from leaklab.engine.blocks.prepare import Impute, OneHot, Oversample, Pca, Polynomial, SelectKBest, TargetEncode
+from leaklab.engine.blocks.scalers import MaxAbsScaler, MinMaxScaler, RobustScaler, ScaleTarget, StandardScaler
+
+Step = Annotated[
+    Split
+    | CrossValidate
+    | StandardScaler
+    | MinMaxScaler
+    | RobustScaler
+    | MaxAbsScaler
+    | ScaleTarget
+    | Impute
+    | OneHot
+    | TargetEncode
+    | SelectKBest
+    | Pca
+    | Polynomial
+    | Oversample
+    | Knn
+    | Svm
+    | Logistic
+    | Ridge
+    | Tree
+    | Forest
+    | Mlp,
+    Field(discriminator="block"),
+]
+
+BLOCKS: dict[str, type[Block]] = {block.model_fields["block"].default: block for block in get_args(get_args(Step)[0])}

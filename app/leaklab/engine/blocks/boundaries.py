@@ -1,0 +1,46 @@
+"""Blocks that hold rows back. What stands below one learns only from its training rows."""
+
+from typing import Any, Literal
+
+from pydantic import Field
+
+from leaklab.engine.blocks.base import Block
+
+SplitMethod = Literal["random", "stratified", "by_subject", "by_time"]
+
+
+class Split(Block):
+    title = "Split"
+    kind = "boundary"
+    summary = "Holds some rows back as a test. The rest are for training."
+    learns = False
+
+    block: Literal["split"] = "split"
+    method: SplitMethod = Field(
+        "random",
+        title="Method",
+        description="stratified keeps the mix of classes. by_subject keeps a person on one side. "
+        "by_time tests on the latest rows.",
+    )
+    test_size: float = Field(0.25, gt=0, lt=1, title="Test share", description="The share of rows held back.")
+
+
+class CrossValidate(Block):
+    title = "Cross-validate"
+    kind = "boundary"
+    summary = "Cuts the rows into folds and holds each back in turn. With a grid, it picks the best settings."
+    learns = False
+
+    block: Literal["cross_validate"] = "cross_validate"
+    folds: int = Field(5, ge=2, le=20, title="Folds", description="How many parts the rows are cut into.")
+    method: Literal["auto", "in_order", "by_subject", "by_time"] = Field(
+        "auto",
+        title="Method",
+        description="auto follows a split by subject or time, and otherwise keeps the mix of classes in each fold. "
+        "in_order cuts the rows as they stand.",
+    )
+    grid: dict[str, list[Any]] | None = Field(
+        None,
+        title="Grid",
+        description='Settings to try, such as {"svm.C": [0.1, 1]}. The key "scaler" lists scaler blocks, or "none".',
+    )

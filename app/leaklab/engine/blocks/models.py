@@ -1,0 +1,226 @@
+"""The models. Each is a classifier or a regressor, as the task needs."""
+
+import math
+from itertools import pairwise
+from typing import Annotated, Any, ClassVar, Literal
+
+import numpy as np
+from pydantic import Field
+from sklearn import ensemble, linear_model, neighbors, neural_network, svm, tree
+
+from leaklab.engine.blocks.base import Block, Fitted, Learned, Shape, per_column
+from leaklab.engine.dataset import Task
+from leaklab.engine.errors import RecipeError
+from leaklab.engine.rows import Rows
+from leaklab.engine.words import count, listing
+
+Strictness = Annotated[
+    float, Field(ge=1e-6, le=1e6, title="C", description="Larger values follow the training rows more closely.")
+]
+Depth = Annotated[int | None, Field(ge=1, le=100, title="Greatest depth", description="Empty means no limit.")]
+LeafSize = Annotated[int, Field(ge=1, le=1000, title="Fewest rows in a leaf")]
+Rounds = Annotated[int, Field(ge=1, le=20_000, title="Most rounds", description="Training stops after this many.")]
+
+
+class Model(Block):
+    kind = "model"
+    reads_labels = True
+    classifier: ClassVar[Any]
+    regressor: ClassVar[Any] = None
+    most_rows: ClassVar[int | None] = None
+    """A larger table is sampled down to this many rows."""
+
+    def make(self, task: Task, seed: int) -> Any:
+        estimator_class = self.classifier if task == "classification" else self.regressor
+        return estimator_class(**self.parameters, **({"random_state": seed} if self.seeded else {}))
+
+    def check_training_size(self, rows: int) -> None:
+        """Refuse a training set that is too small for this model."""
+
+    def fit(self, rows: Rows, task: Task, seed: int) -> Fitted:
+        if rows.columns.texts:
+            raise text_error(self, [text.name for text in rows.columns.texts])
+        self.check_training_size(len(rows))
+        estimator = self.make(task, seed).fit(rows.X, rows.y)
+        return Fitted(self, rows.ids, rows.columns, Rows(rows.X, rows.y, rows.ids, rows.columns), estimator)
+
+
+def text_error(model: Block, names: list[str], step: int | None = None) -> RecipeError:
+    return RecipeError(
+        f"{model.title} needs numbers, but there is text in {listing(names)}. Add “One-hot encode” above the model.",
+        offer="one_hot",
+        step=step,
+    )
+
+
+def _weights(fitted: Fitted) -> list[Learned]:
+    weights = np.atleast_2d(fitted.estimator.coef_)
+    return [
+        Learned("weight" if len(weights) == 1 else f"weight for class {i + 1}", fitted.columns_in.numbers, row.tolist())
+        for i, row in enumerate(weights)
+    ]
+
+
+def _tree_seconds(rows: int, columns: float) -> float:
+    return 0.001 + 2e-8 * rows * math.log2(rows + 1) * columns
+
+
+class Knn(Model):
+    title = "k nearest neighbours"
+    summary = "Finds the k training rows most like the new one, and lets them vote."
+    classifier = neighbors.KNeighborsClassifier
+    regressor = neighbors.KNeighborsRegressor
+    most_rows = 10_000
+
+    block: Literal["knn"] = "knn"
+    n_neighbors: int = Field(5, ge=1, le=200, title="Neighbours (k)")
+    weights: Literal["uniform", "distance"] = Field(
+        "uniform", title="Votes", description="With distance, closer neighbours count more."
+    )
+
+    def check_training_size(self, rows: int) -> None:
+        if self.n_neighbors > rows:
+            raise RecipeError(
+                f"n_neighbors is {self.n_neighbors}, but the smallest training set has only {count(rows, 'row')}. "
+                f"Set the neighbours (k) to {rows} or fewer, or hold fewer rows back."
+            )
+
+    def learned(self, fitted: Fitted) -> list[Learned]:
+        return [Learned("mean of the rows it keeps", fitted.columns_in.numbers, fitted.rows.X.mean(axis=0).tolist())]
+
+    def seconds(self, shape: Shape) -> float:
+        return 0.003 + shape.rows**2 * (1e-9 + 5e-11 * shape.numbers)
+
+
+class Svm(Model):
+    title = "Support vector machine"
+    summary = "Draws the widest border it can between the classes, or a tube around the numbers."
+    classifier = svm.SVC
+    regressor = svm.SVR
+    most_rows = 3_000
+
+    block: Literal["svm"] = "svm"
+    C: Strictness = 1.0
+    kernel: Literal["rbf", "linear", "poly", "sigmoid"] = Field(
+        "rbf", title="Kernel", description="The border's shape."
+    )
+    gamma: Literal["scale", "auto"] | Annotated[float, Field(ge=1e-9, le=1e4)] = Field(
+        "scale", title="gamma", description="How local each row's pull is: scale, auto or a number."
+    )
+    degree: int = Field(3, ge=1, le=5, title="Degree", description="Used by the poly kernel only.")
+
+    def learned(self, fitted: Fitted) -> list[Learned]:
+        vectors = fitted.estimator.support_vectors_
+        if not len(vectors):
+            return []
+        label = "mean of the rows on the border"
+        return [Learned(label, fitted.columns_in.numbers, vectors.mean(axis=0).tolist())]
+
+    def seconds(self, shape: Shape) -> float:
+        return 0.002 + 6e-10 * shape.rows**2 * (shape.numbers + 30)
+
+
+class Logistic(Model):
+    title = "Logistic regression"
+    summary = "Gives each column a weight, and turns the weighted sum into a class."
+    tasks = ("classification",)
+    classifier = linear_model.LogisticRegression
+
+    block: Literal["logistic"] = "logistic"
+    C: Strictness = 1.0
+    max_iter: Rounds = 100
+
+    def learned(self, fitted: Fitted) -> list[Learned]:
+        return _weights(fitted)
+
+    def seconds(self, shape: Shape) -> float:
+        return 0.006 + (4e-8 * shape.cells + 1e-6 * shape.rows) * max(shape.classes / 2, 1)
+
+
+class Ridge(Model):
+    title = "Ridge"
+    summary = "Fits a straight line through the columns, keeping the weights small."
+    classifier = linear_model.RidgeClassifier
+    regressor = linear_model.Ridge
+
+    block: Literal["ridge"] = "ridge"
+    alpha: float = Field(1.0, ge=0, le=1e6, title="alpha", description="Larger values keep the weights smaller.")
+
+    def learned(self, fitted: Fitted) -> list[Learned]:
+        return _weights(fitted)
+
+    def seconds(self, shape: Shape) -> float:
+        return 0.002 + shape.cells * (1e-8 + 1e-10 * min(shape.rows, shape.numbers))
+
+
+class Tree(Model):
+    title = "Decision tree"
+    summary = "Asks a chain of yes-or-no questions, each about one column."
+    classifier = tree.DecisionTreeClassifier
+    regressor = tree.DecisionTreeRegressor
+    seeded = True
+    most_rows = 20_000
+
+    block: Literal["tree"] = "tree"
+    max_depth: Depth = None
+    min_samples_leaf: LeafSize = 1
+
+    def learned(self, fitted: Fitted) -> list[Learned]:
+        return per_column(fitted, importance="feature_importances_")
+
+    def seconds(self, shape: Shape) -> float:
+        return _tree_seconds(shape.rows, shape.numbers)
+
+
+class Forest(Model):
+    title = "Random forest"
+    summary = "Grows many different trees, and lets them vote."
+    classifier = ensemble.RandomForestClassifier
+    regressor = ensemble.RandomForestRegressor
+    seeded = True
+    most_rows = 2_000
+
+    block: Literal["forest"] = "forest"
+    n_estimators: int = Field(100, ge=1, le=500, title="Trees")
+    max_depth: Depth = None
+    min_samples_leaf: LeafSize = 1
+
+    def learned(self, fitted: Fitted) -> list[Learned]:
+        return per_column(fitted, importance="feature_importances_")
+
+    def seconds(self, shape: Shape) -> float:
+        tried = math.sqrt(shape.numbers) if shape.classes else shape.numbers
+        return self.n_estimators * _tree_seconds(shape.rows, 0.5 * tried)
+
+
+class Mlp(Model):
+    title = "Neural network"
+    summary = "Passes the columns through layers of weighted sums, and tunes the weights step by step."
+    classifier = neural_network.MLPClassifier
+    regressor = neural_network.MLPRegressor
+    seeded = True
+    most_rows = 2_000
+
+    block: Literal["mlp"] = "mlp"
+    hidden_layer_sizes: tuple[Annotated[int, Field(ge=1, le=256)], ...] = Field(
+        (100,), min_length=1, max_length=4, title="Layer sizes", description="One number for each hidden layer."
+    )
+    activation: Literal["relu", "tanh", "logistic", "identity"] = Field("relu", title="Activation")
+    solver: Literal["adam", "lbfgs", "sgd"] = Field("adam", title="Solver")
+    alpha: float = Field(0.0001, ge=0, le=1000, title="alpha", description="Larger values keep the weights smaller.")
+    max_iter: Rounds = 200
+
+    def learned(self, fitted: Fitted) -> list[Learned]:
+        first_layer = np.abs(fitted.estimator.coefs_[0]).mean(axis=1)
+        return [Learned("mean size of its first weights", fitted.columns_in.numbers, first_layer.tolist())]
+
+    def seconds(self, shape: Shape) -> float:
+        sizes = (shape.numbers, *self.hidden_layer_sizes, max(shape.classes, 1))
+        weights = sum(a * b for a, b in pairwise(sizes))
+        batches = 1 if self.solver == "lbfgs" else math.ceil(shape.rows / 200)
+        # Most fits settle long before a generous max_iter.
+        rounds = min(self.max_iter, 500)
+        return rounds * (batches * (2e-4 + 1e-8 * weights) + shape.rows * (2e-10 * weights + 4e-9 * sum(sizes[1:])))
+
+
+ModelName = Literal["knn", "svm", "logistic", "ridge", "tree", "forest", "mlp"]

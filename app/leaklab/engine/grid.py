@@ -1,0 +1,95 @@
+"""Turns a cross-validation's grid into the pipelines it stands for."""
+
+import math
+from typing import Any, NamedTuple
+
+from pydantic import ValidationError
+from sklearn.model_selection import ParameterGrid
+
+from leaklab.engine.blocks.base import Block
+from leaklab.engine.blocks.scalers import SCALERS, Scaler
+from leaklab.engine.errors import RecipeError
+from leaklab.engine.recipe import Placed, Recipe
+from leaklab.engine.words import listing, shorten
+
+MOST_CANDIDATES = 200
+SCALER_KEY = "scaler"
+SCALER_CHOICES: dict[str, type[Scaler] | None] = {f"{name}_scaler": cls for name, cls in SCALERS.items()} | {
+    "none": None
+}
+
+
+class Candidate(NamedTuple):
+    params: dict[str, Any]
+    steps: Placed
+
+
+def candidates(recipe: Recipe) -> list[Candidate]:
+    """Every setting of the grid, in GridSearchCV's order, which breaks ties. Without a grid there is one."""
+    folds, below = recipe.layout.cross_validate, recipe.layout.below
+    if folds is None or not folds.grid:
+        return [Candidate({}, below)]
+    at = recipe.steps.index(folds)
+    size = math.prod(len(values) for values in folds.grid.values())
+    if size == 0:
+        raise _error(at, "Each line of the grid needs at least one value to try.")
+    if size > MOST_CANDIDATES:
+        raise _error(at, f"The grid has {size:,} combinations, and the limit is {MOST_CANDIDATES}. Try fewer values.")
+    owners = {key: _owner(key, recipe, at) for key in folds.grid}
+    if SCALER_KEY in owners and list(owners.values()).count(owners[SCALER_KEY]) > 1:
+        raise _error(at, "The grid swaps the scaler and also varies that scaler's settings. Keep one of the two.")
+    return [Candidate(params, _apply(params, owners, below, at)) for params in ParameterGrid(folds.grid)]
+
+
+def grid_keys(steps: Placed) -> dict[str, int]:
+    """What a grid may vary among these steps, and the step each key belongs to. The first of a kind wins."""
+    keys: dict[str, int] = {}
+    for index, step in steps:
+        if isinstance(step, Scaler):
+            keys.setdefault(SCALER_KEY, index)
+        for name in step.parameters:
+            keys.setdefault(f"{step.block}.{name}", index)
+    return keys
+
+
+def _owner(key: str, recipe: Recipe, at: int) -> int:
+    allowed = grid_keys(recipe.layout.below)
+    if key in allowed:
+        return allowed[key]
+    if key in grid_keys(recipe.layout.above + recipe.layout.between):
+        raise _error(at, f"The grid varies {key}, but that block stands above Cross-validate. Move it below.", key)
+    choices = f"It can vary {listing(allowed, joiner='or', most=12)}." if allowed else "Put a model below it."
+    raise _error(at, f"The grid varies “{shorten(key)}”, which no block below Cross-validate has. {choices}", key)
+
+
+def _apply(params: dict[str, Any], owners: dict[str, int], below: Placed, at: int) -> Placed:
+    steps: dict[int, Block | None] = dict(below)
+    for key, value in params.items():
+        step = steps[owners[key]]
+        assert step is not None
+        if key == SCALER_KEY:
+            assert isinstance(step, Scaler)
+            steps[owners[key]] = _swap_scaler(step, value, at)
+            continue
+        try:
+            steps[owners[key]] = step.changed(**{key.partition(".")[2]: value})
+        except ValidationError as error:
+            reasons = listing(
+                (problem["msg"].removeprefix("Input should be ") for problem in error.errors()), joiner="or"
+            )
+            raise _error(at, f"The grid tries {key} = {shorten(repr(value))}. Allowed: {reasons}.", value) from error
+    return [(index, step) for index, step in steps.items() if step is not None]
+
+
+def _swap_scaler(step: Scaler, name: Any, at: int) -> Scaler | None:
+    if not isinstance(name, str) or name not in SCALER_CHOICES:
+        choices = listing(SCALER_CHOICES, joiner="or")
+        raise _error(at, f"The grid tries the scaler {shorten(repr(name))}. Use {choices}.", name)
+    if name == step.block:
+        return step
+    scaler = SCALER_CHOICES[name]
+    return scaler.model_validate({"on_test": step.on_test}) if scaler else None
+
+
+def _error(step: int, message: str, value: Any = None) -> RecipeError:
+    return RecipeError(message, step=step, field=f"steps.{step}.grid", value=value)

@@ -1,0 +1,150 @@
+"""The recipe: the URL state, the API body, the cache key and the input of the code export."""
+
+from collections.abc import Sequence
+from functools import cached_property
+from typing import Annotated, Any, Literal, NamedTuple
+
+from pydantic import ConfigDict, Field
+
+from leaklab.engine.blocks import Step
+from leaklab.engine.blocks.base import Block, Transform
+from leaklab.engine.blocks.boundaries import CrossValidate, Split
+from leaklab.engine.blocks.models import Model
+from leaklab.engine.dataset import Frozen, Task
+from leaklab.engine.errors import RecipeError
+from leaklab.engine.metrics import MetricName
+
+MOST_STEPS = 16
+MOST_SPLITS = 200
+SEEDS = 2**32
+
+ArrivalMode = Literal["all_at_once", "by_group", "by_class", "batches", "one_at_a_time"]
+Seed = Annotated[int, Field(ge=0, le=SEEDS - 1, description="Split i uses random_state = seed + i.")]
+Splits = Annotated[int, Field(ge=1, le=MOST_SPLITS, description="How many different splits to run.")]
+BatchSize = Annotated[int, Field(ge=1, description="Rows in each batch, when they arrive in batches.")]
+Placed = list[tuple[int, Block]]
+
+
+class Arrival(Frozen):
+    """How test rows reach the pipeline. It matters only to a block that is refitted on them."""
+
+    mode: ArrivalMode = "all_at_once"
+    batch_size: BatchSize = 10
+
+
+class Roles(Frozen):
+    """What the columns mean. A built-in set brings its own; an upload needs at least `target`."""
+
+    dataset: str = Field(min_length=1, max_length=100, description="A built-in set's name, or an upload's id.")
+    target: str | None = Field(None, description="The column to predict.")
+    features: tuple[str, ...] | None = Field(None, min_length=1, description="The columns to predict it from.")
+    group: str | None = Field(None, description="The column by which test rows arrive.")
+    subject: str | None = Field(None, description="The column that says which person or thing a row is about.")
+    subject_separator: str | None = Field(
+        None, min_length=1, max_length=3, description="The subject is what stands before the last one of these."
+    )
+    time: str | None = Field(None, description="The column that puts the rows in time order.")
+    task: Task | None = None
+    metric: MetricName | None = Field(None, description="Defaults to accuracy, or r2 for regression.")
+
+
+class Layout(NamedTuple):
+    """A recipe's steps, cut at its boundaries. Each step keeps its position."""
+
+    above: Placed
+    """Steps above every boundary: they learn from all rows."""
+    split: Split | None
+    between: Placed
+    """Steps below the split and above the cross-validation."""
+    cross_validate: CrossValidate | None
+    below: Placed
+    """Steps below the last boundary."""
+    first_boundary: int | None
+    model: int
+
+
+class Recipe(Roles):
+    """A data set, blocks in order, a way for test rows to arrive, and seeds."""
+
+    model_config = ConfigDict(
+        json_schema_extra={
+            "examples": [
+                {
+                    "dataset": "penguins",
+                    "steps": [
+                        {"block": "split", "method": "stratified", "test_size": 0.3},
+                        {"block": "standard_scaler", "on_test": "refit"},
+                        {"block": "knn", "n_neighbors": 5},
+                    ],
+                    "arrival": {"mode": "by_group"},
+                    "seed": 1,
+                    "splits": 20,
+                }
+            ]
+        }
+    )
+
+    steps: tuple[Step, ...] = Field(max_length=MOST_STEPS)
+    arrival: Arrival = Arrival()
+    seed: Seed = 0
+    splits: Splits = 20
+    sample: int | None = Field(
+        None, ge=10, description="Use at most this many rows, drawn with seed 0. Set for you when a model is slow."
+    )
+
+    def changed(self, **fields: Any) -> "Recipe":
+        """A validated copy with some fields replaced."""
+        return Recipe(**{name: getattr(self, name) for name in Recipe.model_fields} | fields)
+
+    @cached_property
+    def layout(self) -> Layout:
+        return _lay_out(self.steps)
+
+    @property
+    def folds_are_splits(self) -> bool:
+        return self.layout.split is None and self.layout.cross_validate is not None
+
+    @property
+    def entries(self) -> int:
+        """How many entries the result's `splits` has."""
+        folds = self.layout.cross_validate
+        return folds.folds if folds and self.folds_are_splits else self.splits
+
+    @cached_property
+    def refits(self) -> bool:
+        return any(isinstance(step, Transform) and step.on_test == "refit" for step in self.steps)
+
+
+def _lay_out(steps: Sequence[Block]) -> Layout:
+    split = _only(steps, Split, "split")
+    folds = _only(steps, CrossValidate, "cross-validation")
+    model = _only(steps, Model, "model")
+    if model is None:
+        raise RecipeError("The pipeline has no model yet. Add one at the end, to make the predictions.", offer="knn")
+    if split is not None and folds is not None and folds < split:
+        raise RecipeError(
+            "Cross-validate stands above the split. It works inside the training rows, so move it below the split.",
+            step=folds,
+        )
+    placed = [(i, step) for i, step in enumerate(steps) if step.kind != "boundary"]
+    if placed[-1][0] != model:
+        late, block = placed[-1]
+        raise RecipeError(f"{block.title} stands below the model, where it has nothing to feed. Move it up.", step=late)
+    boundaries = [i for i in (split, folds) if i is not None]
+    first, last = (boundaries[0], boundaries[-1]) if boundaries else (len(steps), len(steps))
+    return Layout(
+        above=[item for item in placed if item[0] < first],
+        split=next((step for step in steps if isinstance(step, Split)), None),
+        between=[item for item in placed if first < item[0] < last],
+        cross_validate=next((step for step in steps if isinstance(step, CrossValidate)), None),
+        below=[item for item in placed if item[0] > last],
+        first_boundary=first if boundaries else None,
+        model=model,
+    )
+
+
+def _only(steps: Sequence[Block], kind: type[Block], name: str) -> int | None:
+    found = [i for i, step in enumerate(steps) if isinstance(step, kind)]
+    if len(found) > 1:
+        raise RecipeError(f"A pipeline takes one {name}, and this one has {len(found)}. Remove one.", step=found[-1])
+    return found[0] if found else None

@@ -1,0 +1,110 @@
+"""What a run returns."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from leaklab.engine.blocks import Step
+from leaklab.engine.metrics import MetricName
+from leaklab.engine.recipe import Recipe
+
+FindingCode = Literal[
+    "fit_before_split",
+    "fit_outside_folds",
+    "refit_on_test",
+    "test_not_transformed",
+    "scored_on_training_rows",
+    "resampled_before_split",
+    "subject_overlap",
+    "time_shuffled",
+]
+Tone = Literal["honest", "leak", "shift"]
+"""The colour language: honest is blue, a leak saw held-out rows (amber), a shift treats them differently (red)."""
+
+
+class SplitResult(BaseModel):
+    seed: int
+    fold: int | None = Field(None, description="From 0, where the entries are folds.")
+    n_train: int
+    n_test: int
+    score: float
+    honest_score: float
+    baseline: float = Field(description="The score of always answering the commonest training class, or the mean.")
+    changed: int | None = Field(description="Predictions that differ from the twin's. Null when the test rows differ.")
+    cv_score: float | None = None
+    honest_cv_score: float | None = None
+    best_params: dict[str, Any] | None = None
+
+
+class Finding(BaseModel):
+    """A mistake, judged by the rows each step learned from and never by the score."""
+
+    code: FindingCode
+    step: int = Field(description="Position in `steps`, from 0.")
+    message: str = Field(description="What happened.")
+    why: str = Field(description="Why it matters.")
+    fix: str = Field(description="What to do.")
+    mended_steps: tuple[Step, ...] = Field(description="The steps with this one mistake mended.")
+
+    @property
+    def tone(self) -> Tone:
+        return "shift" if self.code in ("refit_on_test", "test_not_transformed") else "leak"
+
+
+class Note(BaseModel):
+    """Advice or a warning that is not a mistake."""
+
+    code: str
+    step: int | None = None
+    message: str
+
+
+class RowsSeen(BaseModel):
+    """The rows that a step learned from in the first split, as recorded during the run."""
+
+    step: int
+    block: str
+    train: int
+    test: int = Field(description="Rows it learned from that are test rows, or copies of test rows.")
+    validation: int = Field(0, description="Rows of the first fold that it had seen when that fold was scored.")
+    refits: int = Field(0, description="How many test batches it was fitted on afresh.")
+
+
+class Verdict(BaseModel):
+    kind: Literal["honest", "identical", "no_measurable_difference", "looks_better", "worse", "too_few_splits"]
+    difference: float = Field(description="`mean` minus `honest_mean`.")
+    interval: tuple[float, float] | None = Field(
+        description="95% corrected resampled interval (Nadeau and Bengio 2003). Null without two different splits."
+    )
+    changed: int | None = Field(description="Predictions changed, over all splits.")
+    predictions: int
+    message: str
+
+
+class GridScore(BaseModel):
+    params: dict[str, Any]
+    cv_score: float
+
+
+class Result(BaseModel):
+    recipe: Recipe
+    honest_steps: tuple[Step, ...] = Field(description="The steps of the honest twin.")
+    metric: MetricName
+    mean: float
+    honest_mean: float
+    baseline: float
+    baseline_label: str = Field(description="What the baseline answers in the first split.")
+    cv_mean: float | None = None
+    honest_cv_mean: float | None = None
+    splits: list[SplitResult]
+    verdict: Verdict
+    findings: list[Finding]
+    notes: list[Note]
+    rows_seen: list[RowsSeen]
+    grid_scores: list[GridScore] = Field([], description="Every setting of the grid, in the first split.")
+    versions: dict[str, str]
+
+    @property
+    def tone(self) -> Tone:
+        tones = {finding.tone for finding in self.findings}
+        return "shift" if "shift" in tones else "leak" if tones else "honest"

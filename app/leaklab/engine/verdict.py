@@ -1,0 +1,60 @@
+"""Says whether a recipe's score differs from its twin's by more than splits differ by chance."""
+
+import math
+from collections.abc import Sequence
+
+import numpy as np
+from scipy import special
+
+from leaklab.engine.metrics import Metric
+from leaklab.engine.result import SplitResult, Verdict
+from leaklab.engine.words import count
+
+ROUNDING = 1e-9
+
+
+def corrected_interval(differences: Sequence[float], test_per_train: float) -> tuple[float, float] | None:
+    """The 95% interval of Nadeau and Bengio (2003).
+
+    Splits of one table overlap, so a plain t interval over them is too narrow. Their correction adds
+    n_test / n_train to the usual 1 / n.
+    """
+    n = len(differences)
+    if n < 2:
+        return None
+    spread = math.sqrt(float(np.var(differences, ddof=1)) * (1 / n + test_per_train))
+    mean, reach = float(np.mean(differences)), float(special.stdtrit(n - 1, 0.975)) * spread
+    return mean - reach, mean + reach
+
+
+def judge(splits: list[SplitResult], metric: Metric, *, honest: bool, varied: bool, test_per_train: float) -> Verdict:
+    """`varied` is false when every entry holds back the same rows, so that their spread says nothing."""
+    differences = [split.score - split.honest_score for split in splits]
+    difference = float(np.mean(differences))
+    interval = corrected_interval(differences, test_per_train) if varied else None
+    counts = [split.changed for split in splits if split.changed is not None]
+    changed = sum(counts) if len(counts) == len(splits) else None
+    predictions = sum(split.n_test for split in splits)
+    better = difference * metric.sign > 0
+    gap = f"{metric.show_gap(difference)}{metric.gap_unit} {'better' if better else 'worse'}"
+
+    def verdict(kind: str, message: str) -> Verdict:
+        numbers = {"difference": difference, "interval": interval, "changed": changed, "predictions": predictions}
+        return Verdict.model_validate({"kind": kind, "message": message, **numbers})
+
+    if honest:
+        return verdict("honest", "This pipeline is honest: nothing learned from the rows it was tested on.")
+    if changed == 0:
+        return verdict("identical", f"Not one of {count(predictions, 'prediction')} changed. It is still a mistake.")
+    if abs(difference) < ROUNDING:
+        return verdict("no_measurable_difference", "The two scores are the same on average. It is still a mistake.")
+    if interval is None:
+        return verdict("too_few_splits", f"It scores {gap}, but one split cannot tell a real difference from luck.")
+    if interval[0] <= 0 <= interval[1]:
+        return verdict(
+            "no_measurable_difference",
+            f"No measurable difference: it scores {gap}, which is within the luck of the split. It is still a mistake.",
+        )
+    if better:
+        return verdict("looks_better", f"It looks {gap} than the honest pipeline. Do not count on that for new rows.")
+    return verdict("worse", f"It scores {gap} than the honest pipeline.")
