@@ -44,31 +44,33 @@ class Body:
 
 
 def extract_body(text: str, separator: str, layout: Layout, tidy: bool, notes: Notes) -> Body:
-    found: Survey | None = None
-    rows = text[layout.first_rows[0].start :].rstrip("\r\n")
-    if separator != " " and not (tidy and _may_need_tidying(rows, separator, layout)):
-        data = rows.encode() + b"\n"
-        found = survey(data, separator, layout.width)
-    if found is None:
-        data, separator = _rewrite(text, separator, layout, tidy, notes), ","
-        found = survey(data, separator, layout.width)
+    found = None if separator == " " else survey(_as_written(text, layout), separator, layout.width)
+    if found is None or (tidy and _may_need_tidying(found, separator, layout)):
+        found, separator = survey(_rewrite(text, separator, layout, tidy, notes), ",", layout.width), ","
     if found is None:
         raise LabError("No rows of data were found. Check the rows to skip and the separator.", field="skip_rows")
     if found.has_line_breaks_in_cells:
         notes.add("Some cells in quotes run over several lines. Each was kept as one cell.")
-    return Body(data, separator, layout.width, found.zero_led_columns)
+    return Body(found.data, separator, layout.width, found.zero_led_columns)
 
 
-def _may_need_tidying(rows: str, separator: str, layout: Layout) -> bool:
+def _as_written(text: str, layout: Layout) -> bytes:
+    rows = text[layout.first_rows[0].start :]
+    if not rows.endswith("\n") or rows[-3:-1].endswith(("\n", "\n\r")):
+        rows = rows.rstrip("\r\n") + "\n"
+    return rows.encode()
+
+
+def _may_need_tidying(found: Survey, separator: str, layout: Layout) -> bool:
     """Errs towards yes, which only costs time."""
-    if rows.startswith(("# ", "//")) or "\n# " in rows or "\n//" in rows:
-        return True
+    prefixes = ["# ", "//"]
     if layout.header and layout.width > 1:
         names = layout.header[:3]
-        if separator.join(names) in rows or f'"{separator}"'.join(names) in rows:
-            return True
-    last_line = rows[rows.rfind("\n") + 1 :][:1000]
-    return _is_footer(last_line.replace('"', "").split(separator), layout.width)
+        prefixes += [separator.join(names), '"' + f'"{separator}"'.join(names)]
+    if found.has_row_starting([prefix.encode()[:60] for prefix in prefixes]):
+        return True
+    last_row = found.data[found.row_starts[-1] :].decode()
+    return _is_footer(next(records(last_row, separator)).cells, layout.width)
 
 
 def _is_footer(cells: list[str], width: int) -> bool:

@@ -32,9 +32,7 @@ _FORMS = [
         r"(?P<month>[a-z]{3,9})[- ](?P<year>\d{4})",
     )
 ]
-_ALL_ISO = re.compile(
-    r"(?:\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?:Z|[-+]\d\d:\d\d)?)?\x00)*+", re.ASCII
-)
+_ISO = re.compile(r"\d{4}-\d\d-\d\d(?:[T ]\d\d:\d\d(?::\d\d(?:\.\d{1,6})?)?(?:Z|[-+]\d\d:\d\d)?)?", re.ASCII)
 _ZONED = re.compile(rf":\d\d(?:[.,]\d+)?(?: ?[AP]M)? ?(?:{_ZONE})$", re.IGNORECASE)
 # The pivot of POSIX strptime: 69 is 1969 and 68 is 2068.
 _FIRST_SHORT_YEAR = 69
@@ -94,15 +92,24 @@ def guess_order(columns: Iterable[Sequence[str]]) -> DateOrder:
 
 
 def depends_on_order(cells: Sequence[str]) -> bool:
-    # The first test is only there to pass over ISO dates quickly.
-    return any(cell[4:5] != "-" or not cell[:4].isdigit() for cell in cells) and any(map(_FORMS[1].fullmatch, cells))
+    return any(map(_FORMS[1].fullmatch, cells))
+
+
+def read_uniform_iso(cells: Sequence[str]) -> Moments | None:
+    """The quick way, for a column in which every cell is an ISO date of one length."""
+    if not cells or not _ISO.fullmatch(cells[0]) or len(set(map(len, cells))) > 1:
+        return None
+    moments = _from_iso(cells)
+    return None if np.isnat(moments).any() else moments
 
 
 def read_dates(cells: Sequence[str], order: DateOrder) -> Moments:
-    """NaT where a cell is no date. Times with a zone become UTC."""
-    already_iso = _ALL_ISO.fullmatch("\x00".join([*cells, ""]))
-    iso = np.array(cells if already_iso else [to_iso(cell, order) for cell in cells], dtype=object)
-    moments = pd.to_datetime(iso, format="ISO8601", errors="coerce", utc=True, cache=False)
+    """NaT where a cell is no date."""
+    return _from_iso([to_iso(cell, order) for cell in cells])
+
+
+def _from_iso(cells: Sequence[str | None]) -> Moments:
+    moments = pd.to_datetime(np.array(cells, dtype=object), format="ISO8601", errors="coerce", utc=True, cache=False)
     return _within_calendar(moments.tz_localize(None).to_numpy().astype("datetime64[us]"))
 
 

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from leaklab.datasets.reading.columns import Column
+from leaklab.datasets.reading.cells import Column
 from leaklab.datasets.reading.notes import Notes, quote
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#")

@@ -11,6 +11,7 @@ _MARKS_AMONG_VALUES = frozenset(
     {mark.lower() for mark in GAP_MARKS}
     | {"-", "--", "---", "–", "—", ".", "..", "...", "*", "??", "none", "nil", "missing", "unknown", "nd", "n.d."}
 )
+LONGEST_MARK = max(map(len, _MARKS_AMONG_VALUES))
 
 
 def is_gap_among_values(cell: str) -> bool:

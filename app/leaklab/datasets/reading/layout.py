@@ -23,10 +23,10 @@ from leaklab.datasets.reading.records import (
 )
 from leaklab.engine.errors import LabError
 
-_HEAD_ROWS = 200
+_HEAD_ROWS = 120
 _HEAD_CELLS = 50_000
 _JUDGED_COLUMNS = 40
-_SAMPLE_CELLS = 2_000
+_SAMPLE_CELLS = 1_000
 _UNIT_CELL = re.compile(rf"{UNIT}|[shKVAWN]|deg ?[CF]|\[.+\]|\(.+\)|\w{{1,4}}/\w{{1,4}}")
 
 

@@ -2,9 +2,10 @@
 
 import re
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import cache
+from itertools import chain
 from typing import NamedTuple
 
 from leaklab.datasets.reading.notes import Notes, quote
@@ -71,14 +72,13 @@ def is_numeral(cell: str) -> bool:
 
 
 def choose_marks(
-    columns: Iterable[Sequence[str]], options: ReadOptions, separator: Separator | None, notes: Notes
+    columns: Sequence[Sequence[str]], options: ReadOptions, separator: Separator | None, notes: Notes
 ) -> Marks:
     """The marks of the whole file, judged from a sample of its columns."""
-    cells = [cell for column in columns for cell in _numerals_of(column)]
     decimal = options.decimal
     if decimal is None and options.thousands in ("comma", "point"):
         decimal = "point" if options.thousands == "comma" else "comma"
-    decimal = decimal or _guess_decimal(cells, separator, notes)
+    decimal = decimal or _guess_decimal(columns, separator, notes)
     usual = POINT if decimal == "point" else COMMA
     if options.thousands == decimal:
         notes.add(f"The {decimal} is the decimal mark, so the thousands mark was changed to the {usual.thousands}.")
@@ -93,10 +93,12 @@ def _numerals_of(column: Sequence[str]) -> list[str]:
     return numerals if 2 * len(numerals) >= len(filled) else []
 
 
-def _guess_decimal(cells: Sequence[str], separator: Separator | None, notes: Notes) -> DecimalMark:
+def _guess_decimal(columns: Sequence[Sequence[str]], separator: Separator | None, notes: Notes) -> DecimalMark:
+    if separator == "comma" and not any(_numerals_of(column) for column in columns if "," in "".join(column)):
+        return "point"
     votes: Counter[DecimalMark] = Counter()
     doubtful = ""
-    for cell in cells:
+    for cell in chain.from_iterable(map(_numerals_of, columns)):
         as_point, as_comma = read_numeral(cell, POINT), read_numeral(cell, COMMA)
         if as_point == as_comma:
             continue

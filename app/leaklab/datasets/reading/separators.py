@@ -28,6 +28,8 @@ def guess_separator(text: str) -> Separator:
     samples = {name: _sample(text, name) for name in _CANDIDATES if CHARACTERS[name] in opening}
     if list(samples) == ["comma"] and _is_one_column_of_decimals(samples["comma"]):
         return "semicolon"
+    if len(samples) == 1 and all(_usual_width(rows)[0] > 1 for rows in samples.values()):
+        return next(iter(samples))
     scores = {name: _score(rows) for name, rows in samples.items()}
     if any(scores.values()):
         return max(scores, key=scores.__getitem__)

@@ -1,11 +1,14 @@
 """The steps from a file's bytes to a typed table."""
 
+from collections import defaultdict
 from dataclasses import dataclass
 
+import numpy as np
 import pandas as pd
 
 from leaklab.datasets.reading.body import extract_body
-from leaklab.datasets.reading.columns import Column, Conventions, type_column
+from leaklab.datasets.reading.cells import Column
+from leaklab.datasets.reading.columns import Conventions, type_column
 from leaklab.datasets.reading.dates import guess_order
 from leaklab.datasets.reading.decoding import decode, is_zip
 from leaklab.datasets.reading.features import default_features
@@ -75,7 +78,7 @@ def read_table(content: bytes, options: ReadOptions) -> Reading:
 
 def _open_text(content: bytes, options: ReadOptions, notes: Notes) -> _Source:
     text, encoding = decode(content, options.encoding, notes)
-    check_lines(max(text.count("\n"), text.count("\r") if "\r" in text else 0))
+    check_lines(max(int(np.count_nonzero(np.frombuffer(content, np.uint8) == end)) for end in b"\r\n"))
     separator = options.separator or guess_separator(text)
     layout = find_layout(text, CHARACTERS[separator], options, notes)
     if layout.width == 1 and options.separator is None:
@@ -146,10 +149,17 @@ def _note_gaps(columns: list[Column], layout: Layout, conventions: Conventions, 
 
 
 def _frame(columns: list[Column]) -> pd.DataFrame:
-    text = pd.StringDtype(na_value=float("nan"))
-    return pd.DataFrame(
-        {
-            column.info.name: pd.array(column.values, dtype=text) if column.info.type == "text" else column.values
-            for column in columns
-        }
-    )
+    """Built from one block for each type, which is far quicker than column by column in a wide table."""
+    groups: dict[object, list[Column]] = defaultdict(list)
+    for column in columns:
+        groups[column.values.dtype].append(column)
+    blocks = [
+        pd.DataFrame(
+            np.array([column.values for column in group]).T,
+            columns=[column.info.name for column in group],
+            dtype="str" if group[0].info.type == "text" else None,
+            copy=False,
+        )
+        for group in groups.values()
+    ]
+    return pd.concat(blocks, axis=1)[[column.info.name for column in columns]]

@@ -1,0 +1,116 @@
+"""A column of text on its way to a type: its different values, and whether enough of them fit."""
+
+import unicodedata
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from leaklab.datasets.reading.gaps import GAP_MARKS, LONGEST_MARK, is_gap_among_values
+from leaklab.datasets.reading.notes import Notes, count, quote
+from leaklab.engine.dataset import ColumnInfo, ColumnType
+from leaklab.engine.errors import LabError
+
+_PROBE = 20
+# A column is converted when nearly all of its cells fit, and most of its different values. The second share keeps
+# answers such as 0, 1, 2, 3+ as text, however rare 3+ is.
+_CELL_SHARE = 0.9
+_DISTINCT_SHARE = 0.8
+
+
+@dataclass(frozen=True)
+class Column:
+    info: ColumnInfo
+    values: NDArray[Any]
+
+
+@dataclass(frozen=True)
+class Cells:
+    """A column as its different values, so that each is looked at once."""
+
+    name: str
+    distinct: list[str]
+    codes: NDArray[np.intp]
+    """For each row its position in `distinct`, or -1 for a gap."""
+
+    def probe(self) -> list[str]:
+        """A few values from all over the column."""
+        return self.distinct[:: len(self.distinct) // _PROBE + 1]
+
+    def keep(self, wanted: list[bool]) -> "Cells":
+        if all(wanted):
+            return self
+        positions = np.append(np.where(wanted, np.cumsum(wanted) - 1, -1), -1)
+        kept = [cell for cell, keep in zip(self.distinct, wanted, strict=True) if keep]
+        return Cells(self.name, kept, positions[self.codes])
+
+    def without_gap_marks(self) -> "Cells":
+        if min(map(len, self.distinct), default=0) > LONGEST_MARK:
+            return self
+        return self.keep([not is_gap_among_values(cell) for cell in self.distinct])
+
+    def spread(self, values: NDArray[Any], gap: object) -> NDArray[Any]:
+        """One value for each row, from one for each different cell."""
+        if (self.codes < 0).any():
+            values = np.append(values, np.array([gap], dtype=object if values.dtype == object else None))
+        return values[self.codes]
+
+    def rows_with(self, chosen: NDArray[np.bool_]) -> int:
+        return int(np.append(chosen, False)[self.codes].sum())
+
+
+def clean(name: str, raw: NDArray[Any], gap_marks: bool, notes: Notes) -> Cells:
+    """Make cells that look the same equal: no spaces around them, and one way to store each accent."""
+    codes, uniques = pd.factorize(raw)
+    written: list[str] = uniques.tolist()
+    cleaned = list(map(str.strip, written))
+    if not unicodedata.is_normalized("NFC", "\n".join(cleaned)):
+        cleaned = [unicodedata.normalize("NFC", cell) for cell in cleaned]
+    if cleaned == written:
+        return Cells(name, written, codes)
+    notes.add_for_column("spaces", f"In {quote(name)}, spaces around values were removed and accents stored one way.")
+    merged, uniques = pd.factorize(np.array(cleaned, dtype=object))
+    cells = Cells(name, uniques.tolist(), np.append(merged, -1)[codes])
+    return cells.keep([bool(cell) and not (gap_marks and cell in GAP_MARKS) for cell in cells.distinct])
+
+
+def count_distinct(values: NDArray[Any]) -> int:
+    # Hashing wins on long columns; on short ones its set-up costs more than a sort.
+    if len(values) > 500:
+        # Bits hash faster than floats. Adding zero turns -0.0 into 0.0.
+        return len(pd.unique((values + 0).view(np.int64)))
+    ordered = np.sort(values)
+    return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(len(ordered))
+
+
+def accept(cells: Cells, fits: NDArray[np.bool_], kind: ColumnType, forced: bool, notes: Notes) -> bool:
+    """Whether enough cells fit the type. Says what becomes of the others."""
+    if fits.all():
+        return True
+    name, example = quote(cells.name), quote(cells.distinct[int(fits.argmin())])
+    good, bad = cells.rows_with(fits), cells.rows_with(~fits)
+    if forced and not good:
+        raise LabError(
+            f"{name} holds no {kind}s: it starts with {example}. Set its column type to text.",
+            field="column_types",
+            value=cells.name,
+        )
+    if forced or (good >= _CELL_SHARE * (good + bad) and fits.mean() >= _DISTINCT_SHARE):
+        notes.add_for_column(
+            "strays",
+            f"{name} was read as {kind}s. {count(bad, 'other value')}, such as {example}, became "
+            f"{'a gap' if bad == 1 else 'gaps'}. To keep every value, set its column type to text.",
+        )
+        return True
+    if good >= bad:
+        note_text(cells, f"{example} is not a {kind}", kind, notes)
+    return False
+
+
+def note_text(cells: Cells, reason: str, kind: ColumnType, notes: Notes) -> None:
+    notes.add_for_column(
+        "kept as text",
+        f"{quote(cells.name)} was read as text, because {reason}. If it holds {kind}s, set its column type to {kind}.",
+    )

@@ -1,0 +1,62 @@
+"""Convert a column to dates."""
+
+import numpy as np
+from numpy.typing import NDArray
+
+from leaklab.datasets.reading import dates
+from leaklab.datasets.reading.cells import Cells, Column, accept, count_distinct
+from leaklab.datasets.reading.notes import Notes, quote
+from leaklab.datasets.reading.options import DateOrder
+from leaklab.engine.dataset import ColumnInfo
+
+
+def as_dates(cells: Cells, forced: bool, order: DateOrder, notes: Notes) -> Column | None:
+    name = quote(cells.name)
+    moments, remark = _read_moments(cells, forced, order)
+    if not accept(cells, ~np.isnat(moments), "date", forced, notes):
+        return None
+    if remark:
+        notes.add_for_column("date order", remark)
+    if any(map(dates.has_zone, cells.probe())):
+        notes.add_for_column("zones", f"The times in {name} have a time zone. They were changed to UTC.")
+    values = cells.spread(moments, np.datetime64("NaT", "us"))
+    distinct = count_distinct(moments[~np.isnat(moments)].view(np.int64))
+    return Column(
+        ColumnInfo(name=cells.name, type="date", missing=int(np.isnat(values).sum()), distinct=distinct), values
+    )
+
+
+def _read_moments(cells: Cells, forced: bool, order: DateOrder) -> tuple[dates.Moments, str]:
+    """The dates, and a remark where reading them took a choice."""
+    if (moments := dates.read_uniform_iso(cells.distinct)) is not None:
+        return moments, ""
+    moments = dates.read_dates(cells.distinct, order)
+    if dates.depends_on_order(cells.distinct):
+        return _settle_order(cells, moments, order)
+    if forced and len(moments) and np.isnat(moments).all():
+        moments = dates.dates_from_numbers(cells.distinct)
+        example = _example(cells, moments, ~np.isnat(moments))
+        return moments, f"The numbers in {quote(cells.name)} were read as dates: {example}."
+    return moments, ""
+
+
+def _settle_order(cells: Cells, moments: dates.Moments, order: DateOrder) -> tuple[dates.Moments, str]:
+    """The order of the file holds, unless more cells of this column are dates in the other one."""
+    other = dates.other_order(order)
+    swapped = dates.read_dates(cells.distinct, other)
+    lead = int(np.isnat(swapped).sum() - np.isnat(moments).sum())
+    differs = ~np.isnat(moments) & (moments != swapped)
+    if lead == 0 and differs.any():
+        return moments, (
+            f"The dates in {quote(cells.name)} can be read in two ways: {_example(cells, moments, differs)}. "
+            f"If that is wrong, set the date order to {other.replace('_', ' ')}."
+        )
+    if lead < 0:
+        moments, order = swapped, other
+    example = _example(cells, moments, ~np.isnat(moments))
+    return moments, f"The dates in {quote(cells.name)} were read {order.replace('_', ' ')}: {example}."
+
+
+def _example(cells: Cells, moments: dates.Moments, chosen: NDArray[np.bool_]) -> str:
+    at = int(chosen.argmax())
+    return f"{quote(cells.distinct[at])} became {dates.in_words(moments[at])}"

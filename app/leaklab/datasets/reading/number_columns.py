@@ -1,0 +1,94 @@
+"""Convert a column to numbers."""
+
+import io
+import re
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+
+from leaklab.datasets.reading.cells import Cells, Column, accept, count_distinct, note_text
+from leaklab.datasets.reading.notes import Notes, count, listing, quote
+from leaklab.datasets.reading.numerals import Marks, Numeral, read_numeral
+from leaklab.datasets.reading.parsing import EXACT_LIMIT
+from leaklab.engine.dataset import ColumnInfo
+
+_CODE = re.compile(r"0[0-9]+")
+_INFINITY = re.compile(r"[-+−]?(inf|infinity|∞)", re.IGNORECASE)
+_LONG_WHOLE = re.compile(r"-?[0-9]{16,}")
+
+
+def number_column(name: str, values: NDArray[Any]) -> Column:
+    present, whole = values, True
+    if values.dtype == np.float64:
+        if np.count_nonzero(is_gap := np.isnan(values)):
+            present = values[~is_gap]
+        whole = bool(len(present)) and present[0].is_integer() and bool((present == np.rint(present)).all())
+        # 12.0 and 12 are the same table.
+        if whole and len(present) == len(values) and np.abs(present).max() < EXACT_LIMIT:
+            values = values.astype(np.int64)
+    missing = len(values) - len(present)
+    return Column(
+        ColumnInfo(name=name, type="number", missing=missing, distinct=count_distinct(present), whole=whole), values
+    )
+
+
+def as_numbers(cells: Cells, forced: bool, marks: Marks, notes: Notes) -> Column | None:
+    if not forced and (code := next(filter(_CODE.fullmatch, cells.distinct), None)):
+        note_text(cells, f"{quote(code)} starts with a zero, like a code", "number", notes)
+        return None
+    numerals, marks = _read_numerals(cells, marks)
+    units = sorted({numeral.unit for numeral in numerals if numeral and numeral.unit})
+    if len(units) > 1 and not forced:
+        note_text(cells, f"it mixes the units {listing(units, 3)}", "number", notes)
+        return None
+    plain = [numeral.plain if numeral else "nan" for numeral in numerals]
+    numbers = _convert(plain)
+    has_gaps = bool((cells.codes < 0).any())
+    if (numbers.dtype != np.int64 or has_gaps) and (long := next(filter(_LONG_WHOLE.fullmatch, plain), None)):
+        if not forced:
+            note_text(cells, f"{quote(long)} has too many digits to keep exactly", "number", notes)
+            return None
+        notes.add_for_column("rounded", f"In {quote(cells.name)}, long numbers such as {quote(long)} were rounded.")
+    infinite = np.isinf(numbers)
+    for at in np.flatnonzero(np.isnan(numbers)):
+        infinite[at] = bool(_INFINITY.fullmatch(cells.distinct[at]))
+    if not accept(cells, ~np.isnan(numbers) | infinite, "number", forced, notes):
+        return None
+    if infinite.any():
+        found = count(cells.rows_with(infinite), "infinite value")
+        notes.add_for_column("infinite", f"{quote(cells.name)} has {found}. Each counts as a gap.")
+        numbers[infinite] = np.nan
+    for cell, numeral in zip(cells.distinct, numerals, strict=True):
+        if numeral and numeral.plain != cell.lstrip("+") and (numeral.unit or not units):
+            notes.add_for_column(
+                "numerals",
+                f"{quote(cells.name)} was read as numbers with a decimal {marks.decimal}: "
+                f"{quote(cell)} became {quote(numeral.plain)}.",
+            )
+            break
+    return number_column(cells.name, cells.spread(numbers, np.nan))
+
+
+def _read_numerals(cells: Cells, marks: Marks) -> tuple[list[Numeral | None], Marks]:
+    """A column that makes more sense with the other decimal mark is read with that one."""
+    numerals = [read_numeral(cell, marks) for cell in cells.distinct]
+    other = marks.swapped()
+    if any(read_numeral(cell, other) for cell, numeral in zip(cells.distinct, numerals, strict=True) if not numeral):
+        swapped = [read_numeral(cell, other) for cell in cells.distinct]
+        if swapped.count(None) < numerals.count(None):
+            return swapped, other
+    return numerals, marks
+
+
+def _convert(plain: list[str]) -> NDArray[Any]:
+    """By way of read_csv, so that a number gets the same bits however it was written."""
+    data = "\n".join([*plain, ""])
+    if not plain:
+        return np.empty(0)
+    if not re.search("[.eEn]", data) and max(map(len, plain)) <= 20:
+        whole = list(map(int, plain))
+        if min(whole) >= -(2**63) and max(whole) < 2**63:
+            return np.array(whole, dtype=np.int64)
+    return pd.read_csv(io.StringIO(data), header=None, dtype=np.float64).iloc[:, 0].to_numpy(copy=True)
