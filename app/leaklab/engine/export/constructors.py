@@ -1,0 +1,48 @@
+"""Writes the call that makes a scikit-learn object, by reading the object itself."""
+
+import inspect
+from collections.abc import Mapping
+from functools import cache
+from itertools import takewhile
+from typing import Any
+
+from leaklab.engine.export.source import Brackets, Expression, Source, call, list_of, quoted
+
+
+def construct(source: Source, made: Any, seed: str, overrides: Mapping[str, str] | None = None) -> Expression:
+    """Only what differs from the defaults is written. `seed` and `overrides` are code."""
+    keywords: dict[str, Expression] = {}
+    for name, default in _defaults(made.__class__).items():
+        value = getattr(made, name, default)
+        if overrides and name in overrides:
+            keywords[name] = overrides[name]
+        elif name == "random_state" and value is not None:
+            keywords[name] = seed
+        elif value is not default and value != default:
+            keywords[name] = literal(source, value, seed)
+    return call(imported(source, made.__class__), **keywords)
+
+
+def literal(source: Source, value: Any, seed: str) -> Expression:
+    if isinstance(value, str):
+        return quoted(value)
+    if value is None or isinstance(value, int | float):
+        return repr(value)
+    if isinstance(value, list):
+        return list_of(literal(source, item, seed) for item in value)
+    if isinstance(value, tuple):
+        return Brackets("(", tuple(literal(source, item, seed) for item in value), ",)" if len(value) == 1 else ")")
+    if inspect.isroutine(value) or inspect.isclass(value):
+        return imported(source, value)
+    return construct(source, value, seed)
+
+
+def imported(source: Source, named: Any) -> str:
+    """Import a class or function from its public module."""
+    public = takewhile(lambda part: not part.startswith("_"), named.__module__.split("."))
+    return source.use(".".join(public), named.__name__)
+
+
+@cache
+def _defaults(kind: type) -> dict[str, Any]:
+    return {name: parameter.default for name, parameter in inspect.signature(kind).parameters.items()}

@@ -1,0 +1,74 @@
+"""Lays the exported code out as a script or as a notebook."""
+
+import json
+from typing import Any, NamedTuple
+
+from leaklab.engine.dataset import DatasetInfo
+from leaklab.engine.export.experiment import write_experiment
+from leaklab.engine.export.loading import write_arrays, write_table
+from leaklab.engine.export.mistakes import WRONG
+from leaklab.engine.export.plan import Plan
+from leaklab.engine.export.source import Source
+from leaklab.engine.recipe import Recipe
+from leaklab.engine.resolve import resolve
+
+NOTEBOOK_METADATA = {
+    "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
+    "language_info": {"name": "python"},
+}
+
+
+class _Parts(NamedTuple):
+    imports: str
+    data: str
+    definitions: str
+    experiment: str
+
+
+def script(recipe: Recipe, info: DatasetInfo, download_url: str = "") -> str:
+    """Plain scikit-learn. The last number that it prints is the recipe's mean score."""
+    parts = _parts(recipe, info, download_url)
+    middle = f"\n\n\n{parts.definitions}\n\n\n" if parts.definitions else "\n\n"
+    return f"{parts.imports}\n\n{parts.data}{middle}{parts.experiment}\n"
+
+
+def notebook(recipe: Recipe, info: DatasetInfo, download_url: str = "") -> str:
+    """The script as a Jupyter notebook. Its text holds no words from anyone's table."""
+    parts = _parts(recipe, info, download_url)
+    advice = "Run the cells from top to bottom."
+    if any(line.lstrip().startswith(WRONG) for line in f"{parts.definitions}\n{parts.experiment}".splitlines()):
+        advice += f" This pipeline has a mistake. Look for `{WRONG}` in the code, and do not copy that part."
+    credit = "" if info.origin == "uploaded" or not info.credit else f"\n\nSource: {info.credit}."
+    sections = [
+        ("imports", f"# A pipeline from Leak Lab\n\n{advice}", parts.imports),
+        (
+            "data",
+            f"## The data\n\n`X` holds what the model is told. `y` holds what it must predict.{credit}",
+            parts.data,
+        ),
+        ("functions", "## Functions\n\nThe last cell uses these.", parts.definitions),
+        ("experiment", "## Learn and score\n\nThe last number is the score that the lab shows.", parts.experiment),
+    ]
+    cells: list[dict[str, Any]] = []
+    for name, text, code in sections:
+        if code:
+            cells.append(_cell("markdown", f"{name}-text", text))
+            cells.append(_cell("code", name, code) | {"execution_count": None, "outputs": []})
+    return (
+        json.dumps({"cells": cells, "metadata": NOTEBOOK_METADATA, "nbformat": 4, "nbformat_minor": 5}, indent=1) + "\n"
+    )
+
+
+def _parts(recipe: Recipe, info: DatasetInfo, download_url: str) -> _Parts:
+    source, plan = Source(), Plan(resolve(recipe, info), info)
+    write_table(source, info, download_url)
+    if info.origin in ("generated", "uploaded"):
+        source.paragraph()
+    write_arrays(source, plan)
+    data = source.take()
+    write_experiment(source, plan)
+    return _Parts(source.imports(), data, "\n\n\n".join(source.definitions.values()), source.take())
+
+
+def _cell(kind: str, name: str, text: str) -> dict[str, Any]:
+    return {"cell_type": kind, "id": name, "metadata": {}, "source": text.splitlines(keepends=True)}

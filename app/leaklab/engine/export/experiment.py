@@ -1,0 +1,82 @@
+"""Writes a recipe's steps in their order, from the arrays to the printed score."""
+
+from itertools import takewhile
+
+from leaklab.engine.blocks.scalers import ScaleTarget
+from leaklab.engine.export.boundaries import write_split
+from leaklab.engine.export.by_hand import scales_target_by_hand, write_fit, write_stages
+from leaklab.engine.export.fold_loops import FoldLoops
+from leaklab.engine.export.folds import Folds
+from leaklab.engine.export.mistakes import SCORED_ON_TRAINING_ROWS, mark
+from leaklab.engine.export.pipelines import Builder
+from leaklab.engine.export.plan import Plan, Stage
+from leaklab.engine.export.scoring import Scoring
+from leaklab.engine.export.sides import Side
+from leaklab.engine.export.source import Expression, Source, call
+
+
+def write_experiment(source: Source, plan: Plan) -> None:
+    _Experiment(source, plan).write()
+
+
+class _Experiment:
+    def __init__(self, source: Source, plan: Plan) -> None:
+        self.source, self.plan, self.rows = source, plan, Side(plan.roles)
+        self.builder = Builder(source, plan)
+        scaled = any(isinstance(stage.block, ScaleTarget) for stage in plan.above + plan.between)
+        self.scoring = Scoring(source, plan, scaled or (plan.folds is None and scales_target_by_hand(plan.below)))
+        self.folds = (FoldLoops if plan.folds_by_hand else Folds)(source, plan, self.scoring) if plan.folds else None
+
+    def write(self) -> None:
+        source, plan, recipe = self.source, self.plan, self.plan.recipe
+        if self.folds and plan.split is None:
+            write_stages(self.builder, plan.above, self.rows)
+            self.folds.write_alone(self.rows)
+            self._write_prints({"score": f"{source.module('numpy')}.mean(scores)"})
+            return
+        names = ["cv_score", "score"] if self.folds else ["score"]
+        if not plan.repeats:
+            self._write_trial(plan.above)
+            self._write_prints({name: name for name in names})
+            return
+        same_every_time = list(takewhile(lambda stage: not stage.block.seeded, plan.above))
+        write_stages(self.builder, same_every_time, self.rows)
+        # The next round of the loop needs X and y as they were.
+        self.rows.suffix = "_all"
+        source.paragraph()
+        source.assign(", ".join(f"{name}s" for name in names), ", ".join("[]" for _ in names))
+        seeds = f"{recipe.seed}, {recipe.seed + recipe.splits}" if recipe.seed else str(recipe.splits)
+        with source.block(f"for seed in range({seeds})"):
+            self._write_trial(plan.above[len(same_every_time) :])
+        self._write_prints({name: f"{source.module('numpy')}.mean({name}s)" for name in names})
+
+    def _write_trial(self, above: list[Stage]) -> None:
+        source, plan, rows = self.source, self.plan, self.rows
+        write_stages(self.builder, above, rows)
+        if plan.split is None:
+            mark(source, SCORED_ON_TRAINING_ROWS)
+            self._keep("score", self.scoring.of("model", rows["X"], rows["y"]))
+            return
+        train, test = write_split(source, plan, rows)
+        write_stages(self.builder, plan.between, train, test)
+        if self.folds:
+            cv_score, score = self.folds.write_inside(train, test)
+            self._keep("cv_score", cv_score)
+            self._keep("score", score)
+            return
+        model = write_fit(self.builder, plan.below, train, test) if plan.below else "model"
+        self._keep("score", self.scoring.of(model, test["X"], test["y"]))
+
+    def _keep(self, name: str, value: Expression) -> None:
+        if self.plan.repeats:
+            self.source.line(call(f"{name}s.append", value))
+        else:
+            self.source.assign(name, value)
+
+    def _write_prints(self, values: dict[str, str]) -> None:
+        label = self.scoring.spelling.label
+        label = f"Mean {label}" if "score" not in values.values() or self.scoring.lower_is_better else label
+        places = {"cv_score": " in the folds", "score": " on the test rows" if len(values) > 1 else ""}
+        self.source.paragraph()
+        for name, value in values.items():
+            self.source.line(f'print(f"{label[0].upper()}{label[1:]}{places[name]}: {{{value}:.4f}}")')

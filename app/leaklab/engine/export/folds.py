@@ -1,0 +1,77 @@
+"""Writes a cross-validation with scikit-learn's own tools: cross_val_score and GridSearchCV."""
+
+from dataclasses import dataclass
+
+from leaklab.engine.export.boundaries import SELECTION, cv_argument
+from leaklab.engine.export.grids import grid_axes, write_grid
+from leaklab.engine.export.mistakes import mark, mixes_rows
+from leaklab.engine.export.pipelines import Builder
+from leaklab.engine.export.plan import Plan
+from leaklab.engine.export.scoring import Scoring
+from leaklab.engine.export.sides import Side
+from leaklab.engine.export.source import Expression, Source, call, dict_of
+
+
+@dataclass
+class Folds:
+    source: Source
+    plan: Plan
+    scoring: Scoring
+
+    def __post_init__(self) -> None:
+        assert self.plan.folds is not None
+        self.block = self.plan.folds
+        self.axes = grid_axes(self.plan)
+
+    def write_alone(self, rows: Side) -> None:
+        """With no split. Leaves each fold's score in `scores`."""
+        model = self._write_estimator(rows)
+        if self.axes:
+            self.source.comment("The search runs again inside each fold, and never sees the rows that score it.")
+        self.source.assign("scores", self._fold_scores(model, rows, in_time_order=self.plan.sorts_table))
+
+    def write_inside(self, train: Side, test: Side) -> tuple[Expression, Expression]:
+        """Within the training rows of a split. Returns code for the folds' mean score and the test score."""
+        source, model = self.source, self._write_estimator(train)
+        if self.axes:
+            mark(source, mixes_rows(self.plan, self.block))
+            source.line(call("search.fit", train["X"], train["y"], groups=self._subjects(train)))
+            return self.scoring.unnegated("search.best_score_"), self.scoring.of(model, test["X"], test["y"])
+        source.assign("fold_scores", self._fold_scores(model, train, in_time_order=self.plan.training_in_time_order))
+        if self.plan.below:
+            source.line(call(f"{model}.fit", train["X"], train["y"]))
+        return "fold_scores.mean()", self.scoring.of(model, test["X"], test["y"])
+
+    def _write_estimator(self, rows: Side) -> str:
+        source, plan = self.source, self.plan
+        source.paragraph()
+        if not plan.below:
+            source.comment("The model has already learned. The folds only score it.")
+            return source.assign("frozen", call(source.use("sklearn.frozen", "FrozenEstimator"), "model"))
+        learner = "every step" if len(plan.below) > 1 else "the model"
+        source.comment(f"In each of {self.block.folds} folds, {learner} learns afresh from that fold's training rows.")
+        model, built = Builder(source, plan).model(plan.below)
+        if not self.axes:
+            return model
+        grid = write_grid(source, plan, self.axes, [built.key(axis) for axis in self.axes])
+        cv = cv_argument(source, plan, rows, in_time_order=plan.training_in_time_order)
+        search = call(source.use(SELECTION, "GridSearchCV"), model, grid, cv=cv, scoring=self.scoring.argument())
+        return source.assign("search", search)
+
+    def _fold_scores(self, model: str, rows: Side, *, in_time_order: bool) -> Expression:
+        subjects = self._subjects(rows)
+        scores = call(
+            self.source.use(SELECTION, "cross_val_score"),
+            model,
+            rows["X"],
+            rows["y"],
+            groups=subjects,
+            cv=cv_argument(self.source, self.plan, rows, in_time_order=in_time_order),
+            scoring=self.scoring.argument(),
+            params=dict_of([("groups", subjects)]) if subjects and self.axes else None,
+        )
+        mark(self.source, mixes_rows(self.plan, self.block))
+        return self.scoring.unnegated(scores)
+
+    def _subjects(self, rows: Side) -> str | None:
+        return rows["subjects"] if self.plan.fold_method == "by_subject" else None
