@@ -68,7 +68,8 @@ def fold_positions(source: Source, plan: Plan, rows: Side, *, in_time_order: boo
     splitter = _splitter(source, plan)
     if plan.fold_method == "by_time" and not in_time_order:
         _write_time_order(source, rows)
-        return source.assign("folds", f"[(order[past], order[later]) for past, later in {splitter}.split(order)]")
+        source.assign("cuts", f"{splitter}.split(order)")
+        return source.assign("folds", "[(order[past], order[later]) for past, later in cuts]")
     roles = ("X", "y", "subjects") if plan.fold_method == "by_subject" else ("X", "y")
     return f"{splitter}.split({', '.join(rows[role] for role in roles)})"
 

@@ -29,6 +29,9 @@ class _Experiment:
 
     def write(self) -> None:
         source, plan, recipe = self.source, self.plan, self.plan.recipe
+        for position, step in enumerate(recipe.steps):
+            if step.kind != "boundary" and position not in plan.stages:
+                source.comment(f"The block '{step.title}' is left out. No column here suits it.")
         if self.folds and plan.split is None:
             write_stages(self.builder, plan.above, self.rows)
             self.folds.write_alone(self.rows)

@@ -1,0 +1,81 @@
+"""Exported code gets the engine's score. It shares no code with the engine, so each checks the other."""
+
+import ast
+import subprocess
+import sys
+
+import nbclient
+import nbformat
+import pytest
+from hypothesis import HealthCheck, assume, given, settings
+
+from leaklab.engine.blocks import BLOCKS
+from leaklab.engine.errors import RecipeError
+from leaklab.engine.export import WRONG, notebook, script
+from leaklab.engine.run import run
+from tests.export.examples import EXAMPLES
+from tests.export.running import execute, numbers_in, save
+from tests.recipes import PARAMETERS, dataset_of, recipes
+
+
+def four_decimals(score):
+    return pytest.approx(score, abs=0.0000501, rel=1e-9)
+
+
+def unused_names(code):
+    tree = ast.parse(code)
+    made = {alias.asname or alias.name for alias in ast.walk(tree) if isinstance(alias, ast.alias)}
+    made |= {node.name for node in tree.body if isinstance(node, ast.FunctionDef | ast.ClassDef)}
+    return made - {node.id for node in ast.walk(tree) if isinstance(node, ast.Name)}
+
+
+def check(recipe, result):
+    dataset = dataset_of(recipe)
+    code = script(recipe, dataset.info)
+    *fold_means, mean = numbers_in(execute(code, dataset)[0])
+    assert mean == four_decimals(result.mean), code
+    if recipe.layout.split and recipe.layout.cross_validate:
+        assert fold_means == [four_decimals(result.cv_mean)], code
+    assert not unused_names(code)
+    assert "leaklab" not in code
+    # A block that no column suits is left out of the code, and its mistake with it.
+    if "is left out" not in code:
+        assert (WRONG in code) == bool(result.findings), code
+
+
+@settings(max_examples=60, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@given(recipes())
+def test_any_recipe_exports_its_score(recipe):
+    try:
+        result = run(recipe, dataset_of(recipe))
+    except RecipeError:
+        assume(False)
+    check(recipe, result)
+
+
+def test_the_strategy_knows_every_block():
+    assert set(PARAMETERS) == {name for name, block in BLOCKS.items() if block.kind != "boundary"}
+
+
+@pytest.mark.parametrize("name", EXAMPLES)
+def test_example_exports_its_score(name):
+    check(EXAMPLES[name], run(EXAMPLES[name], dataset_of(EXAMPLES[name])))
+
+
+@pytest.mark.parametrize("name", ["refitted by group", "text scaled before the split"])
+def test_script_runs_in_a_process_of_its_own(name, tmp_path):
+    recipe, dataset = EXAMPLES[name], dataset_of(EXAMPLES[name])
+    path = save(tmp_path, script(recipe, dataset.info), dataset)
+    done = subprocess.run([sys.executable, path], cwd=tmp_path, capture_output=True, text=True, timeout=120)
+    assert done.returncode == 0, done.stderr
+    assert done.stdout.split()[-1] == f"{run(recipe, dataset).mean:.4f}"
+
+
+def test_notebook_runs_in_jupyter(tmp_path):
+    recipe = EXAMPLES["oversampled inside a search"]
+    dataset = dataset_of(recipe)
+    document = nbformat.reads(notebook(recipe, dataset.info), as_version=4)
+    nbformat.validate(document)
+    nbclient.execute(document, cwd=str(tmp_path), timeout=120)
+    printed = "".join(output.text for output in document.cells[-1].outputs if output.name == "stdout")
+    assert numbers_in(printed)[-1] == four_decimals(run(recipe, dataset).mean)
