@@ -10,7 +10,7 @@ import pandas as pd
 
 from leaklab.datasets.reading import ReadOptions, read_table
 
-REPEATS = 3
+REPEATS = 5
 TARGET_RATIO = 3
 
 

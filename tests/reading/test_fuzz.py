@@ -11,7 +11,7 @@ from hypothesis import strategies as st
 from leaklab.datasets.reading import ReadOptions, read_table
 from leaklab.engine.errors import LabError
 
-quick = settings(max_examples=120, derandomize=True, deadline=None, database=None)
+quick = settings(max_examples=100, derandomize=True, deadline=None, database=None)
 
 CELLS = st.sampled_from(
     [

@@ -26,10 +26,10 @@ def test_the_most_rows_are_read():
 
 
 def test_notes_stay_short_for_the_most_columns():
-    content = "\n".join(",".join([cell] * MAX_COLUMNS) for cell in ["n" * 60, "007", "?"])
+    content = "\n".join(",".join([cell] * MAX_COLUMNS) for cell in ["n" * 60, "7", "?"])
     reading = read_table(content.encode(), ReadOptions())
     assert reading.frame.shape == (2, MAX_COLUMNS)
     assert reading.frame.columns.is_unique
     assert len(reading.notes) < 12
     assert max(map(len, reading.notes)) < 500
-    assert "19,997 more columns" in " ".join(reading.notes)
+    assert "19,996 more columns" in " ".join(reading.notes)

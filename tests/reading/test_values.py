@@ -33,6 +33,7 @@ def column(read):
         (["08123", "10115"], ["08123", "10115"], "starts with a zero"),
         (["1", "9007199254740993"], [1, 9007199254740993], ""),
         (["9007199254740993", "", "1"], ["9007199254740993", None, "1"], "too many digits"),
+        (["9" * 19, "", "NA"], ["9" * 19, None, None], "2 gaps"),
         (["1", "9" * 25], ["1", "9" * 25], "too many digits"),
         (["0", "1", "2"] * 9 + ["3+"], ["0", "1", "2"] * 9 + ["3+"], "“3+” is not a number"),
         ([*range(10, 20), "about 7"], [*range(10, 20), None], "“about 7”, became a gap"),
@@ -98,6 +99,17 @@ def test_the_last_row_of_a_long_file_counts_as_much_as_the_first(read):
     reading = read("code,size,note,mass\n" + '10,1,"a\nb",2\n' * 60_000 + "007,1.5,c,heavy\n")
     assert reading.frame.iloc[0].tolist() == ["10", 1, "a\nb", "2"]
     assert reading.frame.iloc[-1].tolist() == ["007", 1.5, "c", "heavy"]
+
+
+def test_an_unnamed_column_stays_when_its_type_is_set(read):
+    reading = read("a,\n1,inf\n", skip_rows=0, column_types={"column 2": "number"})
+    assert [(info.name, info.missing) for info in reading.columns] == [("a", 0), ("column 2", 1)]
+
+
+def test_different_values_are_counted_exactly_in_long_columns(read):
+    values = np.random.default_rng(0).normal(size=5_000)
+    table = pd.DataFrame({"few": values.round(1), "many": values.round(3), "all": values, "whole": values // 0.01})
+    assert [info.distinct for info in read(table.to_csv(index=False)).columns] == table.nunique().tolist()
 
 
 def test_column_summaries(read):

@@ -1,5 +1,6 @@
 """The rows of data as even, well-quoted CSV. A file that is so already is passed on untouched."""
 
+import csv
 import io
 import re
 from collections import defaultdict
@@ -55,8 +56,10 @@ def extract_body(text: str, separator: str, layout: Layout, tidy: bool, notes: N
 
 
 def _as_written(text: str, layout: Layout) -> bytes:
+    """The rows of data, ending in exactly one line end."""
     rows = text[layout.first_rows[0].start :]
-    if not rows.endswith("\n") or rows[-3:-1].endswith(("\n", "\n\r")):
+    # Tested first, because stripping copies the whole text.
+    if not rows.endswith("\n") or rows.endswith(("\n\n", "\n\r\n")):
         rows = rows.rstrip("\r\n") + "\n"
     return rows.encode()
 
@@ -69,8 +72,11 @@ def _may_need_tidying(found: Survey, separator: str, layout: Layout) -> bool:
         prefixes += [separator.join(names), '"' + f'"{separator}"'.join(names)]
     if found.has_row_starting([prefix.encode()[:60] for prefix in prefixes]):
         return True
-    last_row = found.data[found.row_starts[-1] :].decode()
-    return _is_footer(next(records(last_row, separator)).cells, layout.width)
+    start = found.row_starts[-1]
+    opening = found.data[start : start + 1000].decode(errors="ignore")
+    cells = next(csv.reader([opening.splitlines()[0]], delimiter=separator))
+    # The cut may have split the last cell.
+    return _is_footer(cells if len(found.data) - start <= 1000 else cells[:-1], layout.width)
 
 
 def _is_footer(cells: list[str], width: int) -> bool:

@@ -14,6 +14,10 @@ from leaklab.engine.dataset import ColumnInfo, ColumnType
 from leaklab.engine.errors import LabError
 
 _PROBE = 20
+_SHORT_COLUMN = 500
+# The multiplier of Fibonacci hashing, which spreads similar numbers evenly.
+_GOLDEN_RATIO = np.uint64(0x9E3779B97F4A7C15)
+_EMPTY_OR_MARK = GAP_MARKS | {""}
 # A column is converted when nearly all of its cells fit, and most of its different values. The second share keeps
 # answers such as 0, 1, 2, 3+ as text, however rare 3+ is.
 _CELL_SHARE = 0.9
@@ -68,21 +72,35 @@ def clean(name: str, raw: NDArray[Any], gap_marks: bool, notes: Notes) -> Cells:
     cleaned = list(map(str.strip, written))
     if not unicodedata.is_normalized("NFC", "\n".join(cleaned)):
         cleaned = [unicodedata.normalize("NFC", cell) for cell in cleaned]
-    if cleaned == written:
-        return Cells(name, written, codes)
-    notes.add_for_column("spaces", f"In {quote(name)}, spaces around values were removed and accents stored one way.")
-    merged, uniques = pd.factorize(np.array(cleaned, dtype=object))
-    cells = Cells(name, uniques.tolist(), np.append(merged, -1)[codes])
-    return cells.keep([bool(cell) and not (gap_marks and cell in GAP_MARKS) for cell in cells.distinct])
+    cells = Cells(name, written, codes)
+    if cleaned != written:
+        notes.add_for_column(
+            "spaces", f"In {quote(name)}, spaces around values were removed and accents stored one way."
+        )
+        merged, uniques = pd.factorize(np.array(cleaned, dtype=object))
+        cells = Cells(name, uniques.tolist(), np.append(merged, -1)[codes])
+    # pandas misses a gap mark that has spaces around it, or that stands among very long whole numbers.
+    gaps = _EMPTY_OR_MARK if gap_marks else {""}
+    return cells if gaps.isdisjoint(cells.distinct) else cells.keep([cell not in gaps for cell in cells.distinct])
 
 
 def count_distinct(values: NDArray[Any]) -> int:
-    # Hashing wins on long columns; on short ones its set-up costs more than a sort.
-    if len(values) > 500:
-        # Bits hash faster than floats. Adding zero turns -0.0 into 0.0.
-        return len(pd.unique((values + 0).view(np.int64)))
+    """Of int64 or float64 values without gaps. Sorting a long column would take longer than parsing it."""
+    settled = 0
+    if len(values) > _SHORT_COLUMN:
+        # Adding zero turns -0.0 into 0.0, so that equal values have equal bits.
+        bits = (values + 0).view(np.uint64)
+        size = len(bits).bit_length() + 1
+        slots = ((bits * _GOLDEN_RATIO) >> np.uint64(64 - size)).view(np.int64)
+        rows = np.arange(len(bits), dtype=np.int32)
+        table = np.empty(1 << size, dtype=np.int32)
+        table[slots] = rows
+        # Each used slot keeps one row and settles that row's value. The few values that lost their slot are sorted.
+        keepers = table[slots]
+        settled = int(np.count_nonzero(keepers == rows))
+        values = bits[bits.take(keepers) != bits]
     ordered = np.sort(values)
-    return int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(len(ordered))
+    return settled + int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(len(ordered))
 
 
 def accept(cells: Cells, fits: NDArray[np.bool_], kind: ColumnType, forced: bool, notes: Notes) -> bool:

@@ -4,6 +4,7 @@ import re
 from collections import Counter
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import cached_property
 from itertools import islice, pairwise
 from statistics import median_high
 
@@ -38,6 +39,7 @@ class Layout:
     first_rows: list[Record]
     """The first rows of data. There is at least one."""
 
+    @cached_property
     def sample_columns(self) -> list[list[str]]:
         rows = [record.cells for record in self.first_rows[: max(2, _SAMPLE_CELLS // self.width)]]
         return [[_cell(row, column) for row in rows] for column in range(min(self.width, _SAMPLE_CELLS // 2))]
@@ -101,15 +103,14 @@ def _usual_width(rows: Sequence[Record]) -> int:
 
 def _value_columns(rows: Sequence[Record]) -> list[int]:
     """Columns of numbers or dates, judged by the later rows, which lie below any title."""
-    later = [row.cells for row in rows[len(rows) // 2 :][-12:]]
+    later = [row.cells for row in rows[len(rows) // 2 :][-7:]]
     width = max(map(len, later))
     judged = sorted({*range(min(width, _JUDGED_COLUMNS)), width - 1})
-    return [
-        column
-        for column in judged
-        if sum(is_value(_cell(cells, column)) for cells in later)
-        > sum(_is_word(_cell(cells, column)) for cells in later)
-    ]
+    return [column for column in judged if sum(_vote(_cell(cells, column)) for cells in later) > 0]
+
+
+def _vote(cell: str) -> int:
+    return 1 if is_value(cell) else -_is_word(cell)
 
 
 def _guess_start(head: dict[int, Record], notes: Notes) -> int:
@@ -198,7 +199,7 @@ def _is_units_or_ruler(rows: Sequence[Record]) -> bool:
     cells = rows[0].cells
     if is_ruler(cells):
         return True
-    if len(rows) < 2 or any(map(is_value, filled(cells))):
+    if len(rows) < 2 or any(map(is_value, filled(cells[:_JUDGED_COLUMNS]))):
         return False
     judged = [_cell(cells, column) for column in _value_columns(rows)]
     return any(_is_word(cell) and _UNIT_CELL.fullmatch(cell) for cell in judged)

@@ -46,11 +46,11 @@ def parse_columns(body: Body, decimal: DecimalMark, gap_marks: bool, as_text: Co
     if doubtful:
         for at, pieces in zip(doubtful, parse(doubtful, doubtful), strict=True):
             columns[at] = pieces
-    return [np.concatenate(pieces) for pieces in columns]
+    return [pieces[0] if len(pieces) == 1 else np.concatenate(pieces) for pieces in columns]
 
 
 def _arrays(frame: pd.DataFrame) -> list[NDArray[Any]]:
-    if len(frame) < frame.shape[1] and (frame.dtypes == np.float64).all():
+    if len(frame) < frame.shape[1] and len(set(frame.dtypes)) == 1:
         # In a wide table, making a Series of each column would take as long as the parsing.
         return list(frame.to_numpy().T)
     return [np.asarray(series.array) for _, series in frame.items()]

@@ -16,6 +16,7 @@ if TYPE_CHECKING:
 
 _LINE = re.compile(r"[^\r\n]*(?:\r\n?|\n)|[^\r\n]+")
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]?$)|//|```|sep=.?$")
+_DIGIT = re.compile(r"\d")
 _RULER = re.compile(r":?[-=]{3,}:?")
 
 
@@ -79,7 +80,10 @@ def is_blank(cells: Sequence[str]) -> bool:
 
 
 def is_value(cell: str) -> bool:
-    return is_numeral(cell) or is_date(cell)
+    # The first test settles plain numbers, which are most cells, without a regular expression.
+    if cell.isascii() and cell.replace(".", "", 1).isdigit():
+        return True
+    return bool(_DIGIT.search(cell)) and (is_numeral(cell) or is_date(cell))
 
 
 def starts_like_comment(cells: Sequence[str]) -> bool:

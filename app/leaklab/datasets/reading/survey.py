@@ -38,6 +38,13 @@ class Survey:
         return False
 
 
+def count_lines(data: bytes) -> int:
+    codes = np.frombuffer(data, dtype=np.uint8)
+    blocks = [codes[start : start + _BLOCK_BYTES] for start in range(0, len(codes), _BLOCK_BYTES)]
+    ends = [end for end in (_LF, _CR) if end in data]
+    return max((sum(int(np.count_nonzero(block == end)) for block in blocks) for end in ends), default=0)
+
+
 def survey(data: bytes, separator: str, width: int) -> Survey | None:
     """None unless every row has `width` cells, some content and exact quoting. `data` ends with a line feed."""
     row_starts: list[NDArray[np.intp]] = []

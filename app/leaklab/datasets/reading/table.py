@@ -21,6 +21,7 @@ from leaklab.datasets.reading.numerals import Marks, choose_marks
 from leaklab.datasets.reading.options import CHARACTERS, ReadOptions
 from leaklab.datasets.reading.parsing import parse_columns
 from leaklab.datasets.reading.separators import guess_separator
+from leaklab.datasets.reading.survey import count_lines
 from leaklab.datasets.reading.workbook import SHEET_SEPARATOR, read_sheet
 from leaklab.engine.dataset import ColumnInfo
 from leaklab.engine.errors import LabError
@@ -55,7 +56,7 @@ def read_table(content: bytes, options: ReadOptions) -> Reading:
     notes = Notes()
     source = (_open_workbook if is_zip(content) else _open_text)(content, options, notes)
     layout = source.layout
-    date_order = options.date_order or guess_order(layout.sample_columns())
+    date_order = options.date_order or guess_order(layout.sample_columns)
     conventions = Conventions(source.marks, date_order, gap_marks=options.gap_marks is not False)
     columns, unnamed = _read_columns(source, options, conventions, notes)
     _note_gaps(columns, layout, conventions, notes)
@@ -78,12 +79,12 @@ def read_table(content: bytes, options: ReadOptions) -> Reading:
 
 def _open_text(content: bytes, options: ReadOptions, notes: Notes) -> _Source:
     text, encoding = decode(content, options.encoding, notes)
-    check_lines(max(int(np.count_nonzero(np.frombuffer(content, np.uint8) == end)) for end in b"\r\n"))
+    check_lines(count_lines(content))
     separator = options.separator or guess_separator(text)
     layout = find_layout(text, CHARACTERS[separator], options, notes)
     if layout.width == 1 and options.separator is None:
         notes.add("Only one column was found. If there should be more, choose the separator.")
-    marks = choose_marks(layout.sample_columns(), options, separator, notes)
+    marks = choose_marks(layout.sample_columns, options, separator, notes)
     if marks.decimal == "comma":
         notes.add("Numbers were read with a decimal comma: 3,5 is three and a half.")
     return _Source(text, CHARACTERS[separator], layout, marks, ReadOptions(encoding=encoding, separator=separator))
@@ -119,7 +120,7 @@ def _read_columns(
     columns, unnamed, dropped = [], set(), 0
     for name, original, raw in zip(names, written, raw_columns, strict=True):
         column = type_column(name, raw, wanted.get(name), conventions, notes)
-        if not original and column.info.distinct == 0:
+        if not original and column.info.distinct == 0 and name not in wanted:
             dropped += 1
             continue
         columns.append(column)
@@ -162,4 +163,4 @@ def _frame(columns: list[Column]) -> pd.DataFrame:
         )
         for group in groups.values()
     ]
-    return pd.concat(blocks, axis=1)[[column.info.name for column in columns]]
+    return blocks[0] if len(blocks) == 1 else pd.concat(blocks, axis=1)[[column.info.name for column in columns]]
