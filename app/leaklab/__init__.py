@@ -1,0 +1,1 @@
+"""Leak Lab shows what feature scaling, splitting and pipelines really do, by running them."""

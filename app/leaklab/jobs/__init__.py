@@ -1,0 +1,1 @@
+"""Runs computations in worker processes, and caches their results."""

@@ -1,0 +1,1 @@
+"""What people keep in the lab, in SQLite."""

@@ -1,0 +1,149 @@
+"""Results by key, in memory and in SQLite. Both are bounded by size, and losing either costs only speed."""
+
+import asyncio
+import logging
+import sqlite3
+import time
+import zlib
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import suppress
+from pathlib import Path
+from typing import NamedTuple, TypeVar
+
+from cachetools import LRUCache
+
+T = TypeVar("T")
+log = logging.getLogger("leaklab")
+
+RETRY_SECONDS = 60
+ENTRY_OVERHEAD = 400
+SCHEMA = """
+CREATE TABLE IF NOT EXISTS results (
+    key TEXT PRIMARY KEY, owner TEXT NOT NULL, used REAL NOT NULL, size INTEGER NOT NULL, body BLOB NOT NULL);
+CREATE INDEX IF NOT EXISTS results_by_use ON results (used, size);
+CREATE INDEX IF NOT EXISTS results_by_owner ON results (owner);
+"""
+
+
+class Entry(NamedTuple):
+    body: bytes
+    owner: str
+    """The upload this was computed from, or empty."""
+
+
+class DiskCache:
+    """Used from one thread. Bodies are compressed, and zlib's checksum shows when one is damaged."""
+
+    def __init__(self, path: Path, most_bytes: int) -> None:
+        self.path, self.most_bytes = path, most_bytes
+        self._connection: sqlite3.Connection | None = None
+        self._size = 0
+        self._retry_at = 0.0
+
+    def get(self, key: str) -> bytes | None:
+        def read(database: sqlite3.Connection) -> bytes | None:
+            row = database.execute("SELECT body FROM results WHERE key = ?", [key]).fetchone()
+            if row is None:
+                return None
+            with suppress(sqlite3.OperationalError):
+                database.execute("UPDATE results SET used = ? WHERE key = ?", [time.time(), key])
+            return zlib.decompress(row[0])
+
+        return self._attempt(read)
+
+    def put(self, key: str, entry: Entry) -> None:
+        def write(database: sqlite3.Connection) -> None:
+            body = zlib.compress(entry.body, 1)
+            size = len(body) + ENTRY_OVERHEAD
+            row = [key, entry.owner, time.time(), size, body]
+            database.execute("INSERT OR REPLACE INTO results VALUES (?, ?, ?, ?, ?)", row)
+            self._size += size
+            if self._size > self.most_bytes:
+                self._evict(database)
+
+        self._attempt(write)
+
+    def forget(self, owner: str) -> None:
+        def delete(database: sqlite3.Connection) -> None:
+            database.execute("DELETE FROM results WHERE owner = ?", [owner])
+            database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
+
+        self._retry_at = 0.0
+        self._attempt(delete)
+
+    def close(self) -> None:
+        if self._connection is not None:
+            with suppress(sqlite3.Error):
+                self._connection.close()
+        self._connection = None
+
+    def _evict(self, database: sqlite3.Connection) -> None:
+        """Keep the most recently used, down to 80% of the bound so that this is rare."""
+        database.execute(
+            "DELETE FROM results WHERE rowid IN (SELECT id FROM "
+            "(SELECT rowid AS id, sum(size) OVER (ORDER BY used DESC) AS total FROM results) WHERE total > ?)",
+            [0.8 * self.most_bytes],
+        )
+        self._measure(database)
+
+    def _measure(self, database: sqlite3.Connection) -> None:
+        self._size = database.execute("SELECT coalesce(sum(size), 0) FROM results").fetchone()[0]
+
+    def _attempt(self, action: Callable[[sqlite3.Connection], T]) -> T | None:
+        if not self.most_bytes or time.monotonic() < self._retry_at:
+            return None
+        try:
+            if self._connection is None:
+                self.path.parent.mkdir(parents=True, exist_ok=True)
+                self._connection = sqlite3.connect(self.path, timeout=1, isolation_level=None)
+                self._connection.executescript(
+                    f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; {SCHEMA}"
+                )
+                self._measure(self._connection)
+            return action(self._connection)
+        except (sqlite3.OperationalError, OSError) as error:
+            log.warning("The disk cache cannot be used just now (%s). Results stay in memory.", error)
+            self.close()
+            self._retry_at = time.monotonic() + RETRY_SECONDS
+        except (sqlite3.DatabaseError, zlib.error, TypeError) as error:
+            log.warning("The disk cache is damaged (%s). Starting a new one.", error)
+            self.close()
+            for suffix in ("", "-wal", "-shm"):
+                with suppress(OSError):
+                    Path(f"{self.path}{suffix}").unlink()
+        return None
+
+
+class ResultCache:
+    def __init__(self, path: Path, memory_bytes: int, disk_bytes: int) -> None:
+        self._memory: LRUCache[str, Entry] = LRUCache(memory_bytes, lambda entry: len(entry.body) + ENTRY_OVERHEAD)
+        self._disk = DiskCache(path, disk_bytes)
+        self._thread = ThreadPoolExecutor(1, "cache")
+
+    def in_memory(self, key: str) -> bytes | None:
+        entry = self._memory.get(key)
+        return entry.body if entry else None
+
+    async def on_disk(self, key: str, owner: str) -> bytes | None:
+        body = await asyncio.wrap_future(self._thread.submit(self._disk.get, key))
+        if body is not None:
+            self._remember(key, Entry(body, owner))
+        return body
+
+    def put(self, key: str, entry: Entry) -> None:
+        self._remember(key, entry)
+        self._thread.submit(self._disk.put, key, entry)
+
+    async def forget(self, owner: str) -> None:
+        await asyncio.wrap_future(self._thread.submit(self._disk.forget, owner))
+        for key in [key for key, entry in list(self._memory.items()) if entry.owner == owner]:
+            del self._memory[key]
+
+    def close(self) -> None:
+        self._thread.submit(self._disk.close)
+        self._thread.shutdown()
+
+    def _remember(self, key: str, entry: Entry) -> None:
+        with suppress(ValueError):  # Larger than the whole cache.
+            self._memory[key] = entry

@@ -1,0 +1,77 @@
+"""One worker process, seen from the server."""
+
+import asyncio
+import multiprocessing
+import os
+from concurrent.futures.process import BrokenProcessPool
+from typing import Any
+
+from pebble import ProcessExpired, ProcessPool
+
+from leaklab.jobs import process
+from leaklab.jobs.job import Job
+from leaklab.settings import Settings
+
+WATCH_SECONDS = 0.25
+
+
+class WorkerLostError(Exception):
+    """The process died before it answered."""
+
+
+def _process_context() -> Any:
+    if "forkserver" not in multiprocessing.get_all_start_methods():
+        return multiprocessing.get_context("spawn")
+    context = multiprocessing.get_context("forkserver")
+    context.set_forkserver_preload(["leaklab.jobs.preload"])
+    return context
+
+
+class Worker:
+    """A pool of one. Pebble's processes share a channel, so a death in a larger pool would break its neighbours."""
+
+    def __init__(self, settings: Settings, *, slow: bool) -> None:
+        self._context = _process_context()
+        self._progress = self._context.RawValue("d", 0.0)
+        self._arguments = (settings, slow, self._progress)
+        self._pool: ProcessPool | None = None
+
+    @property
+    def progress(self) -> float:
+        return float(self._progress.value)
+
+    async def start(self) -> ProcessPool:
+        """The pool, rebuilt if it broke. A worker killed while idle breaks its pool for good."""
+        if self._pool is None or not self._pool.active:
+            await asyncio.to_thread(self._rebuild)
+        assert self._pool is not None
+        return self._pool
+
+    async def run(self, job: Job[Any], seconds: float) -> bytes:
+        """Cancelling this kills the process, and Pebble starts another."""
+        self._progress.value = 0.0
+        try:
+            pool = await self.start()
+            answer = asyncio.wrap_future(pool.schedule(process.perform, args=[job], timeout=seconds))
+            try:
+                while not (await asyncio.wait([answer], timeout=WATCH_SECONDS))[0]:
+                    if not pool.active:
+                        raise WorkerLostError
+            finally:
+                answer.cancel()
+            return answer.result()
+        except (ProcessExpired, BrokenProcessPool, WorkerLostError) as error:
+            await asyncio.to_thread(self.stop)
+            raise WorkerLostError from error
+
+    def stop(self) -> None:
+        pool, self._pool = self._pool, None
+        if pool is not None:
+            pool.stop()  # type: ignore[no-untyped-call]
+            pool.join()
+
+    def _rebuild(self) -> None:
+        self.stop()
+        pool = ProcessPool(1, initializer=process.prepare, initargs=self._arguments, context=self._context)
+        self._pool = pool
+        pool.schedule(os.getpid).result(timeout=120)

@@ -1,0 +1,79 @@
+"""Every setting, with its help text. Each is a `--flag` and a `LEAKLAB_*` variable."""
+
+import math
+import os
+import re
+from pathlib import Path
+
+from platformdirs import user_data_path
+from pydantic import Field, field_validator
+from pydantic_settings import BaseSettings, SettingsConfigDict
+
+MB = 1024 * 1024
+
+
+def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
+    """A container sees all of its host's cores but may use only its quota."""
+    cores = len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    for files in (["cpu.max"], ["cpu/cpu.cfs_quota_us", "cpu/cpu.cfs_period_us"]):
+        try:
+            quota, period = (int(word) for name in files for word in (cgroup / name).read_text().split())
+        except (OSError, ValueError):
+            continue
+        if quota > 0:
+            return min(cores, math.ceil(quota / period))
+    return cores
+
+
+class Settings(BaseSettings):
+    model_config = SettingsConfigDict(env_prefix="LEAKLAB_", env_ignore_empty=True, frozen=True)
+
+    host: str = Field("127.0.0.1", description="Address to listen on. 0.0.0.0 lets other devices in.")
+    port: int = Field(8000, ge=0, le=65535, description="Port to listen on.")
+    data_dir: Path = Field(
+        default_factory=lambda: user_data_path("leaklab", appauthor=False),
+        description="Folder for the cache, uploads and rooms.",
+    )
+    workers: int = Field(
+        default_factory=lambda: min(usable_cores(), 4),
+        ge=1,
+        le=64,
+        description="Processes for quick jobs. As many again take slow jobs, at a lower priority.",
+    )
+    job_seconds: float = Field(60, gt=0, description="Time limit of one computation.")
+    job_memory_mb: int = Field(2048, ge=512, description="Address-space limit of one worker (Linux only).")
+    queue_size: int = Field(400, ge=1, description="Quick jobs that may wait. A tenth as many slow jobs may.")
+    cache_memory_mb: int = Field(64, ge=1, description="Memory for cached results and pages.")
+    cache_disk_mb: int = Field(256, ge=0, description="Disk for cached results. 0 turns the disk cache off.")
+    warm_up: bool = Field(True, description="Compute the labs' and lessons' first results after start.")
+    access_log: bool = Field(True, description="Write a line for each request.")
+    root_path: str = Field("", description="Path prefix behind a proxy, such as /leaklab.")
+    public_url: str = Field("", description="The address that students open, prefix included. Used in QR codes.")
+    frame_ancestors: str = Field("", description="Sites that may frame the lab, separated by spaces or commas.")
+    uploads: bool = Field(True, description="Let people upload their own tables.")
+    upload_days: float = Field(7, gt=0, le=3650, description="How long an upload is kept.")
+    upload_quota_mb: int = Field(2048, ge=1, description="Disk for all uploads together.")
+    room_hours: float = Field(48, gt=0, le=87_600, description="How long a class room is kept.")
+    room_key: str = Field("", description="If set, opening a class room needs this key.")
+
+    @field_validator("root_path")
+    @classmethod
+    def _prefix(cls, path: str) -> str:
+        if not re.fullmatch(r"[\w./~-]*", path, re.ASCII):
+            raise ValueError("use letters, digits, dashes and slashes, such as /leaklab")
+        return f"/{path.strip('/')}".rstrip("/")
+
+    @field_validator("public_url")
+    @classmethod
+    def _address(cls, url: str) -> str:
+        if url and not re.fullmatch(r"https?://[\w.:\[\]-]+[\w./~-]*", url, re.ASCII):
+            raise ValueError("use a whole address, such as http://192.168.1.20:8000")
+        return url.rstrip("/")
+
+    @field_validator("frame_ancestors")
+    @classmethod
+    def _sites(cls, text: str) -> str:
+        sites = [site.rstrip("/") for site in text.replace(",", " ").split()]
+        if not all(re.fullmatch(r"\*|https?://[\w.*:-]+", site, re.ASCII) for site in sites):
+            raise ValueError("list sites such as https://moodle.example.edu")
+        return " ".join(sites)
