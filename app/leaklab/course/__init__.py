@@ -1,0 +1,1 @@
+"""Labs, challenges and lessons, as presets of the engine."""

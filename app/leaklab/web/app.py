@@ -1,0 +1,100 @@
+"""Builds the application."""
+
+import asyncio
+import gc
+import mimetypes
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from typing import Any
+
+from fastapi import FastAPI
+from fastapi.staticfiles import StaticFiles
+from fastapi_offline import FastAPIOffline
+
+from leaklab.assets import asset_folder
+from leaklab.datasets.builtin import BUILT_IN
+from leaklab.datasets.catalog import Catalog
+from leaklab.engine.run import versions
+from leaklab.jobs.runner import Runner
+from leaklab.settings import MB, Settings
+from leaklab.store.database import Database
+from leaklab.web.api import health
+from leaklab.web.api.router import router as api_router
+from leaklab.web.errors import Problem, handle_errors, refuse
+from leaklab.web.middleware.access_log import AccessLog
+from leaklab.web.middleware.guard import Guard
+from leaklab.web.middleware.responses import PreparedResponses
+from leaklab.web.pages import home, labs, progress
+from leaklab.web.services import Services
+from leaklab.web.templating import make_environment
+from leaklab.web.warm_up import warm_up
+
+PAGES = (home, labs, progress)
+DESCRIPTION = """Run a scikit-learn pipeline in any order, right or wrong, and get its score beside its honest twin's.
+
+Errors are `application/problem+json` (RFC 9457). An unknown field or query parameter is an error."""
+
+
+@asynccontextmanager
+async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
+    services: Services = app.state.services
+    await asyncio.gather(services.runner.start(), asyncio.to_thread(lambda: list(map(services.catalog.info, BUILT_IN))))
+    # Keeps full collections short: they would otherwise walk all of pandas and scikit-learn, and stall requests.
+    gc.freeze()
+    background = [asyncio.create_task(warm_up(services.runner))] if services.settings.warm_up else []
+    try:
+        yield
+    finally:
+        for task in background:
+            task.cancel()
+        await services.runner.stop()
+        services.database.close()
+
+
+def create_app(settings: Settings | None = None) -> FastAPI:
+    settings = settings or Settings()
+    app = FastAPIOffline(
+        title="Leak Lab",
+        version=versions()["leaklab"],
+        description=DESCRIPTION,
+        docs_url=None,
+        redoc_url=None,
+        static_url="/swagger",
+        lifespan=_lifespan,
+        separate_input_output_schemas=False,
+        servers=[{"url": settings.root_path}] if settings.root_path else None,
+    )
+    catalog = Catalog(settings)
+    app.state.services = Services(
+        settings, catalog, Runner(settings, catalog), Database(settings.data_dir), make_environment(settings)
+    )
+    app.include_router(api_router)
+    app.include_router(health.router)
+    for page in PAGES:
+        app.include_router(page.router, include_in_schema=False)
+    # Slim images have no table of types, and Windows' table is often wrong about scripts.
+    for suffix, media_type in {".woff2": "font/woff2", ".js": "text/javascript"}.items():
+        mimetypes.add_type(media_type, suffix)
+    app.mount("/static", StaticFiles(directory=asset_folder("static")))
+    _describe_problems(app)
+
+    # Each one added wraps those before it.
+    handle_errors(app)
+    app.add_middleware(PreparedResponses, most_bytes=settings.cache_memory_mb * MB // 2)
+    app.add_middleware(Guard, settings=settings, refuse=refuse, larger_bodies={})
+    if settings.access_log:
+        app.add_middleware(AccessLog)
+    return app
+
+
+def _describe_problems(app: FastAPI) -> None:
+    """FastAPI would list a response model under application/json only, so the schema of problems is added here."""
+    generate = app.openapi
+
+    def openapi() -> dict[str, Any]:
+        schema = generate()
+        problem = Problem.model_json_schema(ref_template="#/components/schemas/{model}")
+        schema["components"]["schemas"] |= {**problem.pop("$defs"), "Problem": problem}
+        return schema
+
+    app.openapi = openapi  # type: ignore[method-assign]

@@ -1,0 +1,1 @@
+"""Plain ASGI middleware, which costs a few microseconds a request."""

@@ -1,0 +1,203 @@
+"""The lab pages."""
+
+from collections import Counter
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from pydantic import Field
+
+from leaklab.course.lab_split import Batch, OpenedSplit, OpenLabSplit, TestRow
+from leaklab.course.labs import Lab, LabQuery, LabResult, Way, find_lab
+from leaklab.engine.blocks import BLOCKS
+from leaklab.engine.blocks.scalers import SCALERS
+from leaklab.engine.metrics import METRICS
+from leaklab.engine.recipe import MOST_SPLITS
+from leaklab.engine.result import Verdict
+from leaklab.engine.verdict import judge
+from leaklab.jobs.job import Job
+from leaklab.web.charts import lab as charts
+from leaklab.web.charts.dots import Dots, Strip
+from leaklab.web.charts.plot import Plot
+from leaklab.web.computing import Compute
+from leaklab.web.forms import read_form
+from leaklab.web.links import recipe_view
+from leaklab.web.rendering import render
+from leaklab.web.services import AppServices
+
+router = APIRouter()
+
+HONEST = Way("train", "all_at_once")
+EVERY_BATCH = "all"
+
+
+class LabPageQuery(LabQuery):
+    split: int = Field(1, ge=1, le=MOST_SPLITS, description="The split that is opened, from 1.")
+    x: str | None = Field(None, max_length=100)
+    y: str | None = Field(None, max_length=100)
+    show: str | None = Field(None, max_length=100, description="The batch that is plotted.")
+
+
+def arrival_words(lab: Lab, way: Way, batch_size: int) -> str:
+    return f"in batches of {batch_size:,}" if way.arrival == "batches" else lab.arrivals[way.arrival]
+
+
+def way_strip(lab: Lab, result: LabResult, chosen: Way | None = None) -> Strip:
+    way, split = Way(result.fit_on, result.arrival), result.splits[0]
+    arrival = arrival_words(lab, way, result.recipe.arrival.batch_size)
+    label, detail = {
+        "train": ("Training rows", "the honest pipeline"),
+        "all": (f"All {split.n_train + split.n_test} {lab.noun}s", "before the split"),
+        "test": ("The test rows", arrival),
+        "none": ("No scaler", "raw numbers"),
+    }[way.fit_on]
+    if way.fit_on != "test" and way.arrival != "all_at_once":
+        detail = f"arriving {arrival}"
+    tone = "plain" if way.fit_on == "none" else result.tone
+    return Strip(label, [split.score for split in result.splits], tone, detail, way == chosen, way._asdict())
+
+
+def way_dots(lab: Lab, rows: list[LabResult], chosen: Way | None = None, ringed: int | None = None) -> Dots:
+    labels = rows[0].baseline_label
+    return Dots(
+        "ways",
+        METRICS["accuracy"],
+        [way_strip(lab, result, chosen) for result in rows],
+        rows[0].baseline,
+        f"always {labels}",
+        ringed,
+        picks="" if ringed is None else "split",
+    )
+
+
+@dataclass
+class LabView:
+    """Everything that the page says about the chosen way. Its sentences are in templates/labs/."""
+
+    lab: Lab
+    query: LabPageQuery
+    rows: list[LabResult]
+    opened: OpenedSplit
+    features: tuple[str, str]
+    entry: int
+
+    @cached_property
+    def chosen(self) -> LabResult:
+        return next(row for row in self.rows if (row.fit_on, row.arrival) == self.query.way)
+
+    @cached_property
+    def dots(self) -> Dots:
+        return way_dots(self.lab, self.rows, self.query.way, self.entry)
+
+    @property
+    def strip(self) -> Strip:
+        return next(strip for strip in self.dots.strips if strip.chosen)
+
+    @property
+    def arrival(self) -> str:
+        return arrival_words(self.lab, self.query.way, self.query.batch_size)
+
+    @cached_property
+    def verdict(self) -> Verdict:
+        """Against the honest pipeline. For no scaler that is not the twin, so the splits are paired here."""
+        if self.query.fit_on != "none":
+            return self.chosen.verdict
+        paired = [
+            split.model_copy(update={"honest_score": honest.score, "changed": None})
+            for split, honest in zip(self.chosen.splits, self.rows[0].splits, strict=True)
+        ]
+        ratio = paired[0].n_test / paired[0].n_train
+        return judge(paired, METRICS["accuracy"], honest=False, varied=True, test_per_train=ratio)
+
+    @property
+    def right(self) -> int:
+        return sum(batch.right for batch in self.opened.batches)
+
+    @property
+    def honest_right(self) -> int:
+        return sum(batch.honest_right for batch in self.opened.batches)
+
+    @cached_property
+    def changed(self) -> list[TestRow]:
+        return [row for row in self.opened.test if row.predicted != row.honest_predicted]
+
+    @cached_property
+    def confusion(self) -> Counter[tuple[int, int]]:
+        return Counter((row.truth, row.predicted) for row in self.opened.test)
+
+    @property
+    def picks_batch(self) -> bool:
+        return 1 < len(self.opened.batches) < len(self.opened.test)
+
+    @cached_property
+    def batch(self) -> Batch | None:
+        """The plotted batch: the one asked for, or else the one that loses the largest share of its answers."""
+        if not self.picks_batch or self.query.show == EVERY_BATCH:
+            return None
+        asked = next((batch for batch in self.opened.batches if batch.name == self.query.show), None)
+        worst = max(self.opened.batches, key=lambda batch: (batch.honest_right - batch.right) / batch.rows)
+        return asked or (worst if worst.right < worst.honest_right else None)
+
+    @cached_property
+    def shown(self) -> list[TestRow]:
+        return [row for row in self.opened.test if self.batch in (None, self.opened.batches[row.batch])]
+
+    @property
+    def landing(self) -> Plot:
+        return charts.landing_plot(self.opened, self.shown, self.features, scaled=self.query.fit_on != "none")
+
+    def missed(self, *, honest: bool = False) -> int:
+        label = self.opened.classes.index(self.lab.must_catch or "")
+        rows = [row for row in self.opened.test if row.truth == label]
+        return sum((row.honest_predicted if honest else row.predicted) != label for row in rows)
+
+    @property
+    def outside(self) -> int:
+        return sum(charts.outside_box(*feature.test) for feature in self.opened.ranges)
+
+
+def lab_jobs(lab: Lab, query: LabPageQuery) -> list[Job[Any]]:
+    """The five ways, the opened split, and the chosen way when it is another."""
+    batch_size = query.batch_size if query.arrival == "batches" else LabQuery().batch_size
+    chosen = lab.run(query.model_copy(update={"batch_size": batch_size}))
+    opened = OpenLabSplit(
+        recipe=chosen.recipe,
+        honest=lab.recipe(query, HONEST),
+        entry=min(query.split, query.splits) - 1,
+        features=(query.x or lab.plotted[0], query.y or lab.plotted[1]),
+    )
+    return [lab.comparison(query), opened, *([] if query.way in lab.ways else [chosen])]
+
+
+@router.get("/labs/{name}")
+async def lab_page(name: str, request: Request, compute: Compute, services: AppServices) -> Response:
+    lab = find_lab(name)
+    own = {"scaler": lab.scaler, "model": lab.model, "seed": lab.seed, "x": lab.plotted[0], "y": lab.plotted[1]}
+    form = read_form(LabPageQuery, request.query_params, own)
+    view = recipe = None
+    with form.catching():
+        if form.data:
+            jobs = lab_jobs(lab, form.data)
+            comparison, opened, *other = await compute.all(*jobs)
+            split = jobs[1]
+            assert isinstance(split, OpenLabSplit)
+            view = LabView(lab, form.data, [*comparison.rows, *other], opened, split.features, split.entry)
+            recipe = recipe_view(request, split.recipe)
+            form.values["split"] = split.entry + 1
+    for name in ("x", "y", "split", "show"):
+        # These controls stand inside the result, which an error hides.
+        if name in form.errors:
+            form.problems.append(form.errors[name])
+    compute.share()
+    context = {
+        "lab": lab,
+        "form": form,
+        "view": view,
+        "recipe": recipe,
+        "charts": charts,
+        "features": {name: charts.feature_name(name) for name in services.catalog.info(lab.dataset).features},
+        "scalers": {name: SCALERS[name] for name in form.limits("scaler")["enum"]},
+        "models": {name: BLOCKS[name] for name in form.limits("model")["enum"]},
+    }
+    return render(request, "labs/lab.html", context, form.status)

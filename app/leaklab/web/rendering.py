@@ -1,0 +1,30 @@
+"""Renders a page: whole, or only its main part when htmx asks."""
+
+from collections.abc import Mapping
+from typing import Any
+
+from fastapi import Request
+from fastapi.responses import HTMLResponse
+
+from leaklab.web.services import services_of
+
+
+def is_partial(request: Request) -> bool:
+    return request.headers.get("hx-request-type") == "partial"
+
+
+def render(
+    request: Request,
+    template: str,
+    context: Mapping[str, Any],
+    status: int = 200,
+    headers: Mapping[str, str] | None = None,
+) -> HTMLResponse:
+    """The template starts with `{% extends layout %}` and fills the blocks `title` and `main`."""
+    services = services_of(request)
+    html = services.templates.get_template(template).render(
+        context,
+        layout="fragment.html" if is_partial(request) else "base.html",
+        path=request.scope["path"].removeprefix(services.settings.root_path),
+    )
+    return HTMLResponse(html.encode(errors="replace"), status, headers)

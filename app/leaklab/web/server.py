@@ -1,0 +1,81 @@
+"""Serves the app with uvicorn, says where, and stops within seconds when told to."""
+
+import logging
+import signal
+import socket
+import sys
+from contextlib import suppress
+
+import uvicorn
+
+from leaklab.settings import Settings
+from leaklab.web.addresses import welcome
+from leaklab.web.app import create_app
+from leaklab.web.services import Services
+
+GRACE_SECONDS = 4
+KEEP_ALIVE_SECONDS = 30
+"""Longer than a student's pause between clicks, so that connections are reused."""
+OPEN_FILES = 16_384
+
+
+class Server(uvicorn.Server):
+    def __init__(self, config: uvicorn.Config, services: Services) -> None:
+        super().__init__(config)
+        self.services = services
+
+    async def startup(self, sockets: list[socket.socket] | None = None) -> None:
+        await super().startup(sockets)
+        if self.started:
+            print(welcome(self.services.settings, self.servers[0].sockets[0].getsockname()[1]), flush=True)
+
+    async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
+        self.services.closing.set()
+        self.services.runner.close_in(GRACE_SECONDS - 1)
+        await super().shutdown(sockets)
+
+
+def _allow_many_connections() -> None:
+    """A hall of browsers needs more than the usual 256 or 1,024 open files."""
+    if sys.platform != "win32":
+        import resource
+
+        soft, hard = resource.getrlimit(resource.RLIMIT_NOFILE)
+        with suppress(ValueError, OSError):
+            resource.setrlimit(
+                resource.RLIMIT_NOFILE, (max(soft, min(OPEN_FILES, hard if hard > 0 else OPEN_FILES)), hard)
+            )
+
+
+def _listen(settings: Settings) -> socket.socket:
+    """Bound before the workers start, so that a taken port is reported at once."""
+    listener = socket.socket(socket.AF_INET6 if ":" in settings.host else socket.AF_INET)
+    try:
+        if sys.platform != "win32":
+            listener.setsockopt(socket.SOL_SOCKET, socket.SO_REUSEADDR, 1)
+        listener.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        listener.bind((settings.host, settings.port))
+    except OSError as error:
+        sys.exit(
+            f"Cannot listen on {settings.host}:{settings.port}: {error.strerror}. Choose another --port or --host."
+        )
+    return listener
+
+
+def serve(settings: Settings) -> None:
+    logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", stream=sys.stdout)
+    _allow_many_connections()
+    listener = _listen(settings)
+    app = create_app(settings)
+    config = uvicorn.Config(
+        app,
+        access_log=False,
+        log_level="warning",
+        server_header=False,
+        timeout_keep_alive=KEEP_ALIVE_SECONDS,
+        timeout_graceful_shutdown=GRACE_SECONDS,
+    )
+    # After stopping, uvicorn raises the signal again. That is a clean end, not a failure.
+    signal.signal(signal.SIGTERM, lambda *_: sys.exit(0))
+    with suppress(KeyboardInterrupt):
+        Server(config, app.state.services).run([listener])

@@ -1,0 +1,27 @@
+"""Computes what the first visitors will ask for, one job at a time, after the server has started."""
+
+import logging
+from collections.abc import Iterator
+from typing import Any
+
+from leaklab.course.labs import LABS
+from leaklab.engine.errors import LabError
+from leaklab.jobs.job import Job
+from leaklab.jobs.runner import Runner
+from leaklab.web.pages.labs import LabPageQuery, lab_jobs
+
+log = logging.getLogger("leaklab")
+
+
+def first_jobs() -> Iterator[Job[Any]]:
+    for lab in LABS.values():
+        yield from lab_jobs(lab, LabPageQuery())
+
+
+async def warm_up(runner: Runner) -> None:
+    for job in first_jobs():
+        try:
+            await runner.answer(job, client="warm-up")
+        except LabError as error:
+            log.warning("A first result could not be prepared: %s", error.message)
+    log.info("First results are ready.")

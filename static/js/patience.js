@@ -1,0 +1,99 @@
+// A fetch that says when it is running, shows progress, can be cancelled, and waits out a full lab or a lost network.
+window.lab = (() => {
+  const RUNNING_AFTER_MS = 300;
+  const PROGRESS_AFTER_MS = 1500;
+  const LONGEST_PAUSE_MS = 8000;
+  const root = document.documentElement.dataset.root;
+  const part = (name) => document.getElementById(`activity${name}`);
+  let shownFor = null;
+
+  function show(owner, text, { progress = false, cancel = null, button = "Cancel" } = {}) {
+    shownFor = owner;
+    part("").hidden = false;
+    if (part("-text").textContent !== text) part("-text").textContent = text;
+    part("-progress").hidden = progress === false;
+    if (typeof progress === "number") part("-progress").value = progress;
+    else part("-progress").removeAttribute("value");
+    Object.assign(part("-cancel"), { hidden: !cancel, onclick: cancel, textContent: button });
+  }
+
+  function hide(owner) {
+    if (shownFor === owner) part("").hidden = true;
+  }
+
+  function announce(text) {
+    document.getElementById("announcer").textContent = text;
+  }
+
+  function pause(ms, signal) {
+    return new Promise((resolve, reject) => {
+      setTimeout(resolve, ms);
+      addEventListener("online", resolve, { once: true });
+      signal.addEventListener("abort", () => reject(signal.reason), { once: true });
+    });
+  }
+
+  async function attempt(address, options, cancel) {
+    const ticket = Math.random().toString(36).slice(2);
+    let stream;
+    const timers = [
+      setTimeout(() => show(cancel, "Running…", { progress: null }), RUNNING_AFTER_MS),
+      setTimeout(() => {
+        show(cancel, "Running…", { progress: null, cancel });
+        stream = new EventSource(`${root}/progress/${ticket}`);
+        stream.onmessage = (event) => {
+          const { done } = JSON.parse(event.data);
+          show(cancel, done === null ? "Waiting for a turn…" : "Running…", { progress: done || null, cancel });
+        };
+      }, PROGRESS_AFTER_MS),
+    ];
+    try {
+      return await fetch(address, { ...options, headers: { ...options.headers, "X-Leaklab-Ticket": ticket } });
+    } finally {
+      timers.forEach(clearTimeout);
+      stream?.close();
+    }
+  }
+
+  // Only a GET is repeated, unless the caller says that its request is safe to repeat.
+  async function patientFetch(address, { repeatable, onCancel, ...options } = {}) {
+    repeatable ??= (options.method ?? "GET") === "GET";
+    const stop = new AbortController();
+    options.signal?.addEventListener("abort", () => stop.abort(), { once: true });
+    const cancel = () => {
+      stop.abort();
+      setTimeout(() => onCancel?.());
+    };
+    if (shownFor === "notice") hide("notice");
+    try {
+      for (let tries = 1; ; tries++) {
+        const response = await attempt(address, { ...options, signal: stop.signal }, cancel).catch((error) => {
+          if (stop.signal.aborted || !repeatable) throw error;
+        });
+        if (response && (!repeatable || ![502, 503, 504].includes(response.status))) return response;
+        const retryAfter = Number(response?.headers.get("Retry-After"));
+        show(cancel, retryAfter ? "The lab is busy. Waiting for a turn…" : "No connection to the lab. Trying again…", { cancel });
+        // A random share keeps a whole class from retrying in the same instant.
+        const ms = retryAfter ? 1000 * retryAfter : Math.min(500 * tries, LONGEST_PAUSE_MS);
+        await pause(ms * (1 + Math.random() / 2), stop.signal);
+      }
+    } finally {
+      hide(cancel);
+    }
+  }
+
+  function notify(text, button = "OK", action = null) {
+    const cancel = () => {
+      hide("notice");
+      action?.();
+    };
+    show("notice", text, { cancel, button });
+  }
+
+  if (document.querySelector("[data-waiting]")) {
+    const onCancel = () => notify("Stopped.", "Start again", () => location.reload());
+    patientFetch(location.href, { onCancel }).then(() => location.reload(), () => {});
+  }
+
+  return { root, fetch: patientFetch, announce, notify };
+})();

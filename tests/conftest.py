@@ -1,0 +1,67 @@
+import shutil
+from pathlib import Path
+
+import pytest
+import threadpoolctl
+from hypothesis import HealthCheck, settings
+from playwright.sync_api import expect, sync_playwright
+
+import leaklab.engine.run  # noqa: F401  (loads the thread pools that are limited below)
+from tests.browsing import skip_or_fail
+from tests.server import Server
+
+settings.register_profile(
+    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+)
+settings.load_profile("seeded")
+threadpoolctl.threadpool_limits(1)
+expect.set_options(timeout=30_000)
+
+CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    with Server(tmp_path_factory.mktemp("server"), workers=2) as running:
+        yield running
+    assert "Unexpected" not in running.log, running.log[running.log.find("Unexpected") :][:3000]
+
+
+@pytest.fixture(scope="session")
+def http(server):
+    return server.http
+
+
+@pytest.fixture(scope="session")
+def browser():
+    with sync_playwright() as playwright:
+        path = next(filter(None, map(shutil.which, CHROMIUM_NAMES)), playwright.chromium.executable_path)
+        if not Path(path).exists():
+            skip_or_fail("No Chromium. Put one on PATH, or run: .venv/bin/playwright install chromium")
+        chromium = playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
+        yield chromium
+        chromium.close()
+
+
+@pytest.fixture
+def new_page(browser, server):
+    """Opens a page in a browser profile of its own. A script error or a blocked resource fails the test."""
+    contexts, errors = [], []
+
+    def open_page(width=1280, height=800, **options):
+        options = {"base_url": server.url, "reduced_motion": "reduce"} | options
+        contexts.append(browser.new_context(viewport={"width": width, "height": height}, **options))
+        page = contexts[-1].new_page()
+        page.on("pageerror", lambda error: errors.append(str(error)))
+        page.on("console", lambda message: "Content Security Policy" in message.text and errors.append(message.text))
+        return page
+
+    yield open_page
+    for context in contexts:
+        context.close()
+    assert errors == []
+
+
+@pytest.fixture
+def page(new_page):
+    return new_page()

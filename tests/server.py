@@ -1,0 +1,71 @@
+"""Starts the real `leaklab` command on a free loopback port."""
+
+import os
+import re
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+import httpx
+import psutil
+
+
+def wait_until(condition, seconds=30):
+    """Returns the first true value. The limit only keeps a broken test from hanging."""
+    deadline = time.monotonic() + seconds
+    while not (value := condition()):
+        assert time.monotonic() < deadline, "the condition never came true"
+        time.sleep(0.05)
+    return value
+
+
+class Server:
+    """Settings are given by name: `Server(folder, workers=1)`. A restart keeps the port and the data."""
+
+    def __init__(self, folder, command=(sys.executable, "-m", "leaklab"), **settings):
+        self.folder, self.command = Path(folder), command
+        self.data_dir, self.log_path = self.folder / "data", self.folder / "server.log"
+        self.settings = {"port": 0, "data_dir": self.data_dir, "warm_up": False, "workers": 1} | settings
+
+    def start(self):
+        self.folder.mkdir(parents=True, exist_ok=True)
+        inherited = {name: value for name, value in os.environ.items() if not name.startswith("LEAKLAB_")}
+        own = {f"LEAKLAB_{name.upper()}": str(value) for name, value in self.settings.items()}
+        with self.log_path.open("w") as log:
+            self.process = subprocess.Popen(self.command, env=inherited | own, stdout=log, stderr=log, cwd=self.folder)
+
+        def announced():
+            assert self.process.poll() is None, self.log
+            return re.search(r"ready at (http://[^:]+:(\d+)\S*)/\n", self.log)
+
+        self.url, self.settings["port"] = wait_until(announced, 120).groups()
+        self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
+        return self
+
+    def stop(self, kill=False):
+        self.http.close()
+        self.process.kill() if kill else self.process.terminate()
+        return self.process.wait(30)
+
+    def restart(self, kill=False):
+        self.stop(kill)
+        return self.start()
+
+    @property
+    def log(self):
+        return self.log_path.read_text()
+
+    @property
+    def workers(self):
+        """Workers are forked from a helper process, so they are the server's grandchildren."""
+        return [worker for child in psutil.Process(self.process.pid).children() for worker in child.children()]
+
+    def health(self):
+        return self.http.get("/healthz").json()
+
+    def __enter__(self):
+        return self.start()
+
+    def __exit__(self, *_):
+        self.stop()
