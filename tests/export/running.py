@@ -24,6 +24,8 @@ def execute(code, dataset):
     printed = io.StringIO()
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder), warnings.catch_warnings():
         warnings.simplefilter("ignore")
+        warnings.simplefilter("error", FutureWarning)
+        warnings.simplefilter("error", DeprecationWarning)
         with contextlib.redirect_stdout(printed):
             variables = runpy.run_path(str(save(Path(folder), code, dataset)))
     return printed.getvalue(), variables

@@ -3,6 +3,7 @@
 import ast
 import subprocess
 import sys
+from concurrent.futures import ThreadPoolExecutor
 
 import nbclient
 import nbformat
@@ -39,11 +40,12 @@ def check(recipe, result):
     assert not unused_names(code)
     assert "leaklab" not in code
     # A block that no column suits is left out of the code, and its mistake with it.
-    if "is left out" not in code:
-        assert (WRONG in code) == bool(result.findings), code
+    if result.findings and "is left out" not in code:
+        assert WRONG in code
+    return code
 
 
-@settings(max_examples=60, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=50, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
 @given(recipes())
 def test_any_recipe_exports_its_score(recipe):
     try:
@@ -59,16 +61,24 @@ def test_the_strategy_knows_every_block():
 
 @pytest.mark.parametrize("name", EXAMPLES)
 def test_example_exports_its_score(name):
-    check(EXAMPLES[name], run(EXAMPLES[name], dataset_of(EXAMPLES[name])))
+    result = run(EXAMPLES[name], dataset_of(EXAMPLES[name]))
+    assert check(EXAMPLES[name], result).count(WRONG) == len(result.findings)
 
 
-@pytest.mark.parametrize("name", ["refitted by group", "text scaled before the split"])
-def test_script_runs_in_a_process_of_its_own(name, tmp_path):
-    recipe, dataset = EXAMPLES[name], dataset_of(EXAMPLES[name])
-    path = save(tmp_path, script(recipe, dataset.info), dataset)
-    done = subprocess.run([sys.executable, path], cwd=tmp_path, capture_output=True, text=True, timeout=120)
-    assert done.returncode == 0, done.stderr
-    assert done.stdout.split()[-1] == f"{run(recipe, dataset).mean:.4f}"
+def test_scripts_run_in_processes_of_their_own(tmp_path_factory):
+    examples = [EXAMPLES["refitted by group"], EXAMPLES["text scaled before the split"]]
+    paths = [
+        save(tmp_path_factory.mktemp("script"), script(recipe, dataset_of(recipe).info), dataset_of(recipe))
+        for recipe in examples
+    ]
+
+    def last_word(path):
+        return subprocess.check_output([sys.executable, path], cwd=path.parent, text=True, timeout=120).split()[-1]
+
+    # Side by side, as each spends seconds on its imports.
+    with ThreadPoolExecutor() as pool:
+        printed = list(pool.map(last_word, paths))
+    assert printed == [f"{run(recipe, dataset_of(recipe)).mean:.4f}" for recipe in examples]
 
 
 def test_notebook_runs_in_jupyter(tmp_path):

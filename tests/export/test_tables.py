@@ -106,6 +106,16 @@ def test_any_name_can_take_any_role(name):
     assert "<b>" not in prose
 
 
+@pytest.mark.parametrize("features", [["no number", "text"], ["number", "no text"]])
+def test_filling_gaps_may_drop_every_column_of_one_kind(features):
+    text = pd.Series(np.where(NUMBERS > 0, "high", "low"))
+    columns = {"number": NUMBERS, "text": text, "no number": np.nan, "no text": text.mask(text.notna())}
+    dataset = upload(columns | {"y": NUMBERS * 2})
+    example = recipe("upload", "split", "impute", "standard_scaler", "one_hot", "ridge", target="y", features=features)
+    printed, _ = execute(script(example, dataset.info), dataset)
+    assert numbers_in(printed)[-1] == round(run(example, dataset).mean, 4)
+
+
 @settings(derandomize=True, database=None)
 @given(st.text() | st.text("'\"\\\n a"))
 def test_quoted_text_reads_back_as_itself(text):

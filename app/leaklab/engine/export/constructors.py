@@ -16,10 +16,8 @@ def construct(source: Source, made: Any, seed: str, overrides: Mapping[str, str]
         value = getattr(made, name, default)
         if overrides and name in overrides:
             keywords[name] = overrides[name]
-        elif name == "random_state" and value is not None:
-            keywords[name] = seed
         elif value is not default and value != default:
-            keywords[name] = literal(source, value, seed)
+            keywords[name] = seed if name == "random_state" else literal(source, value, seed)
     return call(imported(source, made.__class__), **keywords)
 
 

@@ -31,7 +31,6 @@ def write_table(source: Source, info: DatasetInfo, download_url: str) -> None:
         dtype=dict_of((written(text), "str") for text in texts) if texts else None,
         keep_default_na="False",
         na_values='[""]',
-        float_precision='"round_trip"',
     )
     source.assign("data", reading)
     guarded_names = any(written(column.name) != column.name for column in info.columns)

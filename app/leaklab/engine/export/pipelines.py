@@ -2,6 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from functools import partial
 from itertools import takewhile
 
 from leaklab.engine.blocks.base import Transform
@@ -53,7 +54,7 @@ class Builder:
         while stages:
             stage, stages = stages[0], stages[1:]
             if _is_transform(stage) and stage.mixed:
-                run = list(takewhile(lambda later: _is_transform(later) and later.mixed, stages))
+                run = list(takewhile(partial(_shares_columns, stage), stages))
                 steps.append(self._named_columns([stage, *run]))
                 stages = stages[len(run) :]
             elif _is_transform(stage) or not stages:
@@ -96,7 +97,7 @@ class Builder:
             if len(steps) > 1:
                 built = self._pipeline(steps)
                 built.code = self.source.assign(f"for_{name}", built.code)
-            columns = helper(self.source, f"holds_{name}") if stages[0].text_may_be_dropped else name
+            columns = helper(self.source, f"holds_{name}") if stages[0].columns_may_be_gone else name
             parts.append(Brackets("(", (quoted(name), built.code, columns), ")"))
             paths.update(built.paths_under(name))
         transformer = self.source.use("sklearn.compose", "ColumnTransformer")
@@ -121,6 +122,11 @@ class Builder:
 
 def _is_transform(stage: Stage) -> bool:
     return isinstance(stage.block, Transform)
+
+
+def _shares_columns(first: Stage, later: Stage) -> bool:
+    """Whether both fit in one ColumnTransformer, which picks its columns only once."""
+    return _is_transform(later) and later.mixed and later.columns_may_be_gone == first.columns_may_be_gone
 
 
 def _with_target_scaled_late(stages: list[Stage]) -> list[Stage]:

@@ -24,8 +24,8 @@ class Stage(NamedTuple):
     for_text: Any
     mixed: bool
     """Both numbers and text reach it."""
-    text_may_be_dropped: bool
-    """An earlier step may have removed a text column that was empty in its training rows."""
+    columns_may_be_gone: bool
+    """An earlier step may have removed a text column, or every number column, for being empty in training."""
 
     @property
     def on_test(self) -> OnTest:
@@ -110,7 +110,10 @@ class Plan:
         stages: dict[int, Stage] = {}
         taken: Counter[str] = Counter()
         has_numbers, has_text, may_drop = bool(self.numbers), bool(self.texts), False
-        mostly_empty = any(2 * column.missing > self.info.rows for column in self.texts)
+        half = self.info.rows / 2
+        mostly_empty = any(column.missing > half for column in self.texts) or all(
+            column.missing > half for column in self.numbers
+        )
         for position, block in placed:
             for_numbers, for_text = estimators(block, self.task)
             if isinstance(block, Transform):
@@ -121,7 +124,7 @@ class Plan:
             taken[name] += 1
             name += f"_{taken[name]}" if taken[name] > 1 else ""
             stages[position] = Stage(position, block, name, for_numbers, for_text, has_numbers and has_text, may_drop)
-            may_drop = may_drop or (mostly_empty and for_text is not None)
+            may_drop = may_drop or (mostly_empty and for_text is not None and for_numbers is not None)
             if isinstance(block, Transform) and block.encodes_text:
                 has_numbers, has_text = True, False
         return stages
