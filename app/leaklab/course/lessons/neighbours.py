@@ -1,0 +1,74 @@
+"""Follows one penguin through the scaler to the neighbours that vote on it."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from leaklab.engine.blocks.scalers import Scaler
+from leaklab.engine.errors import RecipeError
+from leaklab.engine.guard import quiet
+from leaklab.engine.rows import Rows
+from leaklab.engine.run import open_split
+from leaklab.jobs.job import Context, OneSplitJob
+
+
+class Placed(BaseModel):
+    measured: list[float]
+    scaled: list[float] = Field(description="The numbers that reach the model.")
+    label: int | None = Field(description="A position in `classes`. Null where the class is not known.")
+
+
+class Vote(BaseModel):
+    features: tuple[str, ...]
+    classes: tuple[str, ...]
+    train: list[Placed]
+    row: Placed
+    learned: dict[str, list[float]] = Field(description="The numbers that the row was scaled by.")
+    nearest: list[int] = Field(description="Positions in `train`, nearest first.")
+    answer: int
+    shares: list[float] = Field(description="Each feature's share of the squared distances to all training rows.")
+    accuracy: float = Field(description="Over all the test rows of this split.")
+
+    @property
+    def votes(self) -> dict[str, int]:
+        labels = [self.train[i].label for i in self.nearest]
+        return {name: labels.count(label) for label, name in enumerate(self.classes) if label in labels}
+
+
+class AskNeighbours(OneSplitJob[Vote]):
+    row: int | tuple[float, ...]
+    """A test row's number, from 1, or the measurements of a new one."""
+    fit_on: Literal["train", "itself"] = "train"
+
+    def compute(self, context: Context) -> Vote:
+        trial = open_split(self.recipe, context.dataset(self.recipe.dataset), self.entry)[0]
+        if isinstance(self.row, tuple):
+            measured, label = Rows(np.array([self.row]), np.zeros(1), np.zeros(1), trial.train.columns), None
+        elif self.row <= len(trial.test):
+            measured, label = trial.test.take(np.array([self.row - 1])), int(trial.truth[self.row - 1])
+        else:
+            raise RecipeError(f"There are {len(trial.test)} test rows. Pick one of those.", value=self.row)
+        scaled, learned = measured, {}
+        with quiet():
+            for visit in trial.visits:
+                if isinstance(scaler := visit.step, Scaler):
+                    fitted = visit.fitted if self.fit_on == "train" else scaler.fit(scaled, "classification", 0)
+                    scaled = scaler.transform(fitted, scaled)
+                    learned = {kind.label: [float(value) for value in kind.values] for kind in scaler.learned(fitted)}
+        model, kept = trial.model.fitted.estimator, trial.model.before
+        squares = ((kept.X - scaled.X) ** 2).sum(axis=0)
+        return Vote(
+            features=measured.columns.numbers,
+            classes=trial.table.classes,
+            train=[
+                Placed(measured=raw, scaled=seen, label=y)
+                for raw, seen, y in zip(trial.train.X.tolist(), kept.X.round(4).tolist(), kept.y.tolist(), strict=True)
+            ],
+            row=Placed(measured=measured.X[0].tolist(), scaled=scaled.X[0].tolist(), label=label),
+            learned=learned,
+            nearest=model.kneighbors(scaled.X, return_distance=False)[0].tolist(),
+            answer=model.predict(scaled.X)[0],
+            shares=(squares / squares.sum()).tolist(),
+            accuracy=trial.score(),
+        )

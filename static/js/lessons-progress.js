@@ -1,0 +1,74 @@
+// Keeps answers and finished lessons in this browser, and marks them wherever the course is listed.
+(() => {
+  const KEY = "leaklab.lessons";
+  // Where storage is blocked, progress lasts as long as the page.
+  let unsaved = null;
+
+  function stored(key) {
+    try {
+      return JSON.parse(localStorage.getItem(key));
+    } catch {
+      return null;
+    }
+  }
+
+  const list = (value) => (Array.isArray(value) ? value : []);
+
+  function read() {
+    const kept = unsaved ?? stored(KEY);
+    return { answers: { ...kept?.answers }, done: list(kept?.done) };
+  }
+
+  function write(progress) {
+    try {
+      localStorage.setItem(KEY, JSON.stringify(progress));
+    } catch {
+      unsaved = progress;
+    }
+    show();
+  }
+
+  function mark(item, state, words) {
+    item.dataset.progress = state;
+    item.querySelector("[data-state]").textContent = words;
+  }
+
+  function show() {
+    const { done } = read();
+    for (const path of document.querySelectorAll("[data-path]")) {
+      const items = [...path.querySelectorAll("[data-lesson]")];
+      const left = items.filter((item) => !done.includes(item.dataset.lesson));
+      const finished = items.length - left.length;
+      for (const item of items) {
+        if (item === left[0]) mark(item, "next", finished ? "Next" : "Start here");
+        else if (left.includes(item)) mark(item, "", "");
+        else mark(item, "done", "✓ Done");
+      }
+      const tally = path.querySelector("[data-tally]");
+      if (tally) {
+        tally.dataset.tally ||= tally.textContent;
+        tally.textContent = finished ? `${finished} of ${items.length} lessons done. Your progress stays in this browser.` : tally.dataset.tally;
+      }
+    }
+    const mended = list(stored("leaklab.challenges"));
+    for (const link of document.querySelectorAll("[data-lesson-challenge]")) {
+      const isMended = mended.includes(link.dataset.lessonChallenge);
+      mark(link, isMended ? "done" : "", isMended ? "✓ Mended" : "");
+    }
+    for (const button of document.querySelectorAll("[data-forget-progress]")) {
+      button.hidden = !Object.keys(read().answers).length;
+    }
+  }
+
+  lab.on("click", "[data-forget-progress]", () => {
+    const before = read();
+    write({ answers: {}, done: [] });
+    lab.notify("Your answers are cleared.", "Undo", () => write(before));
+  });
+
+  document.addEventListener("htmx:after:swap", show);
+  addEventListener("storage", show);
+  addEventListener("pageshow", show);
+  show();
+  lab.progress = { read, write };
+})();
