@@ -1,21 +1,28 @@
-"""Finds a data set by its name."""
+"""Finds a data set by its name, or an upload by its id."""
 
 from leaklab.datasets.builtin import BUILT_IN, load_built_in
+from leaklab.datasets.uploaded import UploadedTables
 from leaklab.engine.dataset import Dataset, DatasetInfo
 from leaklab.engine.errors import NotFoundError
 from leaklab.engine.words import listing, shorten
 from leaklab.settings import Settings
+from leaklab.store.database import Database
+from leaklab.store.uploads import UPLOAD_ID, Uploads
 
 
 class Catalog:
     def __init__(self, settings: Settings) -> None:
         self.settings = settings
+        # A connection of its own that only reads, so that a look-up never waits for someone's write.
+        self.uploaded = UploadedTables(Uploads(settings, Database(settings.data_dir)))
 
     def info(self, name: str) -> DatasetInfo:
         """Cheap enough for the event loop."""
-        return self.load(name).info
+        return self.uploaded.about(name).info if UPLOAD_ID.fullmatch(name) else self.load(name).info
 
     def load(self, name: str) -> Dataset:
+        if UPLOAD_ID.fullmatch(name):
+            return self.uploaded.load(name)
         if name not in BUILT_IN:
             raise NotFoundError(
                 f"There is no data set “{shorten(name)}”. Use {listing(BUILT_IN, joiner='or', most=20)}.",
@@ -23,3 +30,6 @@ class Catalog:
                 value=name,
             )
         return load_built_in(name)
+
+    def close(self) -> None:
+        self.uploaded.uploads.database.close()

@@ -14,6 +14,7 @@ from fastapi_offline import FastAPIOffline
 from leaklab.assets import asset_folder
 from leaklab.datasets.builtin import BUILT_IN
 from leaklab.datasets.catalog import Catalog
+from leaklab.datasets.reading import MAX_BYTES
 from leaklab.engine.run import versions
 from leaklab.jobs.runner import Runner
 from leaklab.settings import MB, Settings
@@ -21,15 +22,17 @@ from leaklab.store.database import Database
 from leaklab.web.api import health
 from leaklab.web.api.router import router as api_router
 from leaklab.web.errors import Problem, handle_errors, refuse
+from leaklab.web.keeping import Keeper
 from leaklab.web.middleware.access_log import AccessLog
 from leaklab.web.middleware.guard import Guard
 from leaklab.web.middleware.responses import PreparedResponses
-from leaklab.web.pages import home, labs, progress
+from leaklab.web.pages import audit, builder, datasets, home, labs, progress
 from leaklab.web.services import Services
 from leaklab.web.templating import make_environment
 from leaklab.web.warm_up import warm_up
 
-PAGES = (home, labs, progress)
+PAGES = (home, builder, labs, progress, datasets, audit)
+FILE_ROUTES = {"/datasets": MAX_BYTES, "/api/v1/datasets": MAX_BYTES}
 DESCRIPTION = """Run a scikit-learn pipeline in any order, right or wrong, and get its score beside its honest twin's.
 
 Errors are `application/problem+json` (RFC 9457). An unknown field or query parameter is an error."""
@@ -42,12 +45,16 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     # Keeps full collections short: they would otherwise walk all of pandas and scikit-learn, and stall requests.
     gc.freeze()
     background = [asyncio.create_task(warm_up(services.runner))] if services.settings.warm_up else []
+    keeper = Keeper(services)
+    await keeper.sweep(starting=True)
+    background.append(asyncio.create_task(keeper.keep_sweeping()))
     try:
         yield
     finally:
         for task in background:
             task.cancel()
         await services.runner.stop()
+        services.catalog.close()
         services.database.close()
 
 
@@ -81,7 +88,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     # Each one added wraps those before it.
     handle_errors(app)
     app.add_middleware(PreparedResponses, most_bytes=settings.cache_memory_mb * MB // 2)
-    app.add_middleware(Guard, settings=settings, refuse=refuse, larger_bodies={})
+    app.add_middleware(Guard, settings=settings, refuse=refuse, larger_bodies=FILE_ROUTES)
     if settings.access_log:
         app.add_middleware(AccessLog)
     return app

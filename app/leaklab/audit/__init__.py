@@ -1,0 +1,1 @@
+"""Finds where a table leaks, and what each preprocessing mistake would cost on it."""

@@ -1,0 +1,124 @@
+"""An upload as a data set: read from its original bytes once, and from then on loaded from that reading's files."""
+
+import hashlib
+import zipfile
+from collections.abc import Callable
+from contextlib import suppress
+from pathlib import Path
+from typing import Any, TypeVar
+
+import numpy as np
+import pandas as pd
+from cachetools import LRUCache
+from pydantic import BaseModel
+
+from leaklab.datasets.columnar import load_frame, to_arrays
+from leaklab.datasets.reading import ReadOptions, read_table
+from leaklab.engine.dataset import Dataset, DatasetInfo
+from leaklab.engine.errors import LabError
+from leaklab.engine.words import shorten
+from leaklab.store.uploads import ORIGINAL, Upload, Uploads
+
+T = TypeVar("T")
+Cell = int | float | str | None
+
+PREVIEW_ROWS = 10
+LONGEST_CELL = 200
+KEPT_COLUMNS = 50_000
+"""Descriptions stay in memory until together they describe this many columns."""
+KEPT_CELLS = 8_000_000
+
+
+class About(BaseModel):
+    """Everything that is said about a table without loading it."""
+
+    info: DatasetInfo
+    preview: list[list[Cell]]
+    notes: tuple[str, ...] = ()
+    used: ReadOptions = ReadOptions()
+    sheets: tuple[str, ...] = ()
+
+
+def first_rows(frame: pd.DataFrame) -> list[list[Cell]]:
+    return [[_cell(value) for value in row] for row in frame.head(PREVIEW_ROWS).astype(object).to_numpy()]
+
+
+def _cell(value: Any) -> Cell:
+    if pd.isna(value):
+        return None
+    if isinstance(value, int | float):
+        return value
+    return str(value).removesuffix(" 00:00:00") if isinstance(value, pd.Timestamp) else shorten(value, LONGEST_CELL)
+
+
+class UploadedTables:
+    """Every call asks the store first, so a new reading, a deletion and expiry show at once in every process."""
+
+    def __init__(self, uploads: Uploads) -> None:
+        self.uploads = uploads
+        self._abouts: LRUCache[Path, About] = LRUCache(KEPT_COLUMNS, lambda about: 100 + len(about.info.columns))
+        self._frames: LRUCache[Path, pd.DataFrame] = LRUCache(KEPT_CELLS, lambda frame: 100_000 + frame.size)
+
+    def about(self, upload_id: str) -> About:
+        return self._current(upload_id, self._about)
+
+    def load(self, upload_id: str) -> Dataset:
+        def dataset(stem: Path) -> Dataset:
+            return Dataset(self._about(stem).info, _kept(self._frames, stem.with_suffix(".npz"), load_frame))
+
+        return self._current(upload_id, dataset)
+
+    def read(self, upload_id: str, options: ReadOptions, revision: str) -> int:
+        """Write the files of a new revision, and return their size."""
+        upload = self.uploads.find(upload_id)
+        try:
+            content = self.uploads.path(upload_id, ORIGINAL).read_bytes()
+        except OSError:
+            raise self.uploads.not_found() from None
+        reading = read_table(content, options)
+        digest = hashlib.sha256(content)
+        digest.update(reading.used.model_dump_json().encode())
+        info = DatasetInfo(
+            id=upload_id,
+            title=upload.name,
+            origin="uploaded",
+            rows=len(reading.frame),
+            columns=reading.columns,
+            features=reading.features,
+            fingerprint=digest.hexdigest(),
+        )
+        about = About(
+            info=info, preview=first_rows(reading.frame), notes=reading.notes, used=reading.used, sheets=reading.sheets
+        )
+        arrays = to_arrays(reading.frame)
+        with self.uploads.new_file(upload_id, f"{revision}.npz", sum(part.nbytes for part in arrays.values())) as file:
+            np.savez(file, allow_pickle=False, **arrays)
+            size = file.tell()
+        text = about.model_dump_json().encode()
+        with self.uploads.new_file(upload_id, f"{revision}.json", len(text)) as file:
+            return size + file.write(text)
+
+    def _about(self, stem: Path) -> About:
+        return _kept(self._abouts, stem.with_suffix(".json"), lambda path: About.model_validate_json(path.read_bytes()))
+
+    def _current(self, upload_id: str, load: Callable[[Path], T]) -> T:
+        # Twice, because a new reading may remove the files between the look-up and the load.
+        for _ in range(2):
+            upload = self.uploads.find(upload_id)
+            if upload.revision is None:
+                raise _unread(upload)
+            with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile):
+                return load(self.uploads.path(upload_id, upload.revision))
+        raise LabError("The stored table is damaged. Read the file again, or upload it again.", field="dataset")
+
+
+def _kept(cache: LRUCache[Path, T], path: Path, load: Callable[[Path], T]) -> T:
+    if (value := cache.get(path)) is None:
+        value = load(path)
+        with suppress(ValueError):  # Larger than the whole cache.
+            cache[path] = value
+    return value
+
+
+def _unread(upload: Upload) -> LabError:
+    return LabError(f"This file has not been read yet. {upload.refusal or 'Try again in a moment.'}", field="dataset")

@@ -1,0 +1,103 @@
+"""People's own tables, and their audits."""
+
+from datetime import UTC, datetime
+from typing import Annotated
+
+from fastapi import APIRouter, Body, Form, Path, Response, UploadFile
+from pydantic import BaseModel, Field
+
+from leaklab.audit.report import Audit, AuditRequest
+from leaklab.audit.run import RunAudit
+from leaklab.datasets.reading import ReadOptions
+from leaklab.datasets.uploaded import Cell
+from leaklab.engine.dataset import ColumnInfo
+from leaklab.engine.errors import LabError
+from leaklab.web.computing import Compute, Computer
+from leaklab.web.keeping import Keeper, KeptUnread
+from leaklab.web.services import AppServices
+
+router = APIRouter(tags=["Your data"])
+
+DatasetId = Annotated[str, Path(description="An upload's id, or a built-in set's name.", examples=["penguins"])]
+
+
+class NewTable(ReadOptions):
+    file: UploadFile = Field(description="CSV, TSV or xlsx, up to 50 MB.")
+
+
+class TableDescription(BaseModel):
+    id: str = Field(description="A recipe's `dataset`. Whoever has an upload's id can read and delete it.")
+    title: str = Field(examples=["visits.csv"])
+    origin: str = Field(examples=["uploaded"])
+    rows: int = Field(examples=[2])
+    columns: tuple[ColumnInfo, ...]
+    features: tuple[str, ...] = Field(description="The default features.", examples=[["len", "kind"]])
+    preview: list[dict[str, Cell]] = Field(
+        description="The first rows. A gap is null, and long text is cut short.",
+        examples=[[{"len": 3.5, "kind": "a"}, {"len": None, "kind": "b"}]],
+    )
+    notes: tuple[str, ...] = Field(description="What was guessed, left out or retyped.")
+    reading: ReadOptions = Field(description="How the file was read, with every guess filled in.")
+    sheets: tuple[str, ...]
+    expires: datetime | None = Field(description="Null for a built-in set.")
+
+
+async def _describe(keeper: Keeper, name: str, compute: Computer) -> Response:
+    upload, about = keeper.find(name), await keeper.about(name, compute)
+    description = TableDescription(
+        **{field: getattr(about.info, field) for field in ("id", "title", "origin", "rows", "columns", "features")},
+        preview=[dict(zip(about.info.by_name, row, strict=True)) for row in about.preview],
+        notes=about.notes,
+        reading=about.used,
+        sheets=about.sheets,
+        expires=datetime.fromtimestamp(upload.expires, UTC) if upload else None,
+    )
+    return Response(description.model_dump_json(), media_type="application/json")
+
+
+@router.post("/datasets", status_code=201, response_model=TableDescription, summary="Upload a table")
+async def upload(
+    table: Annotated[NewTable, Form(media_type="multipart/form-data")], compute: Compute, services: AppServices
+) -> Response:
+    """Whatever option is left out is guessed. A file that another option could mend is kept, and the 422 says where."""
+    keeper, address = Keeper(services), f"{services.settings.root_path}/api/v1/datasets"
+    options = ReadOptions(**{name: getattr(table, name) for name in ReadOptions.model_fields})
+    try:
+        upload_id = await keeper.add(table.file.file, table.file.filename or "", options, compute)
+    except KeptUnread as error:
+        kept = f"The file is kept: PUT other options to {address}/{error.upload_id}/reading."
+        raise LabError(f"{error.message} {kept}", field=error.field, value=error.value) from None
+    response = await _describe(keeper, upload_id, compute)
+    response.status_code, response.headers["Location"] = 201, f"{address}/{upload_id}"
+    return response
+
+
+@router.get("/datasets/{id}", response_model=TableDescription, summary="Describe a table")
+async def describe(id: DatasetId, compute: Compute, services: AppServices) -> Response:
+    return await _describe(Keeper(services), id, compute)
+
+
+@router.put("/datasets/{id}/reading", response_model=TableDescription, summary="Read an upload again")
+async def read_again(
+    id: DatasetId,
+    options: Annotated[ReadOptions, Body(examples=[{"separator": "semicolon", "decimal": "comma"}])],
+    compute: Compute,
+    services: AppServices,
+) -> Response:
+    """These options replace the earlier ones. After a refusal the table stays as it was."""
+    keeper = Keeper(services)
+    await keeper.read(keeper.find_upload(id), options, compute)
+    return await _describe(keeper, id, compute)
+
+
+@router.delete("/datasets/{id}", status_code=204, summary="Delete an upload")
+async def delete(id: DatasetId, services: AppServices) -> None:
+    """Its file, its table and every result computed from it."""
+    keeper = Keeper(services)
+    await keeper.delete(keeper.find_upload(id).id)
+
+
+@router.post("/audits", response_model=Audit, summary="Find where a table leaks")
+async def audit(request: AuditRequest, compute: Compute) -> Response:
+    """Runs six checks, then prices each preprocessing mistake. A subject or time that is not named is guessed."""
+    return await compute.json(RunAudit(request=request))

@@ -1,0 +1,151 @@
+"""The life of an upload: taken in, read, read again, and deleted on request or when its time is up."""
+
+import asyncio
+import logging
+import os
+import re
+import secrets
+from typing import BinaryIO, ClassVar
+
+from pydantic import BaseModel
+
+from leaklab.datasets.builtin import BUILT_IN
+from leaklab.datasets.catalog import Catalog
+from leaklab.datasets.reading import ReadOptions
+from leaklab.datasets.reading.limits import check_bytes
+from leaklab.datasets.uploaded import About, first_rows
+from leaklab.engine.errors import ForbiddenError, LabError
+from leaklab.engine.words import shorten
+from leaklab.jobs.job import Context, Job
+from leaklab.settings import MB
+from leaklab.store.database import StorageError
+from leaklab.store.uploads import DAY_SECONDS, Upload, Uploads
+from leaklab.web.computing import Computer
+from leaklab.web.services import Services
+
+log = logging.getLogger("leaklab")
+
+SWEEP_SECONDS = 300
+
+
+class Written(BaseModel):
+    size: int
+
+
+class ReadUpload(Job[Written]):
+    cached: ClassVar[bool] = False
+
+    upload: str
+    options: ReadOptions
+    revision: str
+    file_bytes: int
+
+    def seconds(self, catalog: Catalog) -> float:
+        # Reckoned as a workbook, which unpacks to many times its size. So no large file holds up the quick lane.
+        return self.file_bytes / MB
+
+    def advice(self) -> str:
+        return "Keep fewer rows or columns, or save the table as CSV."
+
+    def compute(self, context: Context) -> Written:
+        context.progress(0)
+        return Written(size=context.catalog.uploaded.read(self.upload, self.options, self.revision))
+
+
+class DescribeBuiltIn(Job[About]):
+    dataset: str
+
+    def datasets(self) -> set[str]:
+        return {self.dataset}
+
+    def compute(self, context: Context) -> About:
+        dataset = context.dataset(self.dataset)
+        return About(info=dataset.info, preview=first_rows(dataset.frame))
+
+
+class KeptUnread(LabError):
+    """The file was refused for a reason that a reading option can mend, so it is kept."""
+
+    def __init__(self, upload_id: str, cause: LabError) -> None:
+        super().__init__(cause.message, field=cause.field, value=cause.value)
+        self.upload_id = upload_id
+
+
+class Keeper:
+    def __init__(self, services: Services) -> None:
+        self.services = services
+        self.uploads = Uploads(services.settings, services.database)
+
+    def check_open(self) -> None:
+        if not self.services.settings.uploads:
+            raise ForbiddenError(
+                "Uploads are turned off on this server. Use a built-in data set, or run Leak Lab on your own computer."
+            )
+
+    def find(self, name: str) -> Upload | None:
+        """None for a built-in set."""
+        return None if name in BUILT_IN else self.services.catalog.uploaded.uploads.find(name)
+
+    def find_upload(self, name: str) -> Upload:
+        if (upload := self.find(name)) is None:
+            raise ForbiddenError(f"“{name}” is built in, so it cannot be changed or deleted. Give an upload's id.")
+        return upload
+
+    async def about(self, name: str, compute: Computer) -> About:
+        if name in BUILT_IN:
+            return await compute(DescribeBuiltIn(dataset=name))
+        return self.services.catalog.uploaded.about(name)
+
+    async def add(self, file: BinaryIO, file_name: str, options: ReadOptions, compute: Computer) -> str:
+        self.check_open()
+        check_bytes(file.seek(0, os.SEEK_END))
+        upload = await asyncio.to_thread(self.uploads.add, file, _title(file_name))
+        try:
+            await self.read(upload, options, compute)
+        except BaseException as error:
+            if isinstance(error, LabError) and error.field in ReadOptions.model_fields:
+                await asyncio.to_thread(self.uploads.record_refusal, upload.id, error.message, _json(options))
+                raise KeptUnread(upload.id, error) from None
+            await asyncio.to_thread(self.uploads.discard, upload.id)
+            raise
+        return upload.id
+
+    async def read(self, upload: Upload, options: ReadOptions, compute: Computer) -> None:
+        """If this fails, the table stays as it was last read."""
+        revision = secrets.token_hex(8)
+        job = ReadUpload(upload=upload.id, options=options, revision=revision, file_bytes=upload.file_bytes)
+        try:
+            written = await compute(job)
+            await asyncio.to_thread(self.uploads.record_table, upload.id, revision, written.size, _json(options))
+        except Exception:
+            await asyncio.to_thread(self.uploads.remove_revision, upload.id, revision)
+            raise
+        if upload.revision:
+            await self.services.runner.forget(upload.id)
+
+    async def delete(self, upload_id: str) -> None:
+        # Results go first, so that a crash cannot orphan them, and again after, for any that came in between.
+        await self.services.runner.forget(upload_id)
+        await asyncio.to_thread(self.uploads.delete, upload_id)
+        await self.services.runner.forget(upload_id)
+
+    async def sweep(self, *, starting: bool = False) -> None:
+        try:
+            for upload_id in await asyncio.to_thread(self.uploads.sweep, starting=starting):
+                await self.delete(upload_id)
+        except StorageError as error:
+            log.warning("Old uploads could not be cleared away. %s", error.message)
+
+    async def keep_sweeping(self) -> None:
+        while True:
+            await asyncio.sleep(max(1, min(SWEEP_SECONDS, self.services.settings.upload_days * DAY_SECONDS)))
+            await self.sweep()
+
+
+def _title(file_name: str) -> str:
+    own = re.split(r"[/\\]", file_name)[-1]
+    return shorten("".join(filter(str.isprintable, own)).strip(), 80) or "Your table"
+
+
+def _json(options: ReadOptions) -> str:
+    return options.model_dump_json(exclude_none=True)

@@ -1,0 +1,39 @@
+// Sends a file as soon as it is dropped or chosen, and asks before a table is deleted.
+(() => {
+  const MB = 1024 * 1024;
+  const picker = () => document.getElementById("file");
+
+  function send(input) {
+    const most = Number(input.dataset.mostBytes);
+    if (!input.files.length) return;
+    if (input.files[0].size <= most) return input.form.requestSubmit();
+    // Said here, so that nobody waits for a long upload only to have it refused.
+    const notice = Object.assign(document.createElement("p"), { className: "notice error", role: "alert" });
+    notice.textContent = `The file is larger than the limit of ${most / MB} MB. Keep fewer rows or columns.`;
+    document.getElementById("upload-problem").replaceChildren(notice);
+    input.value = "";
+  }
+
+  lab.on("change", "#file", send);
+
+  // A file that was refused would otherwise be sent again in place of the pasted rows.
+  lab.on("input", "#pasted", () => (picker().value = ""));
+
+  // The whole page takes a drop: a near miss would make the browser leave the page to show the file.
+  for (const type of ["dragover", "dragleave", "drop"]) {
+    document.addEventListener(type, (event) => {
+      if (!picker() || !event.dataTransfer.types.includes("Files")) return;
+      event.preventDefault();
+      document.getElementById("drop").classList.toggle("over", type === "dragover");
+      if (type !== "drop" || !event.dataTransfer.files.length) return;
+      const first = new DataTransfer();
+      first.items.add(event.dataTransfer.files[0]);
+      picker().files = first.files;
+      send(picker());
+    });
+  }
+
+  lab.on("submit", "[data-confirm]", (form, event) => {
+    if (!confirm(form.dataset.confirm)) event.preventDefault();
+  });
+})();
