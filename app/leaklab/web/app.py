@@ -26,12 +26,12 @@ from leaklab.web.keeping import Keeper
 from leaklab.web.middleware.access_log import AccessLog
 from leaklab.web.middleware.guard import Guard
 from leaklab.web.middleware.responses import PreparedResponses
-from leaklab.web.pages import audit, builder, datasets, home, labs, progress
+from leaklab.web.pages import audit, builder, datasets, home, labs, lessons, progress
 from leaklab.web.services import Services
 from leaklab.web.templating import make_environment
 from leaklab.web.warm_up import warm_up
 
-PAGES = (home, builder, labs, progress, datasets, audit)
+PAGES = (home, builder, labs, lessons, progress, datasets, audit)
 FILE_ROUTES = {"/datasets": MAX_BYTES, "/api/v1/datasets": MAX_BYTES}
 DESCRIPTION = """Run a scikit-learn pipeline in any order, right or wrong, and get its score beside its honest twin's.
 

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 from typing import Any
 
 from leaklab.course.labs import LABS
+from leaklab.course.lessons import LESSONS
 from leaklab.engine.errors import LabError
 from leaklab.jobs.job import Job
 from leaklab.jobs.runner import Runner
@@ -16,6 +17,8 @@ log = logging.getLogger("leaklab")
 def first_jobs() -> Iterator[Job[Any]]:
     for lab in LABS.values():
         yield from lab_jobs(lab, LabPageQuery())
+    for lesson in LESSONS.values():
+        yield from lesson.controls().jobs().values()
 
 
 async def warm_up(runner: Runner) -> None:

@@ -8,6 +8,7 @@ from leaklab.course.lessons import presets
 from leaklab.course.lessons.columns import SCALER_CHOICES, ScaledColumn, before_and_after
 from leaklab.course.lessons.lesson import Controls, Jobs, Lesson
 from leaklab.course.lessons.predictions import Predict
+from leaklab.datasets.catalog import Catalog
 from leaklab.engine.one_column import fit_column
 from leaklab.engine.recipe import Recipe
 from leaklab.engine.run import open_split
@@ -18,6 +19,7 @@ TargetScaler = Literal["standard", "minmax"]
 RAW = presets.heater(inputs=False, target=False)
 INPUTS = presets.heater(inputs=True, target=False)
 BOTH = presets.heater(inputs=True, target=True)
+TRAINING_SECONDS = 4.0
 
 
 class Series(BaseModel):
@@ -67,6 +69,12 @@ class GoAndReturn(Job[RoundTrip]):
         )
 
 
+class TrainNetworks(RunMany):
+    def seconds(self, catalog: Catalog) -> float:
+        # The general estimate expects a network to settle early. These run for thousands of rounds.
+        return max(super().seconds(catalog), TRAINING_SECONDS)
+
+
 class ScalingTheTarget(Controls):
     column: Column = "T2"
     scaler: TargetScaler = "standard"
@@ -85,7 +93,7 @@ class ScalingTheTarget(Controls):
             "trip": GoAndReturn(column=self.column, scaler=self.scaler, value=self.value),
             "raw": Predict(recipe=RAW, entry=self.network - 1),
             "scaled": Predict(recipe=self.recipe(), entry=self.network - 1, scaled_back=self.scaled != "not_back"),
-            "seeds": RunMany(all=(RAW, INPUTS, BOTH)),
+            "seeds": TrainNetworks(all=(RAW, INPUTS, BOTH)),
         }
 
 

@@ -1,0 +1,67 @@
+"""The lessons as JSON: their questions, and the results behind their pictures."""
+
+from typing import Annotated, Any, get_type_hints
+
+from fastapi import APIRouter, Path, Query, Response
+from pydantic import BaseModel, Field, create_model
+
+from leaklab.course.lessons import LESSONS, Lesson, find_lesson
+from leaklab.course.lessons.lesson import Controls
+from leaklab.course.lessons.questions import Question
+from leaklab.web.computing import Compute
+
+router = APIRouter(tags=["Lessons"])
+
+
+class LessonSummary(BaseModel):
+    slug: str
+    title: str
+    summary: str
+    minutes: int
+
+
+class Course(BaseModel):
+    lessons: list[LessonSummary]
+
+
+class LessonDetail(LessonSummary):
+    code: str = Field(description="A short program that runs as it stands.")
+    questions: list[Question]
+
+
+@router.get("/lessons", summary="List the lessons")
+async def course() -> Course:
+    return Course(lessons=[LessonSummary.model_validate(lesson, from_attributes=True) for lesson in LESSONS.values()])
+
+
+@router.get("/lessons/{slug}", summary="A lesson's questions and answers")
+async def lesson_detail(slug: Annotated[str, Path(json_schema_extra={"enum": list(LESSONS)})]) -> LessonDetail:
+    """Each recipe in a question's evidence can be sent to `POST /runs`."""
+    return LessonDetail.model_validate(find_lesson(slug), from_attributes=True)
+
+
+def _add_results_route(lesson: Lesson) -> None:
+    """Each lesson has its own controls and results, and so its own entry in the schema."""
+    types: dict[str, Any] = {
+        name: get_type_hints(job.compute)["return"] for name, job in lesson.controls().jobs().items()
+    }
+    model = create_model(f"{lesson.controls.__name__}Results", **types)
+
+    async def results(controls: Controls, compute: Compute) -> Response:
+        jobs = controls.jobs()
+        found = model(**dict(zip(jobs, await compute.all(*jobs.values()), strict=True)))
+        compute.share()
+        return Response(found.model_dump_json(), media_type="application/json")
+
+    results.__annotations__["controls"] = Annotated[lesson.controls, Query()]
+    router.add_api_route(
+        f"/lessons/{lesson.slug}/results",
+        results,
+        response_model=model,
+        summary=f"Results of “{lesson.title}”",
+        description="Takes the same parameters as the lesson's page.",
+    )
+
+
+for _lesson in LESSONS.values():
+    _add_results_route(_lesson)
