@@ -90,10 +90,25 @@ window.lab = (() => {
     show("notice", text, { cancel, button });
   }
 
+  // Storage may be blocked, as it is in some frames. The lab then works, and forgets.
+  function recall(name, otherwise) {
+    try {
+      return JSON.parse(localStorage.getItem(`leaklab.${name}`)) ?? otherwise;
+    } catch {
+      return otherwise;
+    }
+  }
+
+  function remember(name, value) {
+    try {
+      localStorage.setItem(`leaklab.${name}`, JSON.stringify(value));
+    } catch {}
+  }
+
   if (document.querySelector("[data-waiting]")) {
     const onCancel = () => notify("Stopped.", "Start again", () => location.reload());
     patientFetch(location.href, { onCancel }).then(() => location.reload(), () => {});
   }
 
-  return { root, fetch: patientFetch, announce, notify };
+  return { root, fetch: patientFetch, announce, notify, recall, remember };
 })();

@@ -106,6 +106,7 @@ BUILT_IN: dict[str, Entry] = {
         title="Pure noise (generated)",
         description="Random columns and coin-flip labels. There is nothing to learn.",
         target="label",
+        class_names=["heads", "tails"],
     ),
     "patients": _generated(
         generated.patients,
@@ -124,7 +125,7 @@ BUILT_IN: dict[str, Entry] = {
     "rare": _generated(
         generated.rare,
         title="Rare faults (generated)",
-        description="Spot the one machine in ten that is faulty, from six sensors.",
+        description="Spot the one machine in ten that is worn out, from six sensors.",
         target="state",
     ),
 }

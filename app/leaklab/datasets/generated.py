@@ -16,7 +16,7 @@ def patients() -> pd.DataFrame:
     ill = rng.permutation(np.arange(60) % 2)
     # Each person has a level of their own in every test. Illness shifts only the first two.
     levels = rng.standard_normal((60, 8)) + np.outer(ill, [1.0, 0.8, 0, 0, 0, 0, 0, 0])
-    person = np.repeat(np.arange(60), 6)
+    person = np.tile(np.arange(60), 6)
     visits = levels[person] + 0.3 * rng.standard_normal((360, 8))
     data = pd.DataFrame(visits.round(3), columns=[f"test_{i + 1}" for i in range(8)])
     data = data.assign(patient=[f"P{i + 1:02}" for i in person], diagnosis=np.where(ill[person], "ill", "well"))
@@ -37,8 +37,8 @@ def drift() -> pd.DataFrame:
 
 def rare() -> pd.DataFrame:
     rng = np.random.RandomState(0)
-    faulty = rng.permutation(np.arange(400) < 40)
-    readings = rng.standard_normal((400, 6)) + np.outer(faulty, [1.0, 0.7, 0, 0, 0, 0])
+    worn = rng.permutation(np.arange(400) < 40)
+    readings = rng.standard_normal((400, 6)) + np.outer(worn, [1.0, 0.7, 0, 0, 0, 0])
     data = pd.DataFrame(readings.round(3), columns=[f"sensor_{i + 1}" for i in range(6)])
-    data = data.assign(state=np.where(faulty, "faulty", "fine"))
+    data = data.assign(state=np.where(worn, "worn", "fine"))
     return data

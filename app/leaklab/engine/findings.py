@@ -21,12 +21,13 @@ def rows_seen(trial: Trial) -> list[RowsSeen]:
     in_fold = {visit.index: visit for visit in fold.visits} if fold else {}
     records = []
     for visit in trial.visits:
-        seen = visit.fitted.seen if visit.step.learns else visit.fitted.seen[:0]
+        learns = visit.step.learns and not _idle(visit)
+        seen = visit.fitted.seen if learns else visit.fitted.seen[:0]
         test = _overlap(seen, trial.test.ids)
         record = RowsSeen(step=visit.index, block=visit.step.block, train=len(seen) - test, test=test)
-        if fold and visit.step.learns and visit.index in in_fold:
+        if fold and learns and visit.index in in_fold:
             record.validation = _overlap(in_fold[visit.index].fitted.seen, fold.test.ids)
-        if visit.step.learns and _treatment(visit) == "refit":
+        if learns and _treatment(visit) == "refit":
             record.test = len(trial.test)
             record.refits = int(batch_numbers(trial.recipe.arrival, trial.test.ids, trial.table).max()) + 1
         records.append(record)
@@ -50,6 +51,14 @@ def step_findings(trial: Trial, records: list[RowsSeen]) -> list[Finding]:
     for visit, record in zip(trial.visits, records, strict=True):
         found += _position_findings(trial, visit, record, steps)
         found += _treatment_findings(visit, record, steps)
+    if trial.search:
+        # A grid may drop a scaler from the winner, after its wrong treatment of the folds has swayed the search.
+        dropped = {visit.index: visit for visit in trial.search.first_visits}
+        for visit in (dropped[index] for index in dropped.keys() - {record.step for record in records}):
+            refits = int(_treatment(visit) == "refit")
+            found += _treatment_findings(
+                visit, RowsSeen(step=visit.index, block="", train=0, test=0, refits=refits), steps
+            )
     return found
 
 
@@ -94,7 +103,7 @@ def _treatment_findings(visit: Visit, record: RowsSeen, steps: list[Block]) -> I
             fix,
             mended,
         )
-    elif _treatment(visit) == "skip":
+    elif _treatment(visit) == "skip" and not _idle(visit):
         yield _finding(
             "test_not_transformed",
             visit.index,
@@ -144,6 +153,10 @@ def _mixing(index: int, trial: Trial) -> Finding | None:
             mended,
         )
     return None
+
+
+def _idle(visit: Visit) -> bool:
+    return "nothing_to_do" in visit.fitted.notes
 
 
 def _treatment(visit: Visit) -> str:

@@ -44,6 +44,8 @@ class Search:
     scores: list[float]
     best: int
     first_fold: "Trial"
+    first_visits: list[Visit]
+    """One visit of each step that any candidate has, from the first fold."""
 
 
 @dataclass(eq=False)
@@ -205,7 +207,7 @@ class Trials:
 
     def _search(self, outside: list[Visit], rows: Rows, seed: int) -> Search:
         scores: list[list[float]] = [[] for _ in self.candidates]
-        first_fold = None
+        first_fold, first_visits = None, dict[int, Visit]()
         for train_positions, test_positions in self._folds(rows):
             train, test = rows.take(train_positions), rows.take(test_positions)
             for candidate, found in zip(self.candidates, scores, strict=True):
@@ -215,12 +217,12 @@ class Trials:
                 )
                 found.append(trial.score())
                 first_fold = first_fold or trial
+                first_visits = {visit.index: visit for visit in inside} | first_visits
                 self.on_fit()
         assert first_fold is not None and self.recipe.metric is not None
         means = np.mean(scores, axis=1)
-        return Search(
-            self.candidates, means.tolist(), int(np.argmax(means * METRICS[self.recipe.metric].sign)), first_fold
-        )
+        best = int(np.argmax(means * METRICS[self.recipe.metric].sign))
+        return Search(self.candidates, means.tolist(), best, first_fold, list(first_visits.values()))
 
     def _carry(self, visits: list[Visit], test: Rows, seed: int) -> Rows:
         """Take held-out rows through the steps that were fitted without them."""

@@ -104,6 +104,9 @@ class Runner:
         fields = job.model_dump_json() if job.cached else secrets.token_hex()
         return hashlib.sha256(f"{code_version()} {name} {data} {fields}".encode()).hexdigest()
 
+    def would_be_slow(self, job: Job[Any]) -> bool:
+        return self.cache.in_memory(self.key(job)) is None and job.seconds(self.catalog) > QUICK_SECONDS
+
     async def result(self, job: Job[T], client: str = ANONYMOUS, ticket: str = "") -> T:
         return job.parse(await self.answer(job, client, ticket))
 

@@ -49,6 +49,10 @@ class Computer:
         self.share()
         return response
 
+    def would_be_slow(self, job: Job[Any]) -> bool:
+        """Raises what running the job would refuse at once."""
+        return self._runner.would_be_slow(job)
+
     def share(self) -> None:
         """Say that the response depends on the request alone, so that everyone may be served a kept copy.
 

@@ -13,10 +13,9 @@ from pygments.lexers import get_lexer_by_name
 
 from leaklab.assets import asset_folder
 from leaklab.engine import words
+from leaklab.engine.export import WRONG
 from leaklab.engine.metrics import METRICS
 from leaklab.settings import Settings
-
-WRONG_LINE_MARK = "# WRONG"
 
 
 def make_url(prefix: str, path: str, **query: Any) -> str:
@@ -44,7 +43,7 @@ def code_lines(code: str, language: str = "python") -> list[tuple[Markup, bool]]
     """
     lines, marked_above = [], False
     for line in code.rstrip().split("\n"):
-        marked = WRONG_LINE_MARK in line or marked_above
+        marked = line.lstrip().startswith(WRONG) or marked_above
         marked_above = marked and line.lstrip().startswith("#")
         lines.append((Markup(_coloured(line, language)) if len(line) < 400 else Markup.escape(line), marked))
     return lines

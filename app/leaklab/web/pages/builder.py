@@ -1,0 +1,144 @@
+"""The builder, and the downloads that any page offers for a recipe."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass, field
+from typing import Any, Literal
+
+from fastapi import APIRouter, Request, Response
+from pydantic import Field
+
+from leaklab.course.builder import LookInside, Prove, starting_steps
+from leaklab.course.challenges import CHALLENGES, Challenge, find_challenge
+from leaklab.datasets.builtin import BUILT_IN
+from leaklab.datasets.catalog import Catalog
+from leaklab.engine.blocks import BLOCKS
+from leaklab.engine.blocks.base import Block
+from leaklab.engine.dataset import DatasetInfo, Frozen
+from leaklab.engine.errors import BusyError, LabError
+from leaklab.engine.inspection import Inside
+from leaklab.engine.proof import Proof
+from leaklab.engine.recipe import Recipe, Roles
+from leaklab.engine.resolve import resolve_roles
+from leaklab.engine.result import Result
+from leaklab.jobs.job import Run
+from leaklab.web.api.exports import ExportKind, export_response
+from leaklab.web.charts.dots import paired_dots
+from leaklab.web.computing import Compute, Computer, is_navigation
+from leaklab.web.draft import Draft, as_input, read_draft
+from leaklab.web.forms import Form, read_form
+from leaklab.web.links import RecipeView, draft_of, link_text, recipe_view
+from leaklab.web.rendering import is_partial, render
+from leaklab.web.services import AppServices
+
+router = APIRouter()
+
+FIRST_DATASET = "penguins"
+PALETTE = {"boundary": "Hold rows back", "scale": "Scale", "prepare": "Prepare", "model": "Model"}
+
+
+class BuilderQuery(Frozen):
+    recipe: str | None = Field(None, description="The pipeline, as the JSON that /api/v1/runs takes.")
+    dataset: str | None = Field(None, description="Without a recipe: the data set to start on.")
+    challenge: str | None = None
+    prove: Literal["value", "label"] | None = None
+    row: int = Field(1, ge=1, le=1_000_000, description="Which held-back row the proof changes, from 1.")
+    column: str | None = None
+    value: float | None = Field(None, ge=-1e12, le=1e12)
+    wait: bool = Field(False, description="Answer only when the result is ready, however slow.")
+
+
+@dataclass
+class Workspace:
+    draft: Draft
+    info: DatasetInfo | None = None
+    asked: Recipe | None = None
+    result: Result | None = None
+    inside: Inside | None = None
+    code: RecipeView | None = None
+    proofs: list[Proof] = field(default_factory=list)
+    pending: bool = False
+
+    def link(self, steps: tuple[Block, ...]) -> str:
+        assert self.asked is not None
+        return link_text(draft_of(self.asked.changed(steps=steps)))
+
+    def link_with_offer(self) -> str:
+        assert self.draft.offer is not None
+        (at, block), steps = self.draft.offer, self.draft.steps
+        return link_text(self.draft.fields | {"steps": [*steps[:at], {"block": block}, *steps[at:]]})
+
+    @contextmanager
+    def catching(self) -> Iterator[None]:
+        try:
+            yield
+        except BusyError:
+            raise
+        except LabError as error:
+            self.draft.refuse(error)
+
+
+def starting_draft(dataset: str, catalog: Catalog) -> Draft:
+    info = catalog.info(dataset)
+    roles = resolve_roles(Roles.model_validate({"dataset": dataset}), info)
+    return Draft({"dataset": dataset, "steps": starting_steps(roles, info)})
+
+
+def _draft(query: BuilderQuery, challenge: Challenge | None, catalog: Catalog) -> Draft:
+    if query.recipe is not None:
+        return read_draft(query.recipe)
+    return Draft(draft_of(challenge.recipe)) if challenge else starting_draft(query.dataset or FIRST_DATASET, catalog)
+
+
+async def _prove(work: Workspace, form: Form[BuilderQuery], query: BuilderQuery, compute: Computer) -> None:
+    if query.prove is None or work.asked is None or work.result is None:
+        return
+    recipes = [work.asked, *([work.asked.changed(steps=work.result.honest_steps)] if work.result.findings else [])]
+    # A column chosen for one data set should not stand in the way on the next.
+    column = query.column if work.inside and query.column in work.inside.features else None
+    change: dict[str, Any] = {"change": query.prove, "position": query.row - 1, "column": column, "value": query.value}
+    with form.catching():
+        work.proofs = await compute.all(*(Prove(recipe=recipe, **change) for recipe in recipes))
+
+
+@router.get("/builder")
+async def builder(request: Request, compute: Compute, services: AppServices) -> Response:
+    form = read_form(BuilderQuery, request.query_params)
+    kept = {name: form.values[name] for name in ("recipe", "dataset", "challenge")}
+    query = form.data or BuilderQuery.model_validate(kept)
+    challenge = find_challenge(query.challenge) if query.challenge else None
+    work = Workspace(_draft(query, challenge, services.catalog))
+    with work.catching():
+        work.asked = work.draft.recipe()
+        work.info = services.catalog.info(work.draft.fields["dataset"])
+        if work.asked:
+            run = Run(recipe=work.asked)
+            # The blocks are shown at once, and the page then asks again for the slow result.
+            can_ask_again = not query.wait and (is_partial(request) or is_navigation(request))
+            work.pending = can_ask_again and compute.would_be_slow(run)
+            if not work.pending:
+                work.result, work.inside = await compute.all(run, LookInside(recipe=work.asked))
+                work.code = recipe_view(request, work.asked)
+                await _prove(work, form, query, compute)
+                compute.share()
+    context = {
+        "work": work,
+        "form": form,
+        "challenge": challenge,
+        "challenges": CHALLENGES,
+        "blocks": BLOCKS,
+        "palette": PALETTE,
+        "datasets": {name: services.catalog.info(name).title for name in BUILT_IN},
+        "paired": work.result and paired_dots(work.result, "pair"),
+        "link": link_text(work.draft.fields),
+        "as_input": as_input,
+    }
+    return render(request, "builder/builder.html", context, 422 if work.draft.errors else form.status)
+
+
+@router.get("/download/{kind}")
+async def download(kind: ExportKind, recipe: str, request: Request) -> Response:
+    draft = read_draft(recipe)
+    if (valid := draft.recipe()) is None:
+        raise LabError(" ".join(draft.errors.values()))
+    return export_response(request, valid, kind)
