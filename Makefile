@@ -1,0 +1,32 @@
+# Needs only Python 3.11 or later. uv goes into .tools, and the locked dependencies into .venv.
+PYTHON ?= python3
+UV_VERSION = 0.13.15
+UV = .tools/bin/uv
+SYNC = $(UV) sync --quiet --locked --inexact --python "$$($(PYTHON) -c 'import sys; print(sys.executable)')"
+BENCHMARKS ?= comparison builder reading audit throughput classroom room
+
+.PHONY: run test lint bench
+
+run: $(UV)
+	$(SYNC) --no-dev
+	.venv/bin/leaklab $(ARGS)
+
+test: $(UV)
+	$(SYNC)
+	.venv/bin/pytest -n 2 --dist loadfile $(ARGS)
+
+lint: $(UV)
+	$(SYNC) --group bench
+	.venv/bin/ruff check
+	.venv/bin/ruff format --check
+	.venv/bin/mypy
+	.venv/bin/lint-imports
+
+bench: $(UV)
+	$(SYNC) --group bench
+	.venv/bin/python -m benchmarks $(BENCHMARKS)
+
+$(UV):
+	@$(PYTHON) -c 'import sys; sys.exit(sys.version_info < (3, 11) and "Leak Lab needs Python 3.11 or later. Try: make PYTHON=python3.12")'
+	$(PYTHON) -m venv .tools
+	.tools/bin/python -m pip install --quiet uv==$(UV_VERSION)
