@@ -114,6 +114,7 @@ def _cost(bench: Bench, mistake: Mistake, result: Result) -> Cost:
         tone=result.tone,
         mean=result.mean,
         honest_mean=result.honest_mean,
+        baseline=result.baseline,
         scores=scores_of(result),
         honest_scores=[split.honest_score for split in result.splits],
         verdict=result.verdict,

@@ -94,6 +94,7 @@ class Cost(BaseModel):
     tone: Tone
     mean: float
     honest_mean: float
+    baseline: float = Field(description="The score of always giving one answer.")
     scores: list[float]
     honest_scores: list[float]
     verdict: Verdict

@@ -32,8 +32,7 @@ def likely_subjects(dataset: Dataset, target: str) -> list[Suggestion]:
     found = []
     labels = [column for column in dataset.info.columns if column.name != target and _may_label(column)]
     for column in labels[:MOST_INSPECTED]:
-        words, filled = _words(column.name), dataset.info.rows - column.missing
-        named = words <= _SUBJECT_WORDS | _LABEL_WORDS and bool(words & (_SUBJECT_WORDS | _ID_WORDS))
+        named, filled = _names_subject(_words(column.name)), dataset.info.rows - column.missing
         if not _repeats(column.distinct, filled) and (separator := prefix_separator(dataset.frame[column.name])):
             found.append(Suggestion(column=column.name, separator=separator, sure=True))
         elif column.distinct < filled and column.distinct >= LEAST_SUBJECTS and named:
@@ -95,7 +94,13 @@ def _words(name: str) -> set[str]:
 
 
 def _may_label(column: ColumnInfo) -> bool:
-    return column.type == "text" or (column.whole and bool(_words(column.name) & (_SUBJECT_WORDS | _ID_WORDS)))
+    """Numbers may only if their name says so: patient_no does, and patient_age does not."""
+    words = _words(column.name)
+    return column.type == "text" or (column.whole and (bool(words & _ID_WORDS) or _names_subject(words)))
+
+
+def _names_subject(words: set[str]) -> bool:
+    return words <= _SUBJECT_WORDS | _LABEL_WORDS and bool(words & (_SUBJECT_WORDS | _ID_WORDS))
 
 
 def _repeats(distinct: int, rows: int) -> bool:

@@ -151,7 +151,7 @@ class Uploads:
 
         While the server runs, an unfinished upload or a stray file may still be on its way, so it gets some time.
         """
-        if not os.path.exists(self.database.path):  # noqa: PTH110
+        if not any(map(os.path.exists, (self.database.path, self.folder))):
             return []
         now = time.time()
         abandoned = now if starting else now - ABANDONED_SECONDS

@@ -59,7 +59,7 @@ def check_proxy(bench: Bench) -> Check:
     stands_out = beats(scores_of(best), rest_scores, metric) and _knows_something(best, metric)
     perfect = _nearly_perfect(best, metric) and not (others and _nearly_perfect(rest, metric, 0.9))
     if not stands_out and not perfect:
-        message = f"No column beats all the others together by more than luck. The strongest was {name}. {seen}"
+        message = f"No column beats all the others together by more than luck. The strongest: {seen}"
         return outcome("target_proxy", "clear", message, columns=names[:1], evidence=evidence)
     [everything] = bench.run(bench.recipe(features, model))
     shown = listing(map(quoted, suspects))

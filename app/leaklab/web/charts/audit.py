@@ -35,7 +35,7 @@ def five_way_dots(audit: Audit) -> Dots:
         Strip("All rows" if cost.code == SCALING_CODES[0] else "The test rows", cost.scores, cost.tone, cost.detail)
         for cost in costs
     ]
-    return Dots("ways", METRICS[audit.metric], strips)
+    return Dots("ways", METRICS[audit.metric], strips, costs[0].baseline, "always one answer")
 
 
 def evidence_plot(picture: Picture) -> Plot:

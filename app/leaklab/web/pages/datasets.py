@@ -2,6 +2,7 @@
 
 import io
 from datetime import UTC, datetime
+from decimal import Decimal
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
@@ -11,6 +12,7 @@ from starlette.datastructures import FormData, ImmutableMultiDict, UploadFile
 from leaklab.datasets.reading import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, ReadOptions
 from leaklab.datasets.uploaded import About
 from leaklab.engine.errors import LabError
+from leaklab.engine.words import shorten
 from leaklab.store.database import StorageError
 from leaklab.store.uploads import Upload
 from leaklab.web.computing import Compute, Computer
@@ -103,14 +105,26 @@ async def _table_page(
     context = {
         "name": name,
         "upload": upload,
-        "expires": f"{datetime.fromtimestamp(upload.expires, UTC):%d %B %Y, %H:%M} UTC" if upload else "",
+        "expires": _moment(upload.expires) if upload else "",
         "about": about,
         "form": form,
         "options": _option_controls(form, about),
         "shown": range(start, min(start + SHOWN_COLUMNS, width)),
         "page_size": SHOWN_COLUMNS,
+        "cell_text": _cell_text,
     }
     return render(request, "datasets/table.html", context, status)
+
+
+def _moment(timestamp: float) -> str:
+    return f"{datetime.fromtimestamp(timestamp, UTC):%d %B %Y, %H:%M} UTC".lstrip("0")
+
+
+def _cell_text(value: float | str) -> str:
+    """A number as a spreadsheet would show it, so that the preview can be compared with the file."""
+    if not isinstance(value, float):
+        return shorten(str(value), 40)
+    return format(Decimal(f"{value:.12g}"), "f") if 1e-9 <= abs(value) < 1e15 else f"{value:.12g}"
 
 
 def _option_controls(form: Form[ReadOptions], about: About | None) -> list[dict[str, Any]]:
