@@ -79,14 +79,14 @@ class BeyondPipelines(Controls):
         return presets.neighbours_on("patients", self.patients)
 
     def jobs(self) -> Jobs:
-        days = presets.neighbours_on("drift", self.days, splits=1 if self.days == "by_time" else 20)
+        # A run that splits at random holds its honest twin too, so it serves both sides of its switch.
         return {
             "no_copies": CopyRows(percent=0),
             "copies": CopyRows(percent=self.copied),
-            "patients": Run(recipe=self.recipe()),
+            "patients": Run(recipe=presets.neighbours_on("patients", "random")),
             "patient_rows": Predict(recipe=self.recipe()),
-            "days": Run(recipe=days),
-            "day_rows": Predict(recipe=days),
+            "days": Run(recipe=presets.neighbours_on("drift", "random")),
+            "day_rows": Predict(recipe=presets.neighbours_on("drift", self.days)),
             "pills": AddHindsight(),
             "seeds": Run(recipe=presets.neighbours_on("patients", "by_subject", splits=MOST_TRIES)),
         }

@@ -38,7 +38,8 @@ class Journey(BaseModel):
     truth: int
     answer: int
     border_distance: float = Field(description="The SVM's decision value. Above 0 it answers the second class.")
-    accuracy: float
+    accuracy: float = Field(description="Over all the test rows.")
+    one_answer: bool = Field(description="Every test row gets the same answer.")
 
 
 class FollowRow(OneSplitJob[Journey]):
@@ -65,6 +66,7 @@ class FollowRow(OneSplitJob[Journey]):
             answer=trial.predicted[at],
             border_distance=trial.model.fitted.estimator.decision_function(trial.model_input.X[[at]])[0],
             accuracy=trial.score(),
+            one_answer=len(np.unique(trial.predicted)) == 1,
         )
 
 
@@ -112,8 +114,9 @@ class OpenFolds(Job[Folds]):
 
 
 class PartOfTheModel(Controls):
-    line: int = Field(1, ge=1, le=5, description="The line of code that has just run.")
-    tumour: int = Field(1, ge=1, le=143, description="The test row to follow.")
+    step: int = Field(1, ge=1, le=5, description="The line of code that has just run.")
+    tumour: int = Field(2, ge=1, le=143, description="The test row to follow.")
+    on_test: Literal["transform", "skip"] = Field("transform", description="`skip` gives the model raw test rows.")
     scaler: Literal["outside", "inside"] = Field(
         "outside", description="Where the scaler stands: in the search or not."
     )
@@ -123,7 +126,7 @@ class PartOfTheModel(Controls):
 
     def jobs(self) -> Jobs:
         return {
-            "journey": FollowRow(recipe=CHAIN, row=self.tumour),
+            "journey": FollowRow(recipe=presets.cancer(MinMaxScaler(on_test=self.on_test), Svm()), row=self.tumour),
             "folds": OpenFolds(inside=self.scaler == "inside"),
             "search": Run(recipe=self.recipe()),
             "scaler_search": Run(recipe=presets.search(inside=True, grid=SCALER_GRID)),

@@ -56,10 +56,10 @@ QUESTIONS = (
         "fit-transform",
         "beyond-the-maximum",
         "A min-max scaler learns from the training values 2, 4 and 6. It turns 2 into 0, and 6 into 1. "
-        "What does it make of a new value, 8?",
+        "What does it make of a new value, 10?",
         wrong("1", "That would need the scaler to learn again, or to cut the value off. By default it does neither."),
         wrong("An error", "A scaler takes any number. It does the same sum on all of them."),
-        right("1.5", "(8 − 2) ÷ (6 − 2) = 1.5. The value is beyond anything in training, and the result says so."),
+        right("2", "(10 − 2) ÷ (6 − 2) = 2. The value is beyond anything in training, and the result says so."),
         kind="prediction",
     ),
     ask(

@@ -1,0 +1,78 @@
+"""Every question is well formed, and its evidence bears out its answer."""
+
+from collections import Counter
+
+import pytest
+
+from leaklab.course.lessons import LESSONS
+from leaklab.course.lessons.questions import QUESTIONS
+from leaklab.datasets.builtin import load_built_in
+from leaklab.engine.run import run_many
+
+
+def gap(result):
+    return result.mean - result.honest_mean
+
+
+def scores(result):
+    return [split.score for split in result.splits]
+
+
+def codes(result):
+    return [finding.code for finding in result.findings]
+
+
+# Each takes the evidence's results, in order.
+BORNE_OUT = {
+    "grams-or-millimetres": lambda raw, scaled: scaled.mean > raw.mean + 0.15,
+    "tree-and-scale": lambda raw, scaled: abs(scaled.mean - raw.mean) < 0.005,
+    "which-call": lambda honest, refit, raw: honest.mean > refit.mean > raw.mean and not honest.findings,
+    "choice-of-scaler": lambda raw, *scaled: all(
+        raw.mean + 0.15 < r.mean < scaled[0].mean + 0.01 and r.mean > scaled[0].mean - 0.01 for r in scaled
+    ),
+    "one-at-a-time": lambda honest, alone: honest.mean > 0.98 and alone.mean == alone.baseline,
+    "fit-on-all": lambda honest, leaky: abs(leaky.mean - honest.mean) < 0.002 and codes(leaky) == ["fit_before_split"],
+    "island-by-island": lambda honest, islands, batches: honest.mean > batches.mean > islands.mean + 0.15,
+    "lucky-win": lambda honest, refit: scores(refit)[0] > scores(honest)[0] and refit.mean <= honest.mean,
+    "forgotten-scaler": lambda honest, raw: (
+        honest.mean > 0.95
+        and all(
+            split.score in (pytest.approx(split.baseline), pytest.approx(1 - split.baseline)) for split in raw.splits
+        )
+        and raw.mean <= raw.baseline
+    ),
+    "scale-then-search": lambda inside, outside: (
+        abs(inside.mean - outside.mean) < 0.005 and codes(outside) == ["fit_outside_folds"]
+    ),
+    "small-network": lambda raw, scaled: (
+        sorted(scores(raw))[4] < 0.3 and max(scores(raw)) > 0.9 and min(scores(scaled)) > 0.98
+    ),
+    "model-from-noise": lambda honest, leaky: abs(honest.mean - 0.5) < 0.05 and leaky.mean > 0.8,
+    "reads-the-labels": lambda scaler, selection: abs(gap(scaler)) < 0.02 and gap(selection) > 0.1,
+    "worst-table": lambda tall, wide: gap(wide) > gap(tall) + 0.15 and wide.mean > tall.mean + 0.15,
+    "same-patient": lambda rows, patients: rows.mean > patients.mean + 0.15 and codes(rows) == ["subject_overlap"],
+    "shuffled-days": lambda shuffled, latest: shuffled.mean > latest.mean + 0.1 and not latest.findings,
+    "best-seed": lambda many: len(many.splits) == 100 and max(scores(many)) > many.mean + 0.1,
+}
+
+
+@pytest.mark.parametrize("name", [name for name, question in QUESTIONS.items() if question.evidence])
+def test_the_evidence_bears_out_the_answer(name):
+    evidence = QUESTIONS[name].evidence
+    (dataset,) = evidence.job.datasets()
+    found = run_many(evidence.job.all, load_built_in(dataset))
+    assert len(found) == len(evidence.labels)
+    assert BORNE_OUT[name](*found), [result.mean for result in found]
+
+
+@pytest.mark.parametrize("lesson", LESSONS.values(), ids=LESSONS)
+def test_a_lesson_has_a_prediction_and_then_two_or_three_questions(lesson):
+    first, *rest = lesson.questions
+    assert first.kind == "prediction" and 2 <= len(first.options) <= 4
+    assert 2 <= len(rest) <= 3 and all(question.kind != "prediction" for question in rest)
+    assert all(option.explanation for question in lesson.questions for option in question.options)
+
+
+def test_every_question_is_in_a_lesson_and_no_position_gives_the_answer_away():
+    assert [question for lesson in LESSONS.values() for question in lesson.questions] == list(QUESTIONS.values())
+    assert max(Counter(question.answer for question in QUESTIONS.values()).values()) < 0.45 * len(QUESTIONS)
