@@ -1,17 +1,19 @@
-"""Starts the real `leaklab` command on a free loopback port."""
+"""Starts the real `leaklab` command on a free loopback port, for tests and benchmarks."""
 
 import os
 import re
 import subprocess
 import sys
 import time
+from collections.abc import Callable, Sequence
 from pathlib import Path
+from typing import Any, Self
 
 import httpx
 import psutil
 
 
-def wait_until(condition, seconds=30):
+def wait_until(condition: Callable[[], Any], seconds: float = 30) -> Any:
     """Returns the first true value. The limit only keeps a broken test from hanging."""
     deadline = time.monotonic() + seconds
     while not (value := condition()):
@@ -23,19 +25,26 @@ def wait_until(condition, seconds=30):
 class Server:
     """Settings are given by name: `Server(folder, workers=1)`. A restart keeps the port and the data."""
 
-    def __init__(self, folder, command=(sys.executable, "-m", "leaklab"), **settings):
+    def __init__(
+        self, folder: Path | str, command: Sequence[str] = (sys.executable, "-m", "leaklab"), **settings: Any
+    ) -> None:
         self.folder, self.command = Path(folder), command
         self.data_dir, self.log_path = self.folder / "data", self.folder / "server.log"
-        self.settings = {"port": 0, "data_dir": self.data_dir, "warm_up": False, "workers": 1} | settings
+        self.settings: dict[str, Any] = {
+            "port": 0,
+            "data_dir": self.data_dir,
+            "warm_up": False,
+            "workers": 1,
+        } | settings
 
-    def start(self):
+    def start(self) -> Self:
         self.folder.mkdir(parents=True, exist_ok=True)
         inherited = {name: value for name, value in os.environ.items() if not name.startswith("LEAKLAB_")}
         own = {f"LEAKLAB_{name.upper()}": str(value) for name, value in self.settings.items()}
         with self.log_path.open("w") as log:
             self.process = subprocess.Popen(self.command, env=inherited | own, stdout=log, stderr=log, cwd=self.folder)
 
-        def announced():
+        def announced() -> re.Match[str] | None:
             assert self.process.poll() is None, self.log
             return re.search(r"ready at (http://[^:]+:(\d+)\S*)/\n", self.log)
 
@@ -43,29 +52,29 @@ class Server:
         self.http = httpx.Client(base_url=self.url, timeout=120, trust_env=False)
         return self
 
-    def stop(self, kill=False):
+    def stop(self, kill: bool = False) -> int:
         self.http.close()
         self.process.kill() if kill else self.process.terminate()
         return self.process.wait(30)
 
-    def restart(self, kill=False):
+    def restart(self, kill: bool = False) -> Self:
         self.stop(kill)
         return self.start()
 
     @property
-    def log(self):
+    def log(self) -> str:
         return self.log_path.read_text()
 
     @property
-    def workers(self):
+    def workers(self) -> list[psutil.Process]:
         """Workers are forked from a helper process, so they are the server's grandchildren."""
         return [worker for child in psutil.Process(self.process.pid).children() for worker in child.children()]
 
-    def health(self):
+    def health(self) -> Any:
         return self.http.get("/healthz").json()
 
-    def __enter__(self):
+    def __enter__(self) -> Self:
         return self.start()
 
-    def __exit__(self, *_):
+    def __exit__(self, *_: object) -> None:
         self.stop()

@@ -25,6 +25,12 @@ def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     return cores
 
 
+def whole_address(url: str) -> str:
+    if url and not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w./~-]*)?", url, re.ASCII):
+        raise ValueError("use a whole address, such as http://192.168.1.20:8000")
+    return url.rstrip("/")
+
+
 class Settings(BaseSettings):
     model_config = SettingsConfigDict(env_prefix="LEAKLAB_", env_ignore_empty=True, frozen=True)
 
@@ -66,9 +72,7 @@ class Settings(BaseSettings):
     @field_validator("public_url")
     @classmethod
     def _address(cls, url: str) -> str:
-        if url and not re.fullmatch(r"https?://[\w.:\[\]-]+[\w./~-]*", url, re.ASCII):
-            raise ValueError("use a whole address, such as http://192.168.1.20:8000")
-        return url.rstrip("/")
+        return whole_address(url)
 
     @field_validator("frame_ancestors")
     @classmethod

@@ -15,4 +15,41 @@ CREATE TABLE uploads (
 CREATE INDEX uploads_by_expiry ON uploads (expires)
 """
 
-MIGRATIONS: list[str] = [UPLOADS]
+ROOMS = """
+CREATE TABLE rooms (
+    code TEXT PRIMARY KEY,
+    teacher_hash TEXT NOT NULL,
+    expires REAL NOT NULL,
+    locked INTEGER NOT NULL DEFAULT 0
+);
+CREATE TABLE students (
+    room TEXT NOT NULL REFERENCES rooms ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    token_hash TEXT NOT NULL UNIQUE,
+    nickname TEXT,
+    PRIMARY KEY (room, number)
+);
+CREATE TABLE rounds (
+    room TEXT NOT NULL REFERENCES rooms ON DELETE CASCADE,
+    number INTEGER NOT NULL,
+    activity TEXT NOT NULL,
+    stage TEXT NOT NULL DEFAULT 'open',
+    outcome TEXT NOT NULL DEFAULT '{}',
+    PRIMARY KEY (room, number)
+);
+CREATE TABLE answers (
+    room TEXT NOT NULL REFERENCES rooms ON DELETE CASCADE,
+    round INTEGER NOT NULL,
+    student INTEGER NOT NULL,
+    value TEXT NOT NULL,
+    PRIMARY KEY (room, round, student)
+);
+CREATE TABLE mended (
+    room TEXT NOT NULL REFERENCES rooms ON DELETE CASCADE,
+    student INTEGER NOT NULL,
+    challenge TEXT NOT NULL,
+    PRIMARY KEY (room, student, challenge)
+)
+"""
+
+MIGRATIONS: list[str] = [UPLOADS, ROOMS]

@@ -12,6 +12,8 @@ from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
 from leaklab.assets import asset_folder
+from leaklab.classroom.activities import Classroom
+from leaklab.classroom.rooms import Rooms
 from leaklab.datasets.builtin import BUILT_IN
 from leaklab.datasets.catalog import Catalog
 from leaklab.datasets.reading import MAX_BYTES
@@ -26,12 +28,12 @@ from leaklab.web.keeping import Keeper
 from leaklab.web.middleware.access_log import AccessLog
 from leaklab.web.middleware.guard import Guard
 from leaklab.web.middleware.responses import PreparedResponses
-from leaklab.web.pages import audit, builder, datasets, home, labs, lessons, progress
+from leaklab.web.pages import audit, builder, classroom, datasets, home, labs, lessons, progress
 from leaklab.web.services import Services
 from leaklab.web.templating import make_environment
 from leaklab.web.warm_up import warm_up
 
-PAGES = (home, builder, labs, lessons, progress, datasets, audit)
+PAGES = (home, classroom, builder, labs, lessons, progress, datasets, audit)
 FILE_ROUTES = {"/datasets": MAX_BYTES, "/api/v1/datasets": MAX_BYTES}
 DESCRIPTION = """Run a scikit-learn pipeline in any order, right or wrong, and get its score beside its honest twin's.
 
@@ -47,7 +49,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     background = [asyncio.create_task(warm_up(services.runner))] if services.settings.warm_up else []
     keeper = Keeper(services)
     await keeper.sweep(starting=True)
-    background.append(asyncio.create_task(keeper.keep_sweeping()))
+    background += [asyncio.create_task(sweeper.keep_sweeping()) for sweeper in (keeper, services.classroom)]
     try:
         yield
     finally:
@@ -72,9 +74,9 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         servers=[{"url": settings.root_path}] if settings.root_path else None,
     )
     catalog = Catalog(settings)
-    app.state.services = Services(
-        settings, catalog, Runner(settings, catalog), Database(settings.data_dir), make_environment(settings)
-    )
+    runner, database = Runner(settings, catalog), Database(settings.data_dir)
+    live_classes = Classroom(Rooms(database, settings.room_hours), runner)
+    app.state.services = Services(settings, catalog, runner, database, make_environment(settings), live_classes)
     app.include_router(api_router)
     app.include_router(health.router)
     for page in PAGES:

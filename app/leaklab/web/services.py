@@ -7,6 +7,7 @@ from typing import Annotated
 from fastapi import Depends, Request
 from jinja2 import Environment
 
+from leaklab.classroom.activities import Classroom
 from leaklab.datasets.catalog import Catalog
 from leaklab.jobs.runner import Runner
 from leaklab.settings import Settings
@@ -20,6 +21,7 @@ class Services:
     runner: Runner
     database: Database
     templates: Environment
+    classroom: Classroom
     closing: asyncio.Event = field(default_factory=asyncio.Event)
     """Set when the server is told to stop. Event streams end then, or they would hold it up."""
 

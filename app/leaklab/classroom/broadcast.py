@@ -1,0 +1,106 @@
+"""Keeps one fresh copy of each watched room, however many screens follow it."""
+
+import asyncio
+import time
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+
+from leaklab.classroom.room import Contest, OwnSplits, Room
+from leaklab.classroom.rooms import TEACHER, Rooms
+from leaklab.engine.errors import BusyError, LabError
+
+RELOAD_SECONDS = 0.15
+"""Changes that come closer together than this reach the screens as one."""
+CROWD_SECONDS = 2.0
+"""How often a phone is shown what the others have done. What concerns it directly is sent at once."""
+QUIET_SECONDS = 30
+
+
+@dataclass
+class Channel:
+    room: Room | None = None
+    ended: LabError | None = None
+    followers: int = 0
+    stale: asyncio.Event = field(default_factory=asyncio.Event)
+    published: asyncio.Event = field(default_factory=asyncio.Event)
+    pump: "asyncio.Task[None] | None" = None
+
+    def publish(self) -> None:
+        self.published.set()
+        self.published = asyncio.Event()
+
+
+class Broadcast:
+    def __init__(self, rooms: Rooms) -> None:
+        self._rooms = rooms
+        self._channels: dict[str, Channel] = {}
+        self._closed = False
+
+    def changed(self, code: str) -> None:
+        if channel := self._channels.get(code):
+            channel.stale.set()
+
+    def close(self) -> None:
+        """Ends every stream, so that the server can stop. Screens reconnect by themselves."""
+        self._closed = True
+        for channel in self._channels.values():
+            channel.publish()
+
+    async def follow(self, code: str, who: int) -> AsyncIterator[Room]:
+        """The room, whenever this screen should be redrawn. Raises when the room is gone."""
+        channel = self._channels.setdefault(code, Channel())
+        channel.followers += 1
+        channel.pump = channel.pump or asyncio.create_task(self._pump(code, channel))
+        shown: Room | None = None
+        shown_at = 0.0
+        try:
+            while not self._closed:
+                if channel.ended:
+                    raise channel.ended
+                room, patience = channel.room, None
+                if room and room is not shown and (who == TEACHER or who in room.students):
+                    urgent = shown is None or who == TEACHER or _own_part(room, who) != _own_part(shown, who)
+                    if urgent or isinstance(room.round.activity, OwnSplits | Contest):
+                        patience = 0 if urgent else shown_at + CROWD_SECONDS - time.monotonic()
+                    if patience is not None and patience <= 0:
+                        shown, shown_at = room, time.monotonic()
+                        yield room
+                        continue
+                with suppress(TimeoutError):
+                    async with asyncio.timeout(patience):
+                        await channel.published.wait()
+        finally:
+            channel.followers -= 1
+            if not channel.followers:
+                channel.pump.cancel()
+                del self._channels[code]
+
+    async def _pump(self, code: str, channel: Channel) -> None:
+        while channel.ended is None:
+            channel.stale.clear()
+            try:
+                channel.room = await asyncio.to_thread(self._rooms.load, code)
+            except BusyError:
+                channel.stale.set()
+            except LabError as error:
+                channel.ended = error
+            channel.publish()
+            await asyncio.sleep(RELOAD_SECONDS)
+            # Looking again now and then is how an open screen learns that its room has expired.
+            with suppress(TimeoutError):
+                await asyncio.wait_for(channel.stale.wait(), QUIET_SECONDS)
+
+
+def _own_part(room: Room, who: int) -> object:
+    now = room.round
+    mended = [challenge for challenge, students in room.mended.items() if who in students]
+    return (
+        now.number,
+        now.stage,
+        now.activity,
+        now.answers.get(who),
+        now.outcome.get(str(who)),
+        room.students[who],
+        mended,
+    )

@@ -1,0 +1,146 @@
+"""The class pages. Each is a shell, which an event stream fills with the room as its viewer may see it."""
+
+import asyncio
+from collections.abc import AsyncIterable
+from functools import lru_cache
+from typing import Any
+
+import segno
+from fastapi import APIRouter, Request, Response
+from fastapi.responses import RedirectResponse
+from fastapi.sse import EventSourceResponse, ServerSentEvent
+from jinja2 import Environment
+from markupsafe import Markup
+from pydantic import Field, field_validator
+
+from leaklab.classroom import contest
+from leaklab.classroom.room import OwnSplits, Room
+from leaklab.classroom.rooms import MOST_STUDENTS, TEACHER
+from leaklab.classroom.views import Cloud, Shared, shared_view, view_of
+from leaklab.course.challenges import CHALLENGES
+from leaklab.course.labs import LABS, LabQuery, Way
+from leaklab.course.lessons import LESSONS
+from leaklab.course.lessons.questions import QUESTIONS
+from leaklab.engine.blocks import BLOCKS
+from leaklab.engine.dataset import Frozen
+from leaklab.engine.errors import NotFoundError
+from leaklab.engine.metrics import METRICS
+from leaklab.settings import whole_address
+from leaklab.web.addresses import is_local, network_addresses
+from leaklab.web.api.rooms import NICKNAME_LENGTH, Anyone, room_events, tidy_code
+from leaklab.web.charts.dots import Dots, Strip
+from leaklab.web.forms import read_form
+from leaklab.web.pages.labs import arrival_words
+from leaklab.web.rendering import render
+from leaklab.web.services import AppServices, public_address, services_of
+
+router = APIRouter(prefix="/class")
+
+WAYS = {
+    "train": ("The training rows", "honest"),
+    "all": ("All rows", "leak"),
+    "test": ("The test rows", "shift"),
+    "none": ("No scaler", "plain"),
+}
+
+
+class Projector(Frozen):
+    address: str = Field("", max_length=200, description="The address that phones should open.")
+
+    @field_validator("address")
+    @classmethod
+    def _whole(cls, address: str) -> str:
+        address = address.strip()
+        return whole_address(address if "://" in address or not address else f"http://{address}")
+
+
+def phone_address(request: Request) -> str | None:
+    """An address that other devices can open. `localhost` would send each phone to itself."""
+    settings = services_of(request).settings
+    if settings.public_url or not is_local(request.url.hostname or "localhost"):
+        return public_address(request)
+    return next(iter(network_addresses(settings, request.scope["server"][1])), None)
+
+
+def _entrance(request: Request, code: str = "", error: NotFoundError | None = None) -> Response:
+    context = {"code": code, "error": error and error.message, "most_students": MOST_STUDENTS}
+    return render(request, "class/entrance.html", context, 404 if error else 200)
+
+
+async def _room_page(
+    request: Request, code: str, template: str, context: dict[str, Any], status: int = 200
+) -> Response:
+    try:
+        await asyncio.to_thread(services_of(request).classroom.rooms.check, code)
+    except NotFoundError as error:
+        return _entrance(request, code, error)
+    return render(request, template, {"code": code, **context}, status)
+
+
+@router.get("")
+async def entrance(request: Request, services: AppServices, code: str = "") -> Response:
+    if code := tidy_code(code):
+        try:
+            await asyncio.to_thread(services.classroom.rooms.check, code)
+        except NotFoundError as error:
+            return _entrance(request, code, error)
+        return RedirectResponse(f"{services.settings.root_path}/class/{code}", 303)
+    return _entrance(request)
+
+
+@router.get("/{code}")
+async def student_page(code: str, request: Request) -> Response:
+    return await _room_page(request, tidy_code(code), "class/student.html", {"nickname_length": NICKNAME_LENGTH})
+
+
+@router.get("/{code}/teach")
+async def teacher_page(code: str, request: Request) -> Response:
+    code, form = tidy_code(code), read_form(Projector, request.query_params)
+    reachable = (form.data and form.data.address) or phone_address(request)
+    base = reachable or public_address(request)
+    qr = segno.make_qr(f"{base}/class/{code[:12]}").svg_inline(
+        omitsize=True, border=2, light="#fff", title="QR code to join"
+    )
+    context = {"form": form, "base": base, "reachable": bool(reachable), "qr": Markup(qr)}
+    context |= {"lessons": LESSONS, "questions": QUESTIONS, "labs": LABS}
+    return await _room_page(request, code, "class/teacher.html", context, form.status)
+
+
+def _way_strips(cloud: Cloud) -> list[Strip]:
+    way: OwnSplits = cloud.way
+    label, tone = WAYS[way.fit_on]
+    arrival = arrival_words(LABS[way.lab], Way(way.fit_on, way.arrival), LabQuery().batch_size)
+    chosen = Strip(label, cloud.scores, tone, arrival)
+    differs = way.fit_on in ("all", "test")
+    return [chosen, Strip("The training rows", cloud.honest_scores, "honest", "the honest pipeline")][: 1 + differs]
+
+
+def _chart(shared: Shared) -> Dots | None:
+    if shared.cloud and shared.cloud.scores:
+        return Dots("cloud", METRICS["accuracy"], _way_strips(shared.cloud), unit="student")
+    if shared.vote and shared.vote.metric:
+        strips = [Strip(row.label, row.scores, row.tone) for row in shared.vote.evidence]
+        return Dots("evidence", METRICS[shared.vote.metric], strips)
+    return None
+
+
+@lru_cache(maxsize=16)
+def _common_part(templates: Environment, room: Room, for_teacher: bool) -> Markup:
+    """The picture that everyone sees is drawn once, not once a phone."""
+    shared = shared_view(room, for_teacher)
+    html = templates.get_template("class/common.html").render(round=shared, chart=_chart(shared), contest=contest)
+    return Markup(html)
+
+
+@router.get("/{code}/screen", response_class=EventSourceResponse)
+async def screen(member: Anyone, services: AppServices) -> AsyncIterable[ServerSentEvent]:
+    for_teacher = member.number == TEACHER
+    template = services.templates.get_template("class/projector.html" if for_teacher else "class/phone.html")
+
+    def draw(room: Room) -> str:
+        common = _common_part(services.templates, room, for_teacher)
+        context = {"labs": LABS, "ways": WAYS, "challenges": CHALLENGES, "contest": contest, "blocks": BLOCKS}
+        return template.render(context, view=view_of(room, member.number), common=common)
+
+    async for event in room_events(member, draw):
+        yield event

@@ -1,0 +1,108 @@
+from playwright.sync_api import expect
+
+from leaklab.course.lessons.questions import QUESTIONS
+from tests.browsing import serious_faults
+from tests.server import Server
+
+QUESTION = QUESTIONS["island-by-island"]
+NICKNAMES = ["<b>one</b>", "two", ""]
+
+
+def press(page, name):
+    page.get_by_role("button", name=name).click()
+
+
+def cloud(page):
+    return page.locator("#cloud-1 .dot").evaluate_all("dots => dots.map(dot => dot.getAttribute('cx'))")
+
+
+def check_accessible(*pages):
+    for page in pages:
+        for scheme in ("dark", "light"):
+            page.emulate_media(color_scheme=scheme)
+            assert serious_faults(page) == [], page.url
+
+
+def test_a_teacher_and_three_students_play_everything_across_a_restart(new_page, tmp_path):
+    with Server(tmp_path) as server:
+        teacher = new_page(base_url=server.url)
+        teacher.goto("/class")
+        check_accessible(teacher)
+        press(teacher, "Open a room")
+        code = teacher.locator("h1.room-code").inner_text()
+        expect(teacher.locator(".invite")).to_contain_text("Phones cannot open this address")
+        students = [new_page(360, 740, base_url=server.url) for _ in NICKNAMES]
+        for student, nickname in zip(students, NICKNAMES, strict=True):
+            student.goto("/class")
+            student.get_by_label("The code").fill(code.lower())
+            press(student, "Find the room")
+            student.get_by_label("Nickname").fill(nickname)
+            press(student, "Join")
+        expect(teacher.locator(".ask")).to_have_text("3 students have joined")
+        expect(students[0].locator("#seat b")).to_have_text("<b>one</b>")
+        assert "#" not in teacher.url
+
+        students[1].goto("/builder?challenge=same-patient")
+        students[1].get_by_label("Method").select_option("by_subject")
+        expect(teacher.locator("#mended tr", has_text="Have we met before?").locator("td")).to_have_text("1")
+        students[1].goto(f"/class/{code}")
+
+        teacher.get_by_label("Predict, then reveal").select_option(QUESTION.id)
+        press(teacher, "Ask the room")
+        for student in students[:2]:
+            student.locator(".ballot button").nth(1).click()
+        expect(teacher.locator("#answered")).to_have_text("2")
+        server.restart(kill=True)
+        students[2].locator(".ballot button").nth(1).click()
+        expect(teacher.locator("#answered")).to_have_text("3")
+        students[0].reload()
+        expect(students[0].locator("#screen")).to_contain_text("Your vote is in")
+        press(teacher, "Close the vote")
+        expect(teacher.locator("#tally li > b").nth(1)).to_have_text("3")
+        expect(students[0].locator("#tally")).to_have_count(0)
+        press(teacher, "ask again")
+        students[0].locator(".ballot button:enabled").nth(QUESTION.answer).click()
+        expect(teacher.locator("#answered")).to_have_text("1")
+        press(teacher, "Close the vote")
+        press(teacher, "Reveal the result")
+        expect(students[0].locator("#screen")).to_contain_text("You were right")
+        expect(teacher.locator("#evidence .dot").first).to_be_visible()
+        check_accessible(teacher, students[0])
+
+        press(teacher, "Hand out the splits")
+        for student in students:
+            press(student, "Run my split")
+        expect(teacher.locator("#cloud-1 .dot")).to_have_count(3)
+        expect(students[0].locator("#own-score")).to_have_text("96.1%")
+        expect(students[0].locator(".dot.own")).to_have_count(1)
+        before = cloud(teacher)
+        teacher.get_by_label("The test rows").check()
+        teacher.get_by_label("Island by island").check()
+        expect(students[0].locator("#own-score")).to_have_text("78.6%")
+        expect(teacher.locator("#cloud-1 .name")).to_contain_text("island by island")
+        assert all(now != then for now, then in zip(cloud(teacher), before, strict=True))
+        check_accessible(teacher, students[0])
+
+        press(teacher, "Beat the test set")
+        for student, model in zip(students, ("knn", "tree", "svm"), strict=True):
+            student.get_by_label("Model").select_option(model)
+            student.get_by_label("3", exact=True).uncheck()
+            press(student, "Try it")
+            expect(student.locator("#own-best")).to_contain_text("after 1 try")
+            expect(student.get_by_label("Model")).to_have_value(model)
+        expect(teacher.locator("#board tbody tr")).to_have_count(3)
+        check_accessible(students[0])
+        press(teacher, "unseal")
+        for page in (teacher, *students):
+            expect(page.locator("#board .honest:is(b)")).to_have_count(3)
+        teacher.locator("#manage summary").click()
+        check_accessible(teacher)
+
+        press(teacher, "Remove the nickname two")
+        expect(students[1].locator("#seat b")).to_have_text("Student 2")
+        with teacher.expect_download() as download:
+            press(teacher, "Download answers")
+        assert len(download.value.path().read_text(encoding="utf-8").splitlines()) == 4
+        teacher.once("dialog", lambda dialog: dialog.accept())
+        press(teacher, "Delete the room")
+        expect(students[2].locator("#code-error")).to_contain_text("no room with the code")
