@@ -10,6 +10,9 @@ from leaklab.course.lessons import presets
 from leaklab.course.lessons.scaling_the_target import BOTH, INPUTS, RAW
 from leaklab.datasets.builtin import load_built_in
 from leaklab.datasets.describe import describe
+from leaklab.engine.blocks.boundaries import CrossValidate, Split
+from leaklab.engine.blocks.models import Logistic
+from leaklab.engine.blocks.prepare import SelectKBest
 from leaklab.engine.blocks.scalers import MinMaxScaler, StandardScaler
 from leaklab.engine.one_column import fit_column
 from leaklab.engine.run import open_split, run_many
@@ -88,6 +91,13 @@ def test_both_searches_agree_though_only_one_keeps_its_folds_apart(results, scal
     assert [fold.seen_held_back for fold in folds] == [len(fold.held_back) * (scaler == "outside") for fold in folds]
     assert folds[0].seen_held_back == found.search.rows_seen[0].validation
     assert [finding.code for finding in found.search.findings] == ["fit_outside_folds"] * (scaler == "outside")
+
+
+def test_selection_outside_the_folds_is_a_huge_leak():
+    steps = Split(), SelectKBest(k=25), CrossValidate(), Logistic()
+    recipe = presets.recipe("noise", *steps, splits=1, features=presets.noise_columns(2500))
+    (result,) = run_many([recipe], load_built_in("noise"))
+    assert result.cv_mean > result.honest_cv_mean + 0.2
 
 
 def test_the_search_picks_the_scaler_with_the_best_fold_score(results):

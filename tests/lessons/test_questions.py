@@ -1,6 +1,7 @@
 """Every question is well formed, and its evidence bears out its answer."""
 
 from collections import Counter
+from functools import cache
 
 import pytest
 
@@ -8,6 +9,15 @@ from leaklab.course.lessons import LESSONS
 from leaklab.course.lessons.questions import QUESTIONS
 from leaklab.datasets.builtin import load_built_in
 from leaklab.engine.run import run_many
+from leaklab.jobs.job import RunMany
+
+
+@cache
+def results_of(job_json):
+    """Some questions share their evidence."""
+    job = RunMany.model_validate_json(job_json)
+    (dataset,) = job.datasets()
+    return run_many(job.all, load_built_in(dataset))
 
 
 def gap(result):
@@ -41,6 +51,7 @@ BORNE_OUT = {
         )
         and raw.mean <= raw.baseline
     ),
+    "leaking-line": lambda inside, outside: inside.rows_seen[0].validation == 0 < outside.rows_seen[0].validation,
     "scale-then-search": lambda inside, outside: (
         abs(inside.mean - outside.mean) < 0.005 and codes(outside) == ["fit_outside_folds"]
     ),
@@ -59,8 +70,7 @@ BORNE_OUT = {
 @pytest.mark.parametrize("name", [name for name, question in QUESTIONS.items() if question.evidence])
 def test_the_evidence_bears_out_the_answer(name):
     evidence = QUESTIONS[name].evidence
-    (dataset,) = evidence.job.datasets()
-    found = run_many(evidence.job.all, load_built_in(dataset))
+    found = results_of(evidence.job.model_dump_json())
     assert len(found) == len(evidence.labels)
     assert BORNE_OUT[name](*found), [result.mean for result in found]
 

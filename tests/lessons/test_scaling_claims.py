@@ -49,6 +49,12 @@ def test_scaling_can_hurt_where_features_share_a_unit():
     assert raw.mean > scaled.mean + 0.005
 
 
+def test_a_larger_c_mends_logistic_regression_after_max_abs():
+    recipes = [presets.penguins_with("maxabs", Logistic(C=strictness)).changed(splits=5) for strictness in (1, 100)]
+    default, tuned = run_many(recipes, load_built_in("penguins"))
+    assert default.mean < 0.93 and tuned.mean > 0.97
+
+
 def test_a_change_of_units_changes_the_answers():
     penguins = load_built_in("penguins")
     frame = penguins.frame.assign(body_mass_g=penguins.frame["body_mass_g"] / 1000)

@@ -6,6 +6,10 @@ from leaklab.engine.blocks.models import Svm
 from leaklab.engine.blocks.scalers import MinMaxScaler
 
 SMALL_GRID = {"svm.C": [0.1, 1, 10]}
+SEARCHES = {
+    "Pipeline inside the search": search(inside=True, grid=SMALL_GRID, splits=10),
+    "Scale once, then search": search(inside=False, grid=SMALL_GRID, splits=10),
+}
 
 QUESTIONS = (
     ask(
@@ -122,6 +126,7 @@ QUESTIONS = (
         ),
         wrong("search.score(scaler.transform(X_test), y_test)", "The test rows are only transformed, which is right."),
         kind="code",
+        runs=SEARCHES,
     ),
     ask(
         "part-of-the-model",
@@ -134,10 +139,7 @@ QUESTIONS = (
             "It stays honest whatever step you add",
             "Swap the scaler for a step that reads the labels, and the same leak can become huge.",
         ),
-        runs={
-            "Pipeline inside the search": search(inside=True, grid=SMALL_GRID, splits=10),
-            "Scale once, then search": search(inside=False, grid=SMALL_GRID, splits=10),
-        },
+        runs=SEARCHES,
     ),
     ask(
         "scaling-the-target",
