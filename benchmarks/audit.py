@@ -6,12 +6,12 @@ import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from importlib import import_module
-from typing import Any
 
 import httpx
 import numpy as np
 import pandas as pd
+
+from tests.server import Server
 
 COLUMNS = 20
 PAGE_PAUSE_SECONDS = 0.02
@@ -47,7 +47,7 @@ def meanwhile(work: Callable[[], object], probe: Callable[[], float]) -> tuple[f
     return time.perf_counter() - start, measured
 
 
-def measure_audit(server: Any, rows: int, faulty: bool) -> None:
+def measure_audit(server: Server, rows: int, faulty: bool) -> None:
     request, workers = {"dataset": upload(server.http, table(rows, faulty=faulty)), "target": "y"}, server.workers
     seconds, sizes = meanwhile(
         lambda: server.http.post("/api/v1/audits", json=request).raise_for_status(),
@@ -57,7 +57,7 @@ def measure_audit(server: Any, rows: int, faulty: bool) -> None:
     print(f"audit of {rows:>7,} x {COLUMNS}, {kind:6}  {seconds:5.1f} s  largest worker {max(sizes) / MB:4.0f} MB")
 
 
-def measure_pages(server: Any) -> None:
+def measure_pages(server: Server) -> None:
     content = table(200_000)
     with httpx.Client(base_url=server.url, trust_env=False) as visitor:
 
@@ -75,7 +75,7 @@ def measure_pages(server: Any) -> None:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder, import_module("tests.server").Server(folder) as server:
+    with tempfile.TemporaryDirectory() as folder, Server(folder) as server:
         for faulty in (False, True):
             for rows in (10_000, 100_000):
                 measure_audit(server, rows, faulty)

@@ -85,6 +85,13 @@ def test_a_column_known_afterwards_comes_first_and_is_asked_about():
     assert "target_proxy" not in found(audited(follow_up(), features=list("abcde"))[0])
 
 
+def test_the_luckiest_of_many_noise_columns_is_not_called_a_leak():
+    rng = np.random.default_rng(0)
+    frame = pd.DataFrame(rng.normal(size=(60, 1000)).round(2)).add_prefix("x").assign(y=rng.integers(0, 2, 60))
+    report, checks = audited(frame)
+    assert checks["target_proxy"].evidence["alone"] > 0.6 and found(report) == []
+
+
 def test_two_giveaways_do_not_cover_for_each_other():
     frame = clean()
     frame = frame.assign(refund=(frame.y == "yes") * 20, reason=np.where(frame.y == "yes", "late", "kept"))

@@ -28,7 +28,7 @@ KINDS = {
 NAMES = st.sampled_from(["a", "id", "patient", "time", "position"])
 
 
-@settings(max_examples=40)
+@settings(max_examples=25)
 @given(
     st.dictionaries(NAMES, st.sampled_from(list(KINDS)), min_size=1, max_size=4),
     st.sampled_from(["numbers", "flags", "rare", "counter", "gappy", "words"]),

@@ -82,6 +82,16 @@ def test_refusals_name_their_cause(http, content, options, status, words):
     assert response.status_code == status and words in response.json()["detail"]
 
 
+def test_malformed_requests_are_refused_in_words(http):
+    assert "curl -F" in http.post("/api/v1/datasets", data={"file": "a,b"}).json()["detail"]
+    for method, path, body in (
+        ("POST", "audits", r'{"dataset": "wine", "target": "\ud800"}'),
+        ("PUT", f"datasets/{upload(http, clean(9))}/reading", r'{"column_types": {"\ud800": "text"}}'),
+    ):
+        response = http.request(method, f"/api/v1/{path}", content=body, headers={"content-type": "application/json"})
+        assert response.status_code == 422
+
+
 def test_an_audit_needs_only_the_target(http):
     upload_id = upload(http, recordings())
     assert http.post("/api/v1/audits", json={"dataset": upload_id}).json()["errors"][0]["field"] == "target"

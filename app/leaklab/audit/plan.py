@@ -25,7 +25,8 @@ TINY_ROWS = 20
 RUNS = 14
 """An audit costs about as much as this many runs of its pipeline."""
 BUDGET_SECONDS = 12.0
-SPLIT_CHOICES = (20, 10, 5)
+STEADY_ROWS = 1_000
+"""With more rows than this, scores swing little enough for ten splits."""
 
 
 @dataclass(frozen=True)
@@ -93,9 +94,10 @@ def make_plan(request: AuditRequest, info: DatasetInfo) -> Plan:
     if isinstance(model, Knn) and info.rows < TINY_ROWS:
         model = Knn(n_neighbors=1)
     plan = Plan(roles, info.model_copy(update={"subject": None, "time": None}), model, None, 0)
+    split_choices = (20, 10, 5) if info.rows <= STEADY_ROWS else (10, 5)
     # Fewer splits first, then fewer rows.
     while True:
-        for splits in (roles.splits,) if roles.splits else SPLIT_CHOICES:
+        for splits in (roles.splits,) if roles.splits else split_choices:
             plan = replace(plan, sample=rows if rows < info.rows else None, splits=splits)
             if plan.seconds <= BUDGET_SECONDS:
                 return plan

@@ -11,10 +11,11 @@ from leaklab.audit.bench import Bench, beats, effect, scores_of, strip, without
 from leaklab.audit.checks import outcome, quoted
 from leaklab.audit.checks.proxy import small_tree
 from leaklab.audit.report import Check, CheckCode
+from leaklab.audit.screening import links
 from leaklab.audit.suggesting import likely_ids
 from leaklab.engine.metrics import METRICS
 from leaklab.engine.rows import Array
-from leaklab.engine.table import SAMPLE_SEED, as_numbers
+from leaklab.engine.table import SAMPLE_SEED, as_numbers, make_table
 from leaklab.engine.words import listing
 
 MOST_IDS = 3
@@ -91,8 +92,11 @@ def _check(bench: Bench, code: CheckCode, values: Array, label: str, column: str
         "evidence": {"alone": alone.mean, "baseline": alone.baseline},
         "metric": metric_name,
     }
-    if not beats(scores_of(alone), [split.baseline for split in alone.splits], metric):
-        return outcome(code, "clear", f"{seen} The tree has no measurable advantage.", **about)
+    # Coarse bins show a trend, and fine ones show short runs.
+    column_alone = make_table(dataset, alone.recipe)
+    real = any(links(column_alone, bins)[added].is_real() for bins in (4, 20, 200))
+    if not (real and beats(scores_of(alone), [split.baseline for split in alone.splits], metric)):
+        return outcome(code, "clear", f"{seen} The tree has no advantage beyond luck.", **about)
     features = without(bench.features, column or added)
     both = wider.run(*(wider.recipe(names, tree, metric=metric_name) for names in ((*features, added), features)))
     scores = [

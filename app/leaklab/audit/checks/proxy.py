@@ -1,6 +1,5 @@
 """A column that alone predicts the target better than all the others together."""
 
-import numpy as np
 import pandas as pd
 
 from leaklab.audit import pictures
@@ -8,15 +7,16 @@ from leaklab.audit.bench import Bench, beats, effect, scores_of, strip
 from leaklab.audit.checks import outcome, quoted
 from leaklab.audit.plan import block
 from leaklab.audit.report import Check, Picture
+from leaklab.audit.screening import links
 from leaklab.engine.blocks.base import Block
 from leaklab.engine.metrics import Metric
 from leaklab.engine.result import Result
-from leaklab.engine.rows import Array
 from leaklab.engine.table import as_numbers, make_table
 from leaklab.engine.words import listing
 
 CANDIDATES = 3
-MOST_BINS = 20
+FEW_COLUMNS = 10
+"""Among so few, a perfect column is worth a question even in a table too small to prove anything."""
 NEARLY_PERFECT = 0.99
 """The share of the way from always giving one answer to making no mistake."""
 
@@ -30,7 +30,8 @@ def small_tree(bench: Bench) -> Block:
 def check_proxy(bench: Bench) -> Check:
     metric, tree, features = bench.metric, small_tree(bench), bench.features
     line = block("logistic" if bench.plan.roles.task == "classification" else "ridge")
-    names = _strongest(bench)
+    link_of = links(make_table(bench.dataset, bench.plan.recipe(features), bench.plan.sample))
+    names = sorted(link_of, key=link_of.__getitem__)[:CANDIDATES]
     tried = bench.run(*(bench.recipe((name,), model) for name in names for model in (tree, line)))
     alone = {name: _best(tried[2 * i : 2 * i + 2], metric) for i, name in enumerate(names)}
     names.sort(key=lambda name: -metric.sign * alone[name].mean)
@@ -58,7 +59,8 @@ def check_proxy(bench: Bench) -> Check:
         )
     stands_out = beats(scores_of(best), rest_scores, metric) and _knows_something(best, metric)
     perfect = _nearly_perfect(best, metric) and not (others and _nearly_perfect(rest, metric, 0.9))
-    if not stands_out and not perfect:
+    real = link_of[names[0]].is_real(len(features)) or (perfect and len(features) <= FEW_COLUMNS)
+    if not (real and (stands_out or perfect)):
         message = f"No column beats all the others together by more than luck. The strongest: {seen}"
         return outcome("target_proxy", "clear", message, columns=names[:1], evidence=evidence)
     [everything] = bench.run(bench.recipe(features, model))
@@ -98,28 +100,6 @@ def _nearly_perfect(result: Result, metric: Metric, share: float = NEARLY_PERFEC
     # On very few rows the baseline's R² is far below 0, which would make any score look perfect.
     room = min(abs(perfect - result.baseline), 1) if metric.sign > 0 else result.baseline
     return room > 0 and abs(perfect - result.mean) <= (1 - share) * room
-
-
-def _strongest(bench: Bench) -> list[str]:
-    """The columns worth a model of their own. This only picks them: the scores come from held-back rows."""
-    table = make_table(bench.dataset, bench.plan.recipe(bench.features), bench.plan.sample)
-    targets = np.eye(len(table.classes))[table.y] if table.classes else pd.Series(table.y).rank().to_numpy()[:, None]
-    targets = targets - targets.mean(axis=0)
-    numbers = len(table.columns.numbers)
-    bins = max(2, min(MOST_BINS, len(table.y) // 10))
-    # Numbers are cut into bins by rank and text by value. Gaps get a bin too, since a gap can give the answer away.
-    ranks = pd.DataFrame(table.X[:, :numbers]).rank(pct=True).to_numpy()
-    binned = np.nan_to_num(np.column_stack([np.floor(ranks * (bins - 1e-9)), table.X[:, numbers:]]) + 1).astype(int)
-    unexplained = [_unexplained(column, targets) for column in binned.T]
-    return [table.columns.names[i] for i in np.argsort(unexplained, kind="stable")[:CANDIDATES]]
-
-
-def _unexplained(bin_of: Array, targets: Array) -> float:
-    """The variance of the target within the bins, corrected for their number."""
-    sizes = np.bincount(bin_of)
-    between = sum((np.bincount(bin_of, target) ** 2 / np.maximum(sizes, 1)).sum() for target in targets.T)
-    free = len(bin_of) - np.count_nonzero(sizes)
-    return float(((targets**2).sum() - between) / free) if free else np.inf
 
 
 def _picture(bench: Bench, name: str) -> Picture:

@@ -1,10 +1,10 @@
 """People's own tables, and their audits."""
 
 from datetime import UTC, datetime
-from typing import Annotated
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Form, Path, Response, UploadFile
-from pydantic import BaseModel, Field
+from pydantic import BaseModel, Field, model_validator
 
 from leaklab.audit.report import Audit, AuditRequest
 from leaklab.audit.run import RunAudit
@@ -23,6 +23,16 @@ DatasetId = Annotated[str, Path(description="An upload's id, or a built-in set's
 
 class NewTable(ReadOptions):
     file: UploadFile = Field(description="CSV, TSV or xlsx, up to 50 MB.")
+
+    @model_validator(mode="before")
+    @classmethod
+    def _needs_file(cls, fields: Any) -> Any:
+        if isinstance(fields, dict) and isinstance(fields.get("file"), str | None):
+            raise LabError(
+                "No file came with the request. Send it as multipart/form-data, as in curl -F file=@table.csv.",
+                field="file",
+            )
+        return fields
 
 
 class TableDescription(BaseModel):

@@ -45,7 +45,7 @@ def evidence_plot(picture: Picture) -> Plot:
     reach = 0.25 if picture.y_names and not counts else 0
     shifts = np.random.RandomState(0).uniform(-reach, reach, len(picture.points))
     soft = " soft" if len(picture.points) > CROWDED_POINTS else ""
-    for point, shift in sorted(zip(picture.points, shifts, strict=True), key=lambda pair: pair[0].test):
+    for point, shift in zip(picture.points, shifts, strict=True):
         style = "leak" if point.test else "plain"
         plot.point(point.x, point.y + shift, style + soft, "diamond" if point.test else "circle")
     plot.legend = [("plain", "circle", "training row"), ("leak", "diamond", "test row")]
