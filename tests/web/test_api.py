@@ -47,6 +47,8 @@ def test_a_wrong_parameter_is_named(http, query, field, words):
         ({"steps": [block("knn")] * 17}, "steps", "at most 16"),
         ({"arrival": {"mode": "by_air"}}, "arrival.mode", "one_at_a_time"),
         ({"features": ["colour"]}, "features", "alcohol"),
+        ({"target": "\ud800"}, "target", "target cannot be"),
+        ({"steps": [block("cross_validate", grid={"knn.weights": ["\ud800"]}), block("knn")]}, "steps.0.grid", "grid"),
         ({"metric": "r2"}, "metric", "accuracy"),
         ({"sede": 1}, "sede", "seed"),
         (

@@ -21,7 +21,7 @@ from leaklab.engine.rows import Array
 from leaklab.engine.run import Progress, run_many
 from leaklab.engine.splitting import split_positions
 from leaklab.engine.table import SAMPLE_SEED, Table, make_table
-from leaklab.engine.verdict import corrected_interval
+from leaklab.engine.verdict import SINGLE_SPLIT_OVERLAP, corrected_interval
 
 LEAST_GAP = 0.01
 """A gap under one point, or under 1% of an error, is not worth a warning however steady it is."""
@@ -107,8 +107,7 @@ def strip(label: str, detail: str, tone: str, scores: Sequence[float]) -> Scores
 
 def beats(these: Sequence[float], those: Sequence[float], metric: Metric) -> bool:
     """Whether the first scores are better, by more than splits differ by chance."""
-    # A single split is as noisy as any one of the others, and that noise does not average out.
-    overlap = 1.0 if len(those) == 1 else TEST_SIZE / (1 - TEST_SIZE)
+    overlap = SINGLE_SPLIT_OVERLAP if len(those) == 1 else TEST_SIZE / (1 - TEST_SIZE)
     gaps = metric.sign * (np.array(these) - np.array(those))
     interval = corrected_interval(gaps.tolist(), overlap)
     least = LEAST_GAP * (abs(float(np.mean(those))) if metric.sign < 0 else 1)

@@ -23,8 +23,6 @@ class AuditRequest(Roles):
     """A data set and what its columns mean. An upload needs `target`; everything else has a default."""
 
     model_config = ConfigDict(
-        # Any limit on text also makes pydantic refuse a lone surrogate, which JSON can carry and UTF-8 cannot.
-        str_max_length=1_000_000,
         json_schema_extra={"examples": [{"dataset": "patients", "target": "diagnosis", "splits": 5}]},
     )
 

@@ -14,7 +14,8 @@ ColumnType = Literal["number", "text", "date"]
 class Frozen(BaseModel):
     """An immutable model that refuses unknown fields, NaN and infinity."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+    # Any limit on text also makes pydantic refuse a lone surrogate, which JSON can carry and UTF-8 cannot.
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, str_max_length=1_000_000)
 
 
 class ColumnInfo(Frozen):

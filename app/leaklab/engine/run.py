@@ -21,7 +21,7 @@ from leaklab.engine.rows import Array, Rows
 from leaklab.engine.table import Table, make_table
 from leaklab.engine.trial import Trial, Trials, predict_together
 from leaklab.engine.twin import honest_twin
-from leaklab.engine.verdict import judge
+from leaklab.engine.verdict import SINGLE_SPLIT_OVERLAP, judge
 
 Progress = Callable[[float], None]
 """Called with the share of the work that is done, from 0 to 1."""
@@ -191,6 +191,7 @@ def _result(recipe: Recipe, built: _Log, twin: _Log) -> Result:
         for i, (entry, honest) in enumerate(zip(built.entries, twin.entries, strict=True))
     ]
     findings = sorted([*built.findings, *filter(None, [built.mixing])], key=lambda finding: finding.step)
+    overlap = float(np.mean([len(entry.test_ids) / entry.n_train for entry in twin.entries]))
     return Result(
         recipe=recipe,
         honest_steps=twin.trials.recipe.steps,
@@ -207,7 +208,7 @@ def _result(recipe: Recipe, built: _Log, twin: _Log) -> Result:
             METRICS[recipe.metric],
             honest=not findings,
             varied=built.varied or twin.varied,
-            test_per_train=float(np.mean([len(entry.test_ids) / entry.n_train for entry in twin.entries])),
+            test_per_train=overlap if built.varied == twin.varied else max(overlap, SINGLE_SPLIT_OVERLAP),
         ),
         findings=findings,
         notes=list(built.notes.values()),

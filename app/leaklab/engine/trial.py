@@ -113,7 +113,8 @@ def predict_together(trials: Iterable[Trial]) -> None:
         if len(inputs) > 1:
             stacked = Rows(np.vstack([rows.X for rows in inputs]), stacked.y, stacked.ids, stacked.columns)
         with blaming(sharing[0].model.index, fitted.block, stacked):
-            predicted = fitted.estimator.predict(stacked.X)
+            assert isinstance(fitted.block, Model)
+            predicted = fitted.block.predict(fitted, stacked.X)
         start = 0
         for trial, rows in zip(sharing, inputs, strict=True):
             trial._raw = predicted[start : start + len(rows)]

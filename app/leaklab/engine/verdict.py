@@ -11,6 +11,8 @@ from leaklab.engine.result import SplitResult, Verdict
 from leaklab.engine.words import count
 
 ROUNDING = 1e-9
+SINGLE_SPLIT_OVERLAP = 1.0
+"""Against one fixed split, such as a split by time. It is as noisy as any other, and its noise does not average out."""
 
 
 def corrected_interval(differences: Sequence[float], test_per_train: float) -> tuple[float, float] | None:

@@ -3,7 +3,7 @@
 import json
 from typing import Literal
 
-from pydantic import ConfigDict, Field, field_validator
+from pydantic import Field, field_validator
 
 from leaklab.datasets.reading.limits import MAX_COLUMNS, MAX_LINES
 from leaklab.engine.dataset import ColumnType, Frozen
@@ -34,9 +34,6 @@ CHARACTERS = {"comma": ",", "semicolon": ";", "tab": "\t", "pipe": "|", "space":
 
 class ReadOptions(Frozen):
     """How to read a file. Whatever is left as None is guessed."""
-
-    # Any limit on text also makes pydantic refuse a lone surrogate, which JSON can carry and UTF-8 cannot.
-    model_config = ConfigDict(str_max_length=1_000_000)
 
     sheet: str | None = Field(None, title="Sheet", description="The sheet of a workbook to read.", max_length=255)
     encoding: Encoding | None = Field(

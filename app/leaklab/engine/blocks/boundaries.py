@@ -2,7 +2,8 @@
 
 from typing import Any, Literal
 
-from pydantic import Field
+from pydantic import Field, field_validator
+from pydantic_core import to_json
 
 from leaklab.engine.blocks.base import Block
 
@@ -44,3 +45,12 @@ class CrossValidate(Block):
         title="Grid",
         description='Settings to try, such as {"svm.C": [0.1, 1]}. The key "scaler" lists scaler blocks, or "none".',
     )
+
+    @field_validator("grid")
+    @classmethod
+    def _plain_json(cls, grid: dict[str, list[Any]] | None) -> dict[str, list[Any]] | None:
+        try:
+            to_json(grid, inf_nan_mode="null")
+        except ValueError:
+            raise ValueError("use only numbers, words and short lists as a grid's values") from None
+        return grid

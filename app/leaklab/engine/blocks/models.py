@@ -11,7 +11,7 @@ from sklearn import ensemble, linear_model, neighbors, neural_network, svm, tree
 from leaklab.engine.blocks.base import Block, Fitted, Learned, Shape, per_column
 from leaklab.engine.dataset import Task
 from leaklab.engine.errors import RecipeError
-from leaklab.engine.rows import Rows
+from leaklab.engine.rows import Array, Rows
 from leaklab.engine.words import count, listing
 
 Strictness = Annotated[
@@ -33,6 +33,10 @@ class Model(Block):
     def make(self, task: Task, seed: int) -> Any:
         estimator_class = self.classifier if task == "classification" else self.regressor
         return estimator_class(**self.parameters, **({"random_state": seed} if self.seeded else {}))
+
+    def predict(self, fitted: Fitted, X: Array) -> Array:
+        predicted: Array = fitted.estimator.predict(X)
+        return predicted
 
     def check_training_size(self, rows: int) -> None:
         """Refuse a training set that is too small for this model."""
@@ -77,6 +81,13 @@ class Knn(Model):
     weights: Literal["uniform", "distance"] = Field(
         "uniform", title="Votes", description="With distance, closer neighbours count more."
     )
+
+    def predict(self, fitted: Fitted, X: Array) -> Array:
+        if self.weights != "uniform" or not isinstance(fitted.estimator, self.classifier):
+            return super().predict(fitted, X)
+        # The same vote and the same tie-break as `predict`, which spends half its time in SciPy's mode.
+        predicted: Array = fitted.estimator.classes_[fitted.estimator.predict_proba(X).argmax(axis=1)]
+        return predicted
 
     def check_training_size(self, rows: int) -> None:
         if self.n_neighbors > rows:

@@ -79,6 +79,10 @@ class StandardScaler(Scaler):
     def learned(self, fitted: Fitted) -> list[Learned]:
         return per_column(fitted, mean="mean_", spread="scale_")
 
+    def scale_afresh(self, X: Array) -> Array:
+        # A row alone is its own mean and has no spread.
+        return X - X if len(X) == 1 and self.with_mean else super().scale_afresh(X)
+
 
 class MinMaxScaler(Scaler):
     title = "Min-max scaler"

@@ -1,0 +1,46 @@
+"""Schemathesis makes up requests from the API's own description, seeded."""
+
+import pytest
+import schemathesis
+from hypothesis import Phase, settings
+from schemathesis.checks import not_a_server_error
+from schemathesis.specs.openapi import checks
+
+from leaklab.settings import Settings
+from leaklab.web.app import create_app
+from tests.building import body
+
+CHECKS = (
+    not_a_server_error,
+    checks.status_code_conformance,
+    checks.content_type_conformance,
+    checks.response_schema_conformance,
+)
+
+
+@pytest.fixture(scope="module")
+def room(http):
+    opened = http.post("/api/v1/rooms").json()
+    student = http.post(f"/api/v1/rooms/{opened['code']}/students").json()
+    return opened["code"], opened["teacher_token"], student["token"]
+
+
+# A room's event stream never ends, and has tests of its own.
+schema = schemathesis.openapi.from_dict(create_app(Settings(workers=1)).openapi()).exclude(path_regex="/events$")
+
+
+@schema.parametrize()
+@settings(max_examples=8, phases=[Phase.generate])
+def test_no_request_breaks_the_server_or_the_schema(case, room, server):
+    code, teacher, student = room
+    path, headers = case.operation.path, {}
+    # Made-up codes and names would all end at the first check, so real ones are put in.
+    if "{code}" in path and (case.method, path) != ("DELETE", "/api/v1/rooms/{code}"):
+        case.path_parameters["code"] = code
+        for_students = path.endswith(("/votes", "/runs", "/entries", "/challenges"))
+        headers = {"Authorization": f"Bearer {student if for_students else teacher}"}
+    if isinstance(case.body, dict) and "steps" in case.body:
+        case.body = body("penguins", "split", "knn") | case.body | {"dataset": "penguins", "splits": 1}
+    if "/experiments/" in path and isinstance(case.query, dict):
+        case.query["splits"] = 1
+    case.call_and_validate(base_url=server.url, checks=CHECKS, headers=headers, timeout=120)
