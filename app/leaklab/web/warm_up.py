@@ -4,10 +4,12 @@ import logging
 from collections.abc import Iterator
 from typing import Any
 
+from leaklab.course.builder import LookInside
+from leaklab.course.challenges import CHALLENGES
 from leaklab.course.labs import LABS
 from leaklab.course.lessons import LESSONS
 from leaklab.engine.errors import LabError
-from leaklab.jobs.job import Job
+from leaklab.jobs.job import Job, Run
 from leaklab.jobs.runner import Runner
 from leaklab.web.pages.labs import LabPageQuery, lab_jobs
 
@@ -19,6 +21,8 @@ def first_jobs() -> Iterator[Job[Any]]:
         yield from lab_jobs(lab, LabPageQuery())
     for lesson in LESSONS.values():
         yield from lesson.controls().jobs().values()
+    for challenge in CHALLENGES.values():
+        yield from (Run(recipe=challenge.recipe), LookInside(recipe=challenge.recipe))
 
 
 async def warm_up(runner: Runner) -> None:

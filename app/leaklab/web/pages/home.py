@@ -3,6 +3,7 @@
 from fastapi import APIRouter, Request, Response
 
 from leaklab.course.labs import LABS, ComparisonQuery
+from leaklab.course.lessons import LESSONS
 from leaklab.web.computing import Compute
 from leaklab.web.middleware.guard import content_policy
 from leaklab.web.pages.labs import way_dots
@@ -17,7 +18,7 @@ async def home(request: Request, compute: Compute) -> Response:
     lab = LABS["penguins"]
     rows = (await compute(lab.comparison(ComparisonQuery()))).rows
     compute.share()
-    return render(request, "home.html", {"rows": rows, "chart": way_dots(lab, rows)})
+    return render(request, "home.html", {"rows": rows, "chart": way_dots(lab, rows), "lessons": LESSONS})
 
 
 @router.get("/docs")

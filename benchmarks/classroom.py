@@ -1,0 +1,52 @@
+"""300 students click through a real server, driven by Locust. `HALL_SECONDS=600` makes it the long memory run."""
+
+import csv
+import os
+import subprocess
+import sys
+import time
+from pathlib import Path
+
+from benchmarks.measuring import lab, pss_mb
+from tests.server import Server, wait_until
+
+SCENARIO = Path(__file__).with_name("students.py")
+STUDENTS = 300
+ARRIVAL_SECONDS = 10
+SECONDS = int(os.environ.get("HALL_SECONDS", "60"))
+
+
+def locust(server: Server, seconds: int, *arguments: str) -> tuple[dict[str, dict[str, str]], list[float]]:
+    """Locust's figures by kind of request, and the memory of all the server's processes every five seconds."""
+    report = server.folder / "locust"
+    command = [sys.executable, "-m", "locust", "-f", str(SCENARIO), "--headless", "--host", server.url]
+    command += ["--run-time", str(seconds), "--csv", str(report), "--only-summary", "--loglevel", "ERROR", *arguments]
+    memory = []
+    with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
+        while process.poll() is None:
+            memory.append(pss_mb(server))
+            time.sleep(5)
+    with Path(f"{report}_stats.csv").open() as file:
+        return {row["Name"]: row for row in csv.DictReader(file)}, memory
+
+
+def main() -> None:
+    with lab(warm_up=True) as server:
+        wait_until(lambda: "First results are ready" in server.log, 300)
+        idle, _ = locust(server, 8, "--users", "1", "Reader")
+        print(f"idle: cached pages p95 {idle['cached']['95%']} ms")
+        rate = str((STUDENTS + 2) / ARRIVAL_SECONDS)
+        hall, memory = locust(
+            server, SECONDS, "--users", str(STUDENTS + 2), "--spawn-rate", rate, "Student", "Searcher"
+        )
+    for name, row in hall.items():
+        print(
+            f"{name}: {row['Request Count']} requests, {row['Failure Count']} failed, p50 {row['50%']} ms, "
+            f"p95 {row['95%']} ms"
+        )
+    fifths = [max(memory[i * len(memory) // 5 : (i + 1) * len(memory) // 5] or [0]) for i in range(5)]
+    print(f"PSS, highest in each fifth of {SECONDS} s: {', '.join(f'{mb:.0f}' for mb in fifths)} MB")
+
+
+if __name__ == "__main__":
+    main()
