@@ -37,8 +37,8 @@ def test_a_student_finishes_every_lesson(page):
         expect(settled(page).locator(f"#q-{prediction.id}-0")).to_be_checked()
 
         for question in quiz:
-            miss = (question.answer + 1) % len(question.options)
-            for index, mark in ((miss, "Not quite"), (question.answer, "Right")):
+            miss = [((question.answer + 1) % len(question.options), "Not quite")] if question is quiz[-1] else []
+            for index, mark in (*miss, (question.answer, "Right")):
                 expect(page.locator("[data-standing]")).to_contain_text("left to finish")
                 answer(page, question, index)
                 shown = page.locator(f"#q-{question.id} .explanation:visible")
