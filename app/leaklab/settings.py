@@ -25,6 +25,14 @@ def usable_cores(cgroup: Path = Path("/sys/fs/cgroup")) -> int:
     return cores
 
 
+def _users_data_folder() -> Path:
+    try:
+        return user_data_path("leaklab", appauthor=False)
+    except RuntimeError:
+        # An arbitrary user id in a container has no home.
+        return Path("leaklab-data")
+
+
 def whole_address(url: str) -> str:
     if url and not re.fullmatch(r"https?://[\w.:\[\]-]+(/[\w./~-]*)?", url, re.ASCII):
         raise ValueError("use a whole address, such as http://192.168.1.20:8000")
@@ -37,7 +45,7 @@ class Settings(BaseSettings):
     host: str = Field("127.0.0.1", description="Address to listen on. 0.0.0.0 lets other devices in.")
     port: int = Field(8000, ge=0, le=65535, description="Port to listen on.")
     data_dir: Path = Field(
-        default_factory=lambda: user_data_path("leaklab", appauthor=False),
+        default_factory=_users_data_folder,
         description="Folder for the cache, uploads and rooms.",
     )
     workers: int = Field(

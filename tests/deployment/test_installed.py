@@ -140,6 +140,12 @@ def test_every_setting_is_documented():
     assert [name for name in Settings.model_fields if f"`LEAKLAB_{name.upper()}`" not in DEPLOYMENT_PAGE] == []
 
 
+def test_a_user_with_no_home_can_start_it(monkeypatch):
+    monkeypatch.setattr(os, "environ", {"LEAKLAB_DATA_DIR": "/data"})
+    monkeypatch.setattr(os, "getuid", lambda: 2_345_678)
+    assert read_settings([]).data_dir == Path("/data")
+
+
 def test_a_flag_beats_its_variable_and_a_bad_one_is_named(monkeypatch, capsys):
     monkeypatch.setattr(os, "environ", {"LEAKLAB_PORT": "9000", "LEAKLAB_WORKERS": "3"})
     settings = read_settings(["--port", "9001", "--no-uploads", "--root-path", "lab/"])
