@@ -100,7 +100,7 @@
 
   document.addEventListener("htmx:after:swap", () => {
     const own = document.querySelector("[data-own-dot]")?.dataset.ownDot;
-    document.querySelectorAll(`.dot[data-number="${own}"]`).forEach((dot) => dot.classList.add("own"));
+    document.querySelectorAll(`.dot[data-number="${own}"]`).forEach((dot) => dot.parentNode.appendChild(dot).classList.add("own"));
     if (byId("teacher-link")) byId("teacher-link").dataset.copyLink = `${location.href}#${token}`;
   });
 

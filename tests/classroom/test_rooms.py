@@ -61,7 +61,7 @@ def test_a_vote_is_secret_until_the_reveal_and_counts_once(teacher):
     assert (closed["tally"][:2], closed["answer"]) == ([0, 2], None)
     assert late("POST", "/votes", {"option": 0}).status_code == 409
     hidden = first.view()["round"]["vote"]
-    assert {name for name, value in hidden.items() if value not in (None, [])} == {"text", "options"}
+    assert {name for name, value in hidden.items() if value not in (None, [], False)} == {"text", "options"}
 
     teacher("PUT", "/activity", ASK)
     first("POST", "/votes", {"option": 0}).raise_for_status()

@@ -26,6 +26,7 @@ class Vote(BaseModel):
     question: str | None = Field(None, description="The question's id. For the teacher only.")
     text: str
     options: list[str]
+    code: bool = Field(False, description="The options are lines of code.")
     tally: list[int] | None = Field(None, description="For the teacher once closed, and for students once revealed.")
     earlier_tally: list[int] | None = Field(None, description="The round before, when the question was asked again.")
     answer: int | None = None
@@ -151,6 +152,7 @@ def _ranks(room: Room) -> dict[int, int]:
 def _vote(room: Room, activity: Predict, for_teacher: bool) -> Vote:
     now, question = room.round, QUESTIONS[activity.question]
     vote = Vote(text=question.text, options=[option.text for option in question.options])
+    vote.code = question.kind == "code"
     vote.question = question.id if for_teacher else None
 
     def tally(voted: Round) -> list[int]:

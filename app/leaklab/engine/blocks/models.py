@@ -229,8 +229,8 @@ class Mlp(Model):
         sizes = (shape.numbers, *self.hidden_layer_sizes, max(shape.classes, 1))
         weights = sum(a * b for a, b in pairwise(sizes))
         batches = 1 if self.solver == "lbfgs" else math.ceil(shape.rows / 200)
-        # Most fits settle long before a generous max_iter.
-        rounds = min(self.max_iter, 500)
+        # Most fits settle long before a generous max_iter, though lbfgs goes on for longer.
+        rounds = min(self.max_iter, 1500 if self.solver == "lbfgs" else 500)
         return rounds * (batches * (2e-4 + 1e-8 * weights) + shape.rows * (2e-10 * weights + 4e-9 * sum(sizes[1:])))
 
 

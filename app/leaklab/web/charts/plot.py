@@ -43,7 +43,7 @@ class Plot:
         if shape == "circle":
             self._add("circle", f'cx="{left}" cy="{top}" r="4.5"', f"point {style}", key, tip)
         else:
-            self._add("use", f'href="#{shape}" x="{left}" y="{top}"', f"point {style}", key, tip)
+            self._add("use", f'href="#mark-{shape}" x="{left}" y="{top}"', f"point {style}", key, tip)
 
     def cloud(self, points: Iterable[tuple[float, float]], style: str, shape: Shape = "circle") -> None:
         """Many small marks in the background."""

@@ -117,7 +117,7 @@ def _way_strips(cloud: Cloud) -> list[Strip]:
 
 def _chart(shared: Shared) -> Dots | None:
     if shared.cloud and shared.cloud.scores:
-        return Dots("cloud", METRICS["accuracy"], _way_strips(shared.cloud), unit="student")
+        return Dots("cloud", METRICS["accuracy"], _way_strips(shared.cloud), whole_axis=False, unit="student")
     if shared.vote and shared.vote.metric:
         strips = [Strip(row.label, row.scores, row.tone) for row in shared.vote.evidence]
         return Dots("evidence", METRICS[shared.vote.metric], strips)
