@@ -86,6 +86,7 @@ def test_both_searches_agree_though_only_one_keeps_its_folds_apart(results, scal
     found = results("part-of-the-model", scaler=scaler)
     split, folds = found.search.splits[0], found.folds.folds
     assert split.best_params == {"svm.C": 1, "svm.gamma": 1}
+    assert split.best_params == max(found.search.grid_scores, key=lambda tried: tried.cv_score).params
     assert (split.cv_score, split.score) == approx((0.9812, 0.9720), abs=1e-4)
     assert sorted(row for fold in folds for row in fold.held_back) == list(range(426))
     assert [fold.seen_held_back for fold in folds] == [len(fold.held_back) * (scaler == "outside") for fold in folds]
@@ -192,4 +193,5 @@ def test_hindsight_and_luck_flatter_a_pipeline_that_has_no_finding(results):
     without, with_pills = found.pills.rows
     assert with_pills.mean > without.mean + 0.15
     assert max(scores(found.seeds)) > found.seeds.mean + 0.1
+    assert without.recipe.steps[-1] != found.patients.recipe.steps[-1]
     assert not with_pills.findings and not found.seeds.findings

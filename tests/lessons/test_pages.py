@@ -45,6 +45,22 @@ def test_every_control_refuses_a_bad_value_in_place(http, lesson, bad):
     assert all(f'id="{name}-error"' in response.text for name in names)
 
 
+def test_a_bad_value_stops_only_its_own_experiment(http):
+    response = http.get("/lessons/fit-transform", params={"seed": "-1", "test_2": 10})
+    assert response.status_code == 422 and "Seed cannot be -1." in response.text
+    assert 'id="ranges-outcome" data-keep' in response.text
+    assert "(10 − 2) ÷ 4 = <b>2</b>" in response.text
+
+
+def test_a_note_names_the_side_that_has_no_spread(http):
+    page = http.get("/lessons/fit-transform", params={"fit_on": "test", "test_2": 1}).text
+    assert "Every test row has the same value" in page and "Every training row" not in page
+
+
+def test_close_values_share_a_label(http):
+    assert ">4, 4.5<" in http.get("/lessons/fit-transform", params={"train_3": 4.5}).text
+
+
 @pytest.mark.parametrize("values", [(0, 0, 0, 0, 0), (1, 1, 1.000000001, 1, 2), (0, 0, 1e-300, 10_000, -10_000)])
 @pytest.mark.parametrize("scaler", ["minmax", "standard", "robust"])
 def test_numbers_with_no_spread_are_explained(http, values, scaler):

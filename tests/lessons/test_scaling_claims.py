@@ -40,6 +40,12 @@ def test_distances_and_small_steps_need_a_scaler_and_trees_do_not(results, datas
     assert 10 * grid.rounds["standard"] < grid.rounds["none"] < 10_000
 
 
+def test_the_page_owns_up_to_a_scaler_that_costs_points(results, http):
+    hurt = max(results("why-scale").grid.models, key=lambda model: model.loss)
+    assert (hurt.model, hurt.worst_scaling) == ("logistic", "maxabs")
+    assert f"falls from {hurt.means['none']:.1%} to {hurt.means['maxabs']:.1%}" in http.get("/lessons/why-scale").text
+
+
 def test_scaling_can_hurt_where_features_share_a_unit():
     digits = describe(load_digits(as_frame=True).frame, target="target", task="classification")
     recipes = [

@@ -39,10 +39,11 @@ class ScaleNumbers(Job[ScaledNumbers]):
 
     def compute(self, context: Context) -> ScaledNumbers:
         shared = self.train + self.test if self.fit_on == "all" else self.train
-        return ScaledNumbers(
-            train=self._side(self.train, shared),
-            test=self._side(self.test, self.test if self.fit_on == "test" else shared),
-        )
+        test = self._side(self.test, self.test if self.fit_on == "test" else shared)
+        if self.fit_on == "test":
+            # A scaler's notes call whatever it was fitted on its training rows.
+            test.ruler.notes = [note.replace("training row", "test row") for note in test.ruler.notes]
+        return ScaledNumbers(train=self._side(self.train, shared), test=test)
 
     def _side(self, values: tuple[float, ...], learns_from: tuple[float, ...]) -> Side:
         scaler = fit_column(SCALER_CHOICES[self.scaler], learns_from, "This column")

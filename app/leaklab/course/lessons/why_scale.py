@@ -39,6 +39,15 @@ class ModelScores(BaseModel):
     def gain(self) -> float:
         return self.means["standard"] - self.means["none"]
 
+    @property
+    def worst_scaling(self) -> Scaling:
+        return min(SCALINGS, key=self.means.__getitem__)
+
+    @property
+    def loss(self) -> float:
+        """What the worst scaler costs, or 0 if every scaler helps."""
+        return self.means["none"] - self.means[self.worst_scaling]
+
 
 class ModelGrid(BaseModel):
     splits: int
@@ -74,7 +83,7 @@ class CompareModels(Job[ModelGrid]):
 
 class WhyScale(Controls):
     scaler: Literal["none", "standard"] = "none"
-    penguin: int = Field(15, ge=1, le=103, description="The test penguin to follow.")
+    penguin: int = Field(15, ge=1, le=103, title="The penguin", description="The test penguin to follow.")
     dataset: Literal["penguins", "cancer", "wine"] = Field("penguins", description="The data of the grid of models.")
 
     def recipe(self) -> Recipe:

@@ -4,13 +4,28 @@ from fastapi import APIRouter, Request, Response
 
 from leaklab.course.challenges import CHALLENGES
 from leaklab.course.lessons import LESSONS, find_lesson
+from leaklab.course.lessons.lesson import Controls
 from leaklab.web.charts import lessons as charts
 from leaklab.web.computing import Compute
-from leaklab.web.forms import read_form
+from leaklab.web.forms import Form, read_form
 from leaklab.web.links import recipe_view
 from leaklab.web.rendering import render
 
 router = APIRouter()
+
+
+def _usable(form: Form[Controls]) -> Controls:
+    """A bad value gives way to its default, so that it stops only the experiment that it belongs to."""
+    return form.data or form.model.model_validate(
+        {name: value for name, value in form.values.items() if name not in form.errors}
+    )
+
+
+def _name_controls_in_words(form: Form[Controls]) -> None:
+    for name, message in form.errors.items():
+        if message.startswith(f"{name} "):
+            words = form.model.model_fields[name].title or name.replace("_", " ").capitalize()
+            form.errors[name] = words + message.removeprefix(name)
 
 
 @router.get("/lessons")
@@ -23,11 +38,13 @@ async def course_page(request: Request, compute: Compute) -> Response:
 async def lesson_page(slug: str, request: Request, compute: Compute) -> Response:
     lesson = find_lesson(slug)
     form = read_form(lesson.controls, request.query_params)
+    _name_controls_in_words(form)
+    chosen = _usable(form)
     results = recipe = None
     with form.catching():
+        jobs = chosen.jobs()
+        results = dict(zip(jobs, await compute.all(*jobs.values()), strict=True))
         if form.data:
-            jobs = form.data.jobs()
-            results = dict(zip(jobs, await compute.all(*jobs.values()), strict=True))
             recipe = recipe_view(request, form.data.recipe())
     compute.share()
     context = {
@@ -35,7 +52,7 @@ async def lesson_page(slug: str, request: Request, compute: Compute) -> Response
         "course": list(LESSONS.values()),
         "challenges": CHALLENGES,
         "form": form,
-        "chosen": form.data,
+        "chosen": chosen,
         "results": results,
         "recipe": recipe,
         "charts": charts,

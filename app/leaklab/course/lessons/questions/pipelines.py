@@ -148,7 +148,7 @@ QUESTIONS = (
         "It is trained eight times, with different seeds and no scaling. How does it do?",
         right(
             "Mostly badly, now and then well",
-            "Large inputs push its units to their limits, where they stop learning. A lucky start escapes.",
+            "Large inputs push parts of the network to their limits, where they stop learning. A lucky start escapes.",
         ),
         wrong("Well every time", "That is what happens once the numbers are scaled."),
         wrong("Equally badly every time", "The seed matters a great deal. One run alone could fool you either way."),

@@ -3,6 +3,8 @@
 A mark whose key is `drag-NAME` can be dragged, which sets the control NAME (static/js/lessons.js).
 """
 
+from collections.abc import Iterator
+
 from leaklab.course.lessons.columns import Distribution
 from leaklab.course.lessons.fit_transform import ScaledNumbers, ScaledRanges
 from leaklab.course.lessons.scaling_the_target import Series
@@ -12,6 +14,8 @@ from leaklab.web.charts.axis import Axis, axis_around, axis_between
 from leaklab.web.charts.plot import Plot
 
 ROW_HEIGHTS = {"train": 0.64, "test": 0.17}
+LABEL_WIDTH = 0.08
+"""As a share of the axis."""
 
 
 def _line_axis(values: list[float], usual: tuple[float, float], label: str) -> Axis:
@@ -19,6 +23,19 @@ def _line_axis(values: list[float], usual: tuple[float, float], label: str) -> A
     if usual[0] <= min(values) and max(values) <= usual[1]:
         return axis_between(*usual, label)
     return axis_around([*values, *usual], label)
+
+
+def _labels(values: list[float], axis: Axis) -> Iterator[tuple[float, str]]:
+    """Values so close that their labels would overlap on a phone share one."""
+    groups: list[list[float]] = []
+    for value in sorted(set(values)):
+        if groups and value - groups[-1][-1] < LABEL_WIDTH * (axis.high - axis.low):
+            groups[-1].append(value)
+        else:
+            groups.append([value])
+    for group in groups:
+        ends = dict.fromkeys(figure(end, 3) for end in (group[0], group[-1]))
+        yield (group[0] + group[-1]) / 2, (" to " if len(group) > 2 else ", ").join(ends)
 
 
 def number_line(numbers: ScaledNumbers, tone: str, *, scaled: bool) -> Plot:
@@ -36,7 +53,8 @@ def number_line(numbers: ScaledNumbers, tone: str, *, scaled: bool) -> Plot:
         for number, value in enumerate(shown[name], 1):
             key = f"{'scaled' if scaled else 'drag'}-{name}_{number}"
             plot.point(value, y, f"{style} {'large' if scaled else 'handle'}", key=key)
-            plot.text(value, y, figure(value, 3), "ink", dy=-15)
+        for place, words in _labels(shown[name], axis):
+            plot.text(place, y, words, "ink", dy=-15)
     if scaled:
         plot.legend = [("ink", "circle", "training"), ("ink", "ring", "test"), ("unit-box", "bar", "becomes 0 to 1")]
     return plot
