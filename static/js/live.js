@@ -78,7 +78,7 @@
     if (ctx.sourceEvent?.type === "slide") ctx.push = "false";
     const onCancel = () => {
       document.getElementById("result")?.classList.add("stale");
-      lab.notify("Stopped. The result shown is from before your last change.");
+      lab.notify("Stopped. Your last change has no result.");
     };
     const repeatable = ctx.sourceElement.closest?.("[data-repeatable]") ? true : undefined;
     ctx.fetch = (address, options) => lab.fetch(address, { ...options, onCancel, repeatable });

@@ -98,7 +98,12 @@
     if (href) Object.assign(document.createElement("a"), { href, download: `room-${code}.csv` }).click();
   });
 
+  let shownStage;
   document.addEventListener("htmx:after:swap", () => {
+    // The button that started this may be far down the page, and the hall should see the stage.
+    const stage = document.querySelector("[data-stage]")?.dataset.stage;
+    if (stage !== shownStage) scrollTo(0, 0);
+    shownStage = stage;
     const own = document.querySelector("[data-own-dot]")?.dataset.ownDot;
     document.querySelectorAll(`.dot[data-number="${own}"]`).forEach((dot) => dot.parentNode.appendChild(dot).classList.add("own"));
     if (byId("teacher-link")) byId("teacher-link").dataset.copyLink = `${location.href}#${token}`;

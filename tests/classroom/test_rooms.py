@@ -92,12 +92,16 @@ def test_sealed_rows_are_out_of_reach_until_the_teacher_opens_them(teacher, http
     teacher("PUT", "/activity", {"kind": "contest"})
     tries = [student("POST", "/entries", {"flexibility": level}).json() for level in (1, 5, 10)]
     assert (tries[-1]["best"], tries[-1]["tries"]) == (max(one["score"] for one in tries), 3)
+    others = [teacher.admit() for _ in range(LEADERS)]
+    for other in others:
+        other("POST", "/entries", {"flexibility": 1})
     for cheat in ({"score": 1}, {"sealed_seed": 3}):
         assert student("POST", "/entries", cheat).status_code == 422
     assert http.get("/api/v1/datasets/contest/table.csv").status_code == 404
     assert teacher.view()["round"]["board"]["leaders"][0]["sealed_score"] is None
     sealed = teacher("POST", "/reveal").json()["round"]["board"]["leaders"][0]["sealed_score"]
     assert 0.5 < sealed == teacher("POST", "/reveal").json()["round"]["board"]["leaders"][0]["sealed_score"]
+    assert all(person.view()["you"]["best"]["sealed_score"] > 0.5 for person in (student, *others))
     assert student("POST", "/entries", {}).status_code == 409
 
 

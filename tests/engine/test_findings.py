@@ -102,6 +102,16 @@ def test_a_leak_moves_learned_numbers(steps, change, moved):
     assert [step.moved > 0 for step in proof.steps] == moved
 
 
+@pytest.mark.parametrize(
+    ("order", "moves"), [(["minmax_scaler", "cross_validate"], True), (["cross_validate", "minmax_scaler"], False)]
+)
+def test_a_leak_into_the_folds_moves_learned_numbers(order, moves):
+    proof = prove(
+        recipe("penguins", "split", *order, "knn"), load_built_in("penguins"), "value", 0, None, None, in_fold=True
+    )
+    assert any(step.moved for step in proof.steps) == moves
+
+
 def test_a_fit_that_does_not_converge_is_a_note():
     result = run_on("cancer", "split", "logistic", splits=1)
     assert (codes(result.notes), result.findings) == (["not_converged"], [])

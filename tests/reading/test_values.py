@@ -20,6 +20,7 @@ def column(read):
     ("cells", "expected", "words"),
     [
         (["1", "?", "3"], [1, None, 3], "1 gap"),
+        (["yes", "no", "Yes"], ["yes", "no", "Yes"], "“yes” and “Yes” count as two different values"),
         (["1", "-", "none"], [1, None, None], "“-” and “none” counted as a gap"),
         (["oak", "none", "NA"], ["oak", "none", None], "“NA”"),
         (["1.5", "inf", "-1e999"], [1.5, None, None], "2 infinite values"),

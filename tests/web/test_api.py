@@ -49,6 +49,8 @@ def test_a_wrong_parameter_is_named(http, query, field, words):
         ({"features": ["colour"]}, "features", "alcohol"),
         ({"target": "\ud800"}, "target", "target cannot be"),
         ({"steps": [block("cross_validate", grid={"knn.weights": ["\ud800"]}), block("knn")]}, "steps.0.grid", "grid"),
+        ({"steps": [block("knn", n_neighbors=True)]}, "steps.0.n_neighbors", "cannot be true"),
+        ({"arrival": "by_group"}, "arrival", "with mode and batch_size"),
         ({"metric": "r2"}, "metric", "accuracy"),
         ({"sede": 1}, "sede", "seed"),
         (

@@ -26,6 +26,7 @@ T = TypeVar("T")
 Change = tuple[Activity, Stage, dict[str, Any]] | None
 
 SWEEP_SECONDS = 600
+ENTRIES_PER_JOB = 25
 SEEDS_PER_JOB = 50
 """Neighbouring seeds run as one job, so a full room costs a handful of jobs and not hundreds."""
 
@@ -81,9 +82,14 @@ class Classroom:
         if closed.stage != "closed":
             return
         activity = closed.activity
-        outcome = await (
-            self._evidence(code, activity) if isinstance(activity, Predict) else self._unseal(code, closed)
-        )
+        sealed_seed = 2**20 + secrets.randbits(31)
+        if isinstance(activity, Predict):
+            outcome = await self._evidence(code, activity)
+        else:
+            shared = await self._runner.result(ScoreEntries(entries=(Entry(),)), code)
+            sealed = await self._runner.result(ScoreEntries(entries=(Entry(),), sealed_seed=sealed_seed), code)
+            leaders = await self._sealed_scores(code, closed, ranking(closed)[:LEADERS], sealed_seed)
+            outcome = {"untuned": [*shared.scores, *sealed.scores], "sealed": leaders}
 
         def reveal(current: Round) -> Change:
             return (
@@ -93,6 +99,8 @@ class Classroom:
             )
 
         await self.write(code, self.rooms.change_round, code, reveal)
+        if isinstance(activity, Contest):
+            await self._unseal_the_rest(code, closed, sealed_seed)
 
     async def vote(self, code: str, student: int, round_number: int | None, option: int) -> None:
         def decide(current: Round, earlier: int | None) -> int:
@@ -183,15 +191,25 @@ class Classroom:
         ]
         return {"metric": results[0].metric, "rows": rows}
 
-    async def _unseal(self, code: str, closed: Round) -> dict[str, Any]:
-        leaders = ranking(closed)[:LEADERS]
-        entries = (Entry(), *(Entry.model_validate(closed.answers[number]["entry"]) for number in leaders))
-        shared = await self._runner.result(ScoreEntries(entries=entries[:1]), code)
-        sealed = await self._runner.result(ScoreEntries(entries=entries, sealed_seed=2 + secrets.randbits(31)), code)
-        return {
-            "untuned": [shared.scores[0], sealed.scores[0]],
-            "sealed": dict(zip(map(str, leaders), sealed.scores[1:], strict=True)),
-        }
+    async def _sealed_scores(self, code: str, contest: Round, students: list[int], seed: int) -> dict[str, float]:
+        if not students:
+            return {}
+        entries = tuple(Entry.model_validate(contest.answers[number]["entry"]) for number in students)
+        sealed = await self._runner.result(ScoreEntries(entries=entries, sealed_seed=seed), code)
+        return dict(zip(map(str, students), sealed.scores, strict=True))
+
+    async def _unseal_the_rest(self, code: str, contest: Round, seed: int) -> None:
+        """Everyone else learns their own fall too, once the leaders are on the projector."""
+        others = ranking(contest)[LEADERS:]
+        for start in range(0, len(others), ENTRIES_PER_JOB):
+            scores = await self._sealed_scores(code, contest, others[start : start + ENTRIES_PER_JOB], seed)
+
+            def add(now: Round, scores: dict[str, float] = scores) -> Change:
+                if now.number != contest.number:
+                    return None
+                return now.activity, now.stage, now.outcome | {"sealed": scores | now.outcome["sealed"]}
+
+            await self.write(code, self.rooms.change_round, code, add)
 
 
 def _lab_job(activity: OwnSplits, first_seed: int) -> Run:

@@ -21,10 +21,11 @@ class Prove(OneSplitJob[Proof]):
     position: int = 0
     column: str | None = None
     value: float | None = None
+    in_fold: bool = False
 
     def compute(self, context: Context) -> Proof:
         dataset = context.dataset(self.recipe.dataset)
-        return prove(self.recipe, dataset, self.change, self.position, self.column, self.value)
+        return prove(self.recipe, dataset, self.change, self.position, self.column, self.value, in_fold=self.in_fold)
 
 
 def starting_steps(roles: Roles, info: DatasetInfo) -> list[dict[str, Any]]:

@@ -31,7 +31,7 @@ class Challenge:
         folds, wanted = recipe.layout.cross_validate, self.recipe.layout.cross_validate
         if wanted and wanted.grid and folds and not folds.grid:
             return "Keep the grid. The task is to search honestly."
-        return "Not mended yet. Look at the rows that each block learned from." if result.findings else None
+        return "Not mended yet. Check the marked block: its place, and its settings." if result.findings else None
 
 
 def _recipe(dataset: str, *steps: str | dict[str, Any], **more: Any) -> Recipe:

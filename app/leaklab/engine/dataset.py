@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Literal
+from typing import Any, Literal
 
 import pandas as pd
-from pydantic import BaseModel, ConfigDict
+from pydantic import BaseModel, ConfigDict, model_validator
 
 Task = Literal["classification", "regression"]
 ColumnType = Literal["number", "text", "date"]
@@ -16,6 +16,18 @@ class Frozen(BaseModel):
 
     # Any limit on text also makes pydantic refuse a lone surrogate, which JSON can carry and UTF-8 cannot.
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, str_max_length=1_000_000)
+
+
+class Exact(Frozen):
+    """Also refuses true and false where a number belongs, which pydantic would read as 1 and 0."""
+
+    @model_validator(mode="before")
+    @classmethod
+    def _flags_are_not_numbers(cls, given: Any) -> Any:
+        if not isinstance(given, dict):
+            return given
+        flags = {name for name, field in cls.model_fields.items() if field.annotation is bool}
+        return {k: str(v).lower() if isinstance(v, bool) and k not in flags else v for k, v in given.items()}
 
 
 class ColumnInfo(Frozen):

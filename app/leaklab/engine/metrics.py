@@ -33,6 +33,8 @@ class Metric:
     def show_gap(self, gap: float, *, signed: bool = False) -> str:
         size = abs(gap) * 100 if self.percent else abs(gap)
         text = f"{size:.{2 if 0 < size < 0.1 else 1}f}" if self.percent else self.show(size)
+        if 0 < size < 0.001 and not signed:
+            return "less than 0.001"
         return ("−" if gap < 0 else "+") + text if signed and gap else text
 
     @property

@@ -1,5 +1,6 @@
 """Proves a leak, or its absence: changes one held-out row and sees which learned numbers move."""
 
+import math
 from typing import Literal
 
 import numpy as np
@@ -47,11 +48,25 @@ class Proof(BaseModel):
 
 
 def prove(
-    recipe: Recipe, dataset: Dataset, change: Change, position: int, column: str | None, value: float | None
+    recipe: Recipe,
+    dataset: Dataset,
+    change: Change,
+    position: int,
+    column: str | None,
+    value: float | None,
+    *,
+    in_fold: bool = False,
 ) -> Proof:
-    """Change one held-out row, run the same split again, and compare every number that every step learned."""
+    """Change one held-out row, run the same split again, and compare every number that every step learned.
+
+    With `in_fold` the row is one that the first fold holds back, and the steps are as that fold was scored.
+    """
+
+    def looked_at(whole: Trial) -> Trial:
+        return whole.search.first_fold if in_fold and whole.search else whole
+
     with quiet():
-        trial = first_trial(resolve(recipe, dataset.info), dataset)
+        trial = looked_at(first_trial(resolve(recipe, dataset.info), dataset))
         table = trial.table
         if position >= len(trial.test):
             raise RecipeError(f"There are {len(trial.test)} held-back rows. Pick one of those.", field="row")
@@ -61,7 +76,7 @@ def prove(
         name, before, after = (
             _change_label(rows, row, table) if change == "label" else _change_value(rows, row, column, value)
         )
-        again = Trials(trial.recipe, table, rows).make(0)
+        again = looked_at(Trials(trial.recipe, table, rows).make(0))
         later = {visit.index: _numbers(again, visit, row) for visit in again.visits}
         moves = [
             _compare(visit.index, _numbers(trial, visit, row), later.get(visit.index, {})) for visit in trial.visits
@@ -120,9 +135,15 @@ def _flat(learned: list[Learned], suffix: str) -> dict[str, float | str]:
     }
 
 
+def _differ(before: float | str, after: float | str) -> bool:
+    if isinstance(before, str) or isinstance(after, str):
+        return before != after
+    return repr(before) != repr(after) and not math.isclose(before, after, rel_tol=1e-12, abs_tol=1e-12)
+
+
 def _compare(step: int, before: dict[str, float | str], after: dict[str, float | str]) -> StepMoves:
     pairs = {name: (before.get(name, "not kept"), after.get(name, "not kept")) for name in before | after}
-    moved = {name: pair for name, pair in pairs.items() if repr(pair[0]) != repr(pair[1])}
+    moved = {name: pair for name, pair in pairs.items() if _differ(*pair)}
     examples = []
     for name, (old, new) in list(moved.items())[:SHOWN_MOVES]:
         digits = next((digits for digits in range(4, 12) if as_text(old, digits) != as_text(new, digits)), 12)

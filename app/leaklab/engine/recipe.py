@@ -10,7 +10,7 @@ from leaklab.engine.blocks import Step
 from leaklab.engine.blocks.base import Block, Transform
 from leaklab.engine.blocks.boundaries import CrossValidate, Split
 from leaklab.engine.blocks.models import Model
-from leaklab.engine.dataset import Frozen, Task
+from leaklab.engine.dataset import Exact, Task
 from leaklab.engine.errors import RecipeError
 from leaklab.engine.metrics import MetricName
 
@@ -25,14 +25,14 @@ BatchSize = Annotated[int, Field(ge=1, description="Rows in each batch, when the
 Placed = list[tuple[int, Block]]
 
 
-class Arrival(Frozen):
+class Arrival(Exact):
     """How test rows reach the pipeline. It matters only to a block that is refitted on them."""
 
     mode: ArrivalMode = "all_at_once"
     batch_size: BatchSize = 10
 
 
-class Roles(Frozen):
+class Roles(Exact):
     """What the columns mean. A built-in set brings its own; an upload needs at least `target`."""
 
     dataset: str = Field(min_length=1, max_length=100, description="A built-in set's name, or an upload's id.")

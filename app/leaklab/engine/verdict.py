@@ -11,6 +11,7 @@ from leaklab.engine.result import SplitResult, Verdict
 from leaklab.engine.words import count
 
 ROUNDING = 1e-9
+VISIBLE_GAP = 0.01
 SINGLE_SPLIT_OVERLAP = 1.0
 """Against one fixed split, such as a split by time. It is as noisy as any other, and its noise does not average out."""
 
@@ -27,6 +28,18 @@ def corrected_interval(differences: Sequence[float], test_per_train: float) -> t
     spread = math.sqrt(float(np.var(differences, ddof=1)) * (1 / n + test_per_train))
     mean, reach = float(np.mean(differences)), float(special.stdtrit(n - 1, 0.975)) * spread
     return mean - reach, mean + reach
+
+
+def _unsure(differences: list[float], metric: Metric, gap: str, honest_score: float) -> str:
+    """A gap that one can see in the picture must not be called no difference, only an unproven one."""
+    mean = float(np.mean(differences))
+    if abs(mean) < VISIBLE_GAP * (abs(honest_score) if metric.sign < 0 else 1):
+        return "No measurable difference: the gap is tiny, and within the luck of the split. It is still a mistake."
+    alike = sum(difference * mean > 0 for difference in differences)
+    return (
+        f"It scores {gap} on average, and leans that way in {alike} of {len(differences)} splits. "
+        "Splits vary too much to be sure of that gap. It is still a mistake."
+    )
 
 
 def judge(splits: list[SplitResult], metric: Metric, *, honest: bool, varied: bool, test_per_train: float) -> Verdict:
@@ -53,10 +66,7 @@ def judge(splits: list[SplitResult], metric: Metric, *, honest: bool, varied: bo
     if interval is None:
         return verdict("too_few_splits", f"It scores {gap}, but one split cannot tell a real difference from luck.")
     if interval[0] <= 0 <= interval[1]:
-        return verdict(
-            "no_measurable_difference",
-            f"No measurable difference: it scores {gap}, which is within the luck of the split. It is still a mistake.",
-        )
+        return verdict("no_measurable_difference", _unsure(differences, metric, gap, splits[0].honest_score))
     if better:
         return verdict("looks_better", f"It looks {gap} than the honest pipeline. Do not count on that for new rows.")
     return verdict("worse", f"It scores {gap} than the honest pipeline.")

@@ -3,6 +3,7 @@
 import asyncio
 import copy
 import hashlib
+import logging
 import secrets
 from dataclasses import dataclass, field
 from functools import cache
@@ -21,6 +22,8 @@ from leaklab.jobs.job import Job, T
 from leaklab.jobs.lane import ANONYMOUS, Lane
 from leaklab.jobs.worker import Worker, WorkerLostError
 from leaklab.settings import MB, Settings
+
+log = logging.getLogger("leaklab")
 
 QUICK_SECONDS = 1.0
 """A job estimated to take longer than this goes to the slow lane."""
@@ -191,10 +194,13 @@ class Runner:
                 flight.slow = True
             except MemoryError:
                 raise _overrun(f"needed more than the limit of {self.settings.job_memory_mb:,} MB", job) from None
-            except WorkerLostError:
+            except WorkerLostError as error:
+                log.warning("A worker was lost during %s (%r).", type(job).__name__, error.__cause__)
                 deaths += 1
                 if deaths > 1:
-                    raise _overrun("crashed twice, probably for lack of memory,", job) from None
+                    raise _overrun(
+                        "crashed its worker twice, which the server has logged. It may have run out of memory,", job
+                    ) from None
             finally:
                 flight.worker = None
 

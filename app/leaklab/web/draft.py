@@ -90,6 +90,7 @@ class Draft:
             text, default = as_input(step.get(name, schema["default"])), as_input(schema["default"])
             options = {value: OPTION_WORDS.get(value, value.replace("_", " ")) for value in bare.get("enum", ())}
             error = self.error_at(f"steps.{index}.{name}")
+            error = error and error.replace(f"{name} cannot", f"“{schema['title']}” cannot", 1)
             leading = kind in ("choice", "value") and sum(other.prominent for other in parameters) < 2
             prominent = text != default or error is not None or (held_back if name == "on_test" else leading)
             parameters.append(

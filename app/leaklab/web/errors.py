@@ -79,6 +79,7 @@ def _invalid(request: Request, error: RequestValidationError) -> Response:
     detail = " ".join(problem.message for problem in errors[:3])
     if isinstance(error.body, bytes):
         detail = "The body was not sent as JSON. Set the header Content-Type: application/json."
+        errors = [FieldError(field="body", message=detail)]
     return respond(request, Problem(title=LabError.title, status=422, detail=detail, errors=errors))
 
 

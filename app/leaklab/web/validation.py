@@ -120,7 +120,8 @@ def describe(schema: Schema, root: Schema) -> str:
         case "array":
             return "a list" + _length(schema.get("minItems"), schema.get("maxItems"), " of {} items")
         case "object":
-            return "a JSON object"
+            keys = listing(schema.get("properties", ()), most=20)
+            return f"a JSON object with {keys}" if keys else "a JSON object"
     return "a JSON object" if "oneOf" in schema else ""
 
 

@@ -77,7 +77,8 @@ def check_proxy(bench: Bench) -> Check:
         scores,
         columns=suspects,
         evidence=evidence,
-        effect=effect(scores[0], scores[1], metric, "With all columns", f"Without {shown}"),
+        effect=f"This check uses the model that does best without that column: {model.title}. " * bool(others)
+        + effect(scores[0], scores[1], metric, "With all columns", f"Without {shown}"),
         why="A column that is filled in afterwards can hold the answer in disguise, as a refund does for a cancelled "
         "order. When you need the prediction, it will not be there yet.",
         fix="Only you can tell. If it is known only afterwards, leave it out. "

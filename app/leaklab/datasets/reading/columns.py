@@ -8,7 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leaklab.datasets.reading import dates
-from leaklab.datasets.reading.cells import Column, clean
+from leaklab.datasets.reading.cells import Cells, Column, clean
 from leaklab.datasets.reading.date_columns import as_dates
 from leaklab.datasets.reading.gaps import is_gap_among_values
 from leaklab.datasets.reading.notes import Notes, listing, quote
@@ -17,6 +17,7 @@ from leaklab.datasets.reading.numerals import Marks, is_numeral
 from leaklab.datasets.reading.options import DateOrder
 from leaklab.engine.dataset import ColumnInfo, ColumnType
 
+_MOST_KINDS = 200
 _DIGIT = re.compile(r"\d")
 
 
@@ -50,6 +51,20 @@ def type_column(
                 marks = listing(sorted(set(cells.distinct) - set(values.distinct)), 3)
                 notes.add_for_column("marks", f"In {quote(name)}, {marks} counted as a gap.")
             return column
+    _note_case_twins(cells, notes)
     missing = int(np.count_nonzero(cells.codes < 0))
     info = ColumnInfo(name=name, type="text", missing=missing, distinct=len(cells.distinct))
     return Column(info, cells.spread(np.array(cells.distinct, dtype=object), np.nan))
+
+
+def _note_case_twins(cells: Cells, notes: Notes) -> None:
+    """They stay apart, because a and A can be two real codes. Only a short list of values is a list of kinds."""
+    first_seen: dict[str, str] = {}
+    for cell in cells.distinct if len(cells.distinct) <= _MOST_KINDS else ():
+        if (twin := first_seen.setdefault(cell.casefold(), cell)) != cell:
+            notes.add_for_column(
+                "case",
+                f"In {quote(cells.name)}, {quote(twin)} and {quote(cell)} count as two different values. "
+                "If they mean the same, spell them alike and upload again.",
+            )
+            return

@@ -62,10 +62,10 @@ def as_numbers(cells: Cells, forced: bool, marks: Marks, notes: Notes) -> Column
         numbers[infinite] = np.nan
     for cell, numeral in zip(cells.distinct, numerals, strict=True):
         if numeral and numeral.plain != cell.lstrip("+") and (numeral.unit or not units):
+            with_mark = f" with a decimal {marks.decimal}" if "." in cell or "," in cell else ""
             notes.add_for_column(
                 "numerals",
-                f"{quote(cells.name)} was read as numbers with a decimal {marks.decimal}: "
-                f"{quote(cell)} became {quote(numeral.plain)}.",
+                f"{quote(cells.name)} was read as numbers{with_mark}: {quote(cell)} became {quote(numeral.plain)}.",
             )
             break
     return number_column(cells.name, cells.spread(numbers, np.nan))

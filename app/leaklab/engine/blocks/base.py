@@ -7,7 +7,7 @@ from typing import Any, ClassVar, Literal, NamedTuple
 import numpy as np
 from pydantic import Field
 
-from leaklab.engine.dataset import Frozen, Task
+from leaklab.engine.dataset import Exact, Task
 from leaklab.engine.errors import RecipeError
 from leaklab.engine.rows import Array, Columns, Rows
 from leaklab.engine.words import listing
@@ -55,7 +55,7 @@ class Fitted:
     notes: dict[str, str] = field(default_factory=dict)
 
 
-class Block(Frozen):
+class Block(Exact):
     block: str
 
     title: ClassVar[str]

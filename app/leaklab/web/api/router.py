@@ -25,5 +25,5 @@ async def refuse_unknown_query(request: Request) -> None:
 
 
 router = APIRouter(prefix="/api/v1", dependencies=[Depends(refuse_unknown_query)], responses=PROBLEM_RESPONSES)
-for part in (labs, lessons, runs, catalog, datasets, exports, rooms):
+for part in (labs, runs, catalog, exports, datasets, rooms, lessons):
     router.include_router(part.router)

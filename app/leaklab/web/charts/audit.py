@@ -30,7 +30,7 @@ def scaling_costs(audit: Audit) -> list[Cost]:
 
 def five_way_dots(audit: Audit) -> Dots:
     costs = scaling_costs(audit)
-    strips = [Strip("Training rows", costs[0].honest_scores, "honest", "the honest pipeline")]
+    strips = [Strip("Training rows", costs[0].honest_scores, "honest", "the right way to scale")]
     strips += [
         Strip("All rows" if cost.code == SCALING_CODES[0] else "The test rows", cost.scores, cost.tone, cost.detail)
         for cost in costs

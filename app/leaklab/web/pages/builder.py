@@ -59,6 +59,12 @@ class Workspace:
     proofs: list[Proof] = field(default_factory=list)
     pending: bool = False
 
+    @property
+    def leaks_in_folds(self) -> bool:
+        """The test rows are safe but a fold's rows are not, so a proof has to change one of those."""
+        seen = self.result.rows_seen if self.result else []
+        return any(step.validation for step in seen) and not any(step.test for step in seen)
+
     def link(self, steps: tuple[Block, ...]) -> str:
         assert self.asked is not None
         return link_text(draft_of(self.asked.changed(steps=steps)))
@@ -98,7 +104,9 @@ async def _prove(work: Workspace, form: Form[BuilderQuery], query: BuilderQuery,
     column = query.column if work.inside and query.column in work.inside.features else None
     change: dict[str, Any] = {"change": query.prove, "position": query.row - 1, "column": column, "value": query.value}
     with form.catching():
-        work.proofs = await compute.all(*(Prove(recipe=recipe, **change) for recipe in recipes))
+        work.proofs = await compute.all(
+            *(Prove(recipe=recipe, in_fold=work.leaks_in_folds, **change) for recipe in recipes)
+        )
 
 
 @router.get("/builder")
