@@ -5,6 +5,12 @@ import os
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
+ALL_RULES = {"rules": {"target-size": {"enabled": True}}}
+COLOUR_RULES = {"runOnly": ["color-contrast", "link-in-text-block"]}
+RUN_AXE = """async (options) => (await axe.run({...options, resultTypes: ["violations"], preload: false})).violations
+    .filter((fault) => ["serious", "critical"].includes(fault.impact))
+    .map((fault) => [fault.id, fault.nodes.slice(0, 3).map((node) => node.target)])"""
+
 
 def skip_or_fail(reason):
     """A missing program skips its tests, but never in CI."""
@@ -23,13 +29,14 @@ def visit(page, path):
 
 
 def serious_faults(page):
-    """What axe calls serious or critical, and a page wider than its screen."""
-    options = {"resultTypes": ["violations"], "rules": {"target-size": {"enabled": True}}}
-    faults = [
-        (violation["id"], [node["target"] for node in violation["nodes"][:3]])
-        for violation in Axe().run(page, options=options).response["violations"]
-        if violation["impact"] in ("serious", "critical")
-    ]
+    """What axe calls serious or critical, in light and in dark, and a page wider than its screen."""
+    if not page.evaluate("'axe' in window"):
+        page.evaluate(Axe().axe_script)
+    faults = []
+    # A change of scheme changes only colours, so the second pass runs only the rules about them.
+    for scheme, options in (("dark", ALL_RULES), ("light", COLOUR_RULES)):
+        page.emulate_media(color_scheme=scheme)
+        faults += [(scheme, *fault) for fault in page.evaluate(RUN_AXE, options)]
     if overflow := page.evaluate("document.documentElement.scrollWidth - document.documentElement.clientWidth"):
         faults.append(("wider than the screen", overflow))
     return faults

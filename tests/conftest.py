@@ -18,6 +18,14 @@ threadpoolctl.threadpool_limits(1)
 expect.set_options(timeout=30_000)
 
 CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
+# Each new profile would otherwise start processes for browser controls that no test sees, which triples its cost.
+CHROMIUM_FLAGS = [
+    "--disable-background-networking",
+    "--disable-gpu",
+    "--disable-software-rasterizer",
+    "--disable-features=WebUIOmniboxPopup,WebUIOmniboxAimPopup,SpareRendererForSitePerProcess,InitialWebUI,"
+    "WebUIReloadButton,HttpsUpgrades,MediaRouter,OptimizationHints,PaintHolding,Translate",
+]
 
 
 @pytest.fixture(scope="session")
@@ -38,7 +46,7 @@ def browser():
         path = next(filter(None, map(shutil.which, CHROMIUM_NAMES)), playwright.chromium.executable_path)
         if not Path(path).exists():
             skip_or_fail("No Chromium. Put one on PATH, or run: .venv/bin/playwright install chromium")
-        chromium = playwright.chromium.launch(executable_path=path, args=["--disable-background-networking"])
+        chromium = playwright.chromium.launch(executable_path=path, args=CHROMIUM_FLAGS)
         yield chromium
         chromium.close()
 

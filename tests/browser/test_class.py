@@ -18,9 +18,7 @@ def cloud(page):
 
 def check_accessible(*pages):
     for page in pages:
-        for scheme in ("dark", "light"):
-            page.emulate_media(color_scheme=scheme)
-            assert serious_faults(page) == [], page.url
+        assert serious_faults(page) == [], page.url
 
 
 def test_a_teacher_and_three_students_play_everything_across_a_restart(new_page, tmp_path):

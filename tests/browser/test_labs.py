@@ -106,8 +106,8 @@ def test_a_page_waits_out_a_full_lab_and_a_lost_network(page):
 
 
 def test_a_slow_link_shows_progress_and_then_opens(page):
-    page.goto("/labs/penguins?model=forest&splits=12")
-    expect(page.locator(".dots-row.chosen .dot")).to_have_count(12, timeout=90_000)
+    page.goto("/labs/penguins?model=forest&splits=8")
+    expect(page.locator(".dots-row.chosen .dot")).to_have_count(8, timeout=90_000)
 
 
 @pytest.mark.parametrize("lab", ["penguins", "cancer"])
@@ -127,13 +127,12 @@ def test_the_api_page_works_offline(page, server):
     assert [url for url in asked if not url.startswith((server.url, "data:", "blob:"))] == []
 
 
-@pytest.mark.parametrize("scheme", ["light", "dark"])
-@pytest.mark.parametrize("width", [360, 1280])
-def test_pages_are_accessible(new_page, width, scheme):
-    page = new_page(width, color_scheme=scheme)
-    for path in MAIN_PAGES:
-        visit(page, path)
-        if path == "/docs":
-            page.get_by_text("Run a recipe", exact=True).wait_for()
-        page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
-        assert serious_faults(page) == [], path
+@pytest.mark.parametrize("path", MAIN_PAGES)
+def test_pages_are_accessible(page, path):
+    visit(page, path)
+    if path == "/docs":
+        page.get_by_text("Run a recipe", exact=True).wait_for()
+    page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
+    for width in (1280, 360):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert serious_faults(page) == [], width

@@ -6,10 +6,6 @@ from playwright.sync_api import expect
 from leaklab.course.lessons import LESSONS
 from tests.browsing import serious_faults, settled, visit
 
-# A change of scheme changes only colours, so the axe that is already on the page reruns only those rules.
-COLOUR_FAULTS = """axe.run({runOnly: ["color-contrast", "link-in-text-block"], resultTypes: ["violations"]})
-    .then((found) => found.violations.flatMap((fault) => fault.nodes.map((node) => node.target)))"""
-
 
 def answer(page, question, index):
     page.check(f"#q-{question.id}-{index}")
@@ -99,12 +95,9 @@ def test_broken_progress_is_started_afresh(page):
 def test_a_page_is_accessible_and_keeps_results_in_view_on_a_phone(page, slug):
     visit(page, f"/lessons/{slug}".rstrip("/"))
     page.evaluate("document.querySelectorAll('.question').forEach((q) => q.querySelector('input').click())")
-    for width, first, second in ((1280, "light", "dark"), (360, "dark", "light")):
+    for width in (1280, 360):
         page.set_viewport_size({"width": width, "height": 740})
-        page.emulate_media(color_scheme=first)
-        assert serious_faults(page) == [], (width, first)
-        page.emulate_media(color_scheme=second)
-        assert page.evaluate(COLOUR_FAULTS) == [], (width, second)
+        assert serious_faults(page) == [], width
     for bench in page.locator(".bench.with-knobs").all():
         bench.locator(".outcome").evaluate("(outcome) => outcome.scrollIntoView()")
         knobs = bench.locator(".knobs").bounding_box()

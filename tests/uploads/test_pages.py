@@ -144,6 +144,4 @@ def test_pages_are_accessible(new_page, faulty, width):
     for path in ("", f"/{faulty}", f"/{faulty}/audit?target=y&splits=4"):
         visit(page, f"/datasets{path}")
         page.evaluate("document.querySelectorAll('#panel details').forEach((part) => (part.open = true))")
-        for scheme in ("light", "dark"):
-            page.emulate_media(color_scheme=scheme)
-            assert serious_faults(page) == [], (path, scheme)
+        assert serious_faults(page) == [], path

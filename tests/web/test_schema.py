@@ -2,7 +2,8 @@
 
 import pytest
 import schemathesis
-from hypothesis import Phase, settings
+from hypothesis import Phase, given, settings
+from hypothesis import strategies as st
 from schemathesis.checks import not_a_server_error
 from schemathesis.specs.openapi import checks
 
@@ -25,13 +26,16 @@ def room(http):
     return opened["code"], opened["teacher_token"], student["token"]
 
 
+SCHEMA = schemathesis.openapi.from_dict(create_app(Settings(workers=1)).openapi())
 # A room's event stream never ends, and has tests of its own.
-schema = schemathesis.openapi.from_dict(create_app(Settings(workers=1)).openapi()).exclude(path_regex="/events$")
+OPERATIONS = [found.ok() for found in SCHEMA.exclude(path_regex="/events$").get_all_operations()]
 
 
-@schema.parametrize()
+@pytest.mark.parametrize("operation", OPERATIONS, ids=lambda operation: operation.label)
 @settings(max_examples=8, phases=[Phase.generate])
-def test_no_request_breaks_the_server_or_the_schema(case, room, server):
+@given(data=st.data())
+def test_no_request_breaks_the_server_or_the_schema(operation, data, room, server):
+    case = data.draw(st.one_of(operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode))
     code, teacher, student = room
     path, headers = case.operation.path, {}
     # Made-up codes and names would all end at the first check, so real ones are put in.
