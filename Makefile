@@ -13,7 +13,7 @@ run: $(UV)
 
 test: $(UV)
 	$(SYNC)
-	.venv/bin/pytest -n 2 --dist loadfile $(ARGS)
+	.venv/bin/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(UV)
 	$(SYNC) --group bench

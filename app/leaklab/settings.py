@@ -54,7 +54,7 @@ class Settings(BaseSettings):
         le=64,
         description="Processes for quick jobs. As many again take slow jobs, at a lower priority.",
     )
-    job_seconds: float = Field(60, gt=0, description="Time limit of one computation.")
+    job_seconds: float = Field(60, gt=0, description="CPU time that one computation may take.")
     job_memory_mb: int = Field(2048, ge=512, description="Address-space limit of one worker (Linux only).")
     queue_size: int = Field(400, ge=1, description="Quick jobs that may wait. A tenth as many slow jobs may.")
     cache_memory_mb: int = Field(64, ge=1, description="Memory for cached results and pages.")

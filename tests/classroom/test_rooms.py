@@ -15,9 +15,10 @@ from leaklab.course.challenges import CHALLENGES
 from leaklab.course.lessons.questions import QUESTIONS
 from leaklab.engine.errors import NotFoundError
 from leaklab.engine.twin import honest_twin
+from leaklab.settings import Settings
 from leaklab.store.database import Database
 from leaklab.store.migrations import MIGRATIONS
-from tests.server import Server
+from leaklab.web.addresses import network_addresses
 
 QUESTION = QUESTIONS["island-by-island"]
 ASK = {"kind": "predict", "question": QUESTION.id}
@@ -198,10 +199,10 @@ def test_a_store_without_rooms_gains_them_and_keeps_its_rows(tmp_path):
         assert db.execute("SELECT name FROM uploads").fetchone()["name"] == "b"
 
 
-def test_a_key_can_be_required_and_the_qr_code_uses_the_public_address(tmp_path):
-    with Server(tmp_path, room_key="sesame", public_url="https://lab.example/x") as server:
-        assert [server.http.post("/api/v1/rooms", json=body).status_code for body in (None, {"key": "é"})] == [403, 403]
-        code = server.http.post("/api/v1/rooms", json={"key": "sesame"}).json()["code"]
-        page = server.http.get(f"/class/{code}/teach").text
-        assert "https://lab.example/x/class" in page
-        assert "Phones cannot open" not in page
+@pytest.mark.parametrize(
+    ("host", "shown"), [("lab.example:8000", "lab.example:8000/class"), ("localhost", "Phones cannot open")]
+)
+def test_the_qr_code_needs_an_address_that_phones_can_open(teacher, http, host, shown):
+    assert shown in http.get(f"/class/{teacher.code}/teach", headers={"Host": host}).text
+    assert "10.1.2.3:80/class" in http.get(f"/class/{teacher.code}/teach?address=10.1.2.3:80").text
+    assert network_addresses(Settings(public_url="https://lab.example/x/"), 80) == ["https://lab.example/x"]

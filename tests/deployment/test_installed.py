@@ -41,7 +41,7 @@ def from_wheel(site):
 
 @pytest.fixture(scope="module")
 def prefixed(site, tmp_path_factory):
-    settings = {"root_path": PREFIX, "frame_ancestors": "https://course.example"}
+    settings = {"root_path": PREFIX, "frame_ancestors": "https://course.example", "room_key": "sesame"}
     with Server(tmp_path_factory.mktemp("prefixed"), from_wheel(site), **settings) as server:
         yield server
 
@@ -95,7 +95,12 @@ def test_a_lab_and_a_rooms_event_stream_work_through_nginx(proxy, new_page):
     page.get_by_label("No scaler").check()
     expect(page.locator(".headline")).to_contain_text("79 of 103")
     assert page.url.startswith(f"{proxy}{PREFIX}/labs/penguins?")
-    visit(page, f"{PREFIX}/class").get_by_role("button", name="Open a room").click()
+    assert httpx.post(f"{proxy}{PREFIX}/api/v1/rooms", trust_env=False).status_code == 403
+    visit(page, f"{PREFIX}/class").get_by_label("The key").fill("sésame")
+    page.get_by_role("button", name="Open a room").click()
+    expect(page.locator("[data-error]")).to_contain_text("right key")
+    page.get_by_label("The key").fill("sesame")
+    page.get_by_role("button", name="Open a room").click()
     expect(page.locator(".ask")).to_contain_text("0 students")
     code = page.locator("h1.room-code").inner_text()
     httpx.post(f"{proxy}{PREFIX}/api/v1/rooms/{code}/students", trust_env=False).raise_for_status()

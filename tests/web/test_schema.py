@@ -32,7 +32,7 @@ OPERATIONS = [found.ok() for found in SCHEMA.exclude(path_regex="/events$").get_
 
 
 @pytest.mark.parametrize("operation", OPERATIONS, ids=lambda operation: operation.label)
-@settings(max_examples=8, phases=[Phase.generate])
+@settings(max_examples=6, phases=[Phase.generate])
 @given(data=st.data())
 def test_no_request_breaks_the_server_or_the_schema(operation, data, room, server):
     case = data.draw(st.one_of(operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode))

@@ -6,6 +6,7 @@ from leaklab.datasets.builtin import BUILT_IN, load_built_in
 from leaklab.engine.recipe import Recipe
 from leaklab.engine.run import run
 from leaklab.jobs import process  # noqa: F401
+from leaklab.jobs.memory import release_memory
 
 for name in BUILT_IN:
     load_built_in(name)
@@ -14,6 +15,6 @@ for model in ("knn", "svm", "logistic"):
     steps = [{"block": "split", "method": "stratified"}, {"block": "standard_scaler"}, {"block": model}]
     run(Recipe.model_validate({"dataset": "penguins", "steps": steps, "splits": 2}), load_built_in("penguins"))
 
+release_memory()
 # A collection in a worker would otherwise write to every object it inherited, and so copy them all.
-gc.collect()
 gc.freeze()

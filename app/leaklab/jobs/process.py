@@ -11,6 +11,7 @@ import threadpoolctl
 
 from leaklab.datasets.catalog import Catalog
 from leaklab.jobs.job import Context, Job
+from leaklab.jobs.memory import release_memory
 from leaklab.settings import MB, Settings
 
 SLOW_JOB_NICENESS = 10
@@ -36,9 +37,20 @@ def prepare(settings: Settings, slow: bool, progress: Any) -> None:
     _context = Context(Catalog(settings), lambda share: setattr(progress, "value", share))
 
 
-def perform(job: Job[Any]) -> bytes:
-    body: str = job.compute(_context).model_dump_json()
-    return body.encode()
+def perform(job: Job[Any], cpu_seconds: float) -> bytes:
+    _die_after(cpu_seconds)
+    try:
+        body: str = job.compute(_context).model_dump_json()
+        return body.encode()
+    finally:
+        _die_after(0)
+        release_memory()
+
+
+def _die_after(cpu_seconds: float) -> None:
+    """SIGPROF ends the process even inside compiled code. Counting CPU time spares a job that only had to wait."""
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
 
 
 def _exit_with_parent() -> None:

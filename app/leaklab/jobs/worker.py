@@ -3,6 +3,8 @@
 import asyncio
 import multiprocessing
 import os
+import signal
+import sys
 from concurrent.futures.process import BrokenProcessPool
 from typing import Any
 
@@ -13,6 +15,8 @@ from leaklab.jobs.job import Job
 from leaklab.settings import Settings
 
 WATCH_SECONDS = 0.25
+CLOCK_FACTOR = 1 if sys.platform == "win32" else 4
+"""A job's limit is CPU time, and on a busy server it may take this many times as long by the clock."""
 
 
 class WorkerLostError(Exception):
@@ -23,7 +27,10 @@ def _process_context() -> Any:
     if "forkserver" not in multiprocessing.get_all_start_methods():
         return multiprocessing.get_context("spawn")
     context = multiprocessing.get_context("forkserver")
-    context.set_forkserver_preload(["leaklab.jobs.preload"])
+    # What is imported here is shared by all workers. Any other job's module is imported by each on first use.
+    context.set_forkserver_preload(
+        ["leaklab.course.lessons", "leaklab.course.builder", "leaklab.course.lab_split", "leaklab.jobs.preload"]
+    )
     return context
 
 
@@ -52,7 +59,9 @@ class Worker:
         self._progress.value = 0.0
         try:
             pool = await self.start()
-            answer = asyncio.wrap_future(pool.schedule(process.perform, args=[job], timeout=seconds))
+            answer = asyncio.wrap_future(
+                pool.schedule(process.perform, args=[job, seconds], timeout=CLOCK_FACTOR * seconds)
+            )
             try:
                 while not (await asyncio.wait([answer], timeout=WATCH_SECONDS))[0]:
                     if not pool.active:
@@ -62,6 +71,8 @@ class Worker:
             return answer.result()
         except (ProcessExpired, BrokenProcessPool, WorkerLostError) as error:
             await asyncio.to_thread(self.stop)
+            if sys.platform != "win32" and isinstance(error, ProcessExpired) and error.exitcode == -signal.SIGPROF:
+                raise TimeoutError from error
             raise WorkerLostError from error
 
     def stop(self) -> None:

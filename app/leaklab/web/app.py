@@ -18,6 +18,7 @@ from leaklab.datasets.builtin import BUILT_IN
 from leaklab.datasets.catalog import Catalog
 from leaklab.datasets.reading import MAX_BYTES
 from leaklab.engine.run import versions
+from leaklab.jobs.memory import release_memory
 from leaklab.jobs.runner import Runner
 from leaklab.settings import MB, Settings
 from leaklab.store.database import Database
@@ -43,7 +44,10 @@ Errors are `application/problem+json` (RFC 9457). An unknown field or query para
 @asynccontextmanager
 async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     services: Services = app.state.services
-    await asyncio.gather(services.runner.start(), asyncio.to_thread(lambda: list(map(services.catalog.info, BUILT_IN))))
+    for name in BUILT_IN:
+        services.catalog.info(name)
+    await services.runner.start()
+    release_memory()
     # Keeps full collections short: they would otherwise walk all of pandas and scikit-learn, and stall requests.
     gc.freeze()
     background = [asyncio.create_task(warm_up(services.runner))] if services.settings.warm_up else []

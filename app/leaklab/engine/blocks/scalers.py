@@ -80,8 +80,15 @@ class StandardScaler(Scaler):
         return per_column(fitted, mean="mean_", spread="scale_")
 
     def scale_afresh(self, X: Array) -> Array:
-        # A row alone is its own mean and has no spread.
-        return X - X if len(X) == 1 and self.with_mean else super().scale_afresh(X)
+        # For a small batch, scikit-learn's input checks take ten times as long as its sums. These give the same bits.
+        present = np.count_nonzero(~np.isnan(X), axis=0)
+        mean = np.nansum(X, axis=0) / present
+        offsets = X - mean
+        variance = (np.nansum(offsets**2, axis=0) - np.nansum(offsets, axis=0) ** 2 / present) / present
+        rounding = present * np.finfo(float).eps
+        no_spread = variance <= rounding * variance + (rounding * mean) ** 2
+        centred: Array = offsets if self.with_mean else X
+        return centred / np.where(no_spread, 1.0, np.sqrt(variance)) if self.with_std else centred
 
 
 class MinMaxScaler(Scaler):
