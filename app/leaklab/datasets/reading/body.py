@@ -9,7 +9,7 @@ from dataclasses import dataclass
 
 from leaklab.datasets.reading.layout import Layout
 from leaklab.datasets.reading.limits import check_shape
-from leaklab.datasets.reading.notes import Notes, count, quote
+from leaklab.datasets.reading.notes import Notes, quote
 from leaklab.datasets.reading.records import (
     Record,
     filled,
@@ -21,6 +21,7 @@ from leaklab.datasets.reading.records import (
 )
 from leaklab.datasets.reading.survey import Survey, survey
 from leaklab.engine.errors import LabError
+from leaklab.engine.words import count
 
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?|summe:?|gesamt:?|totale?:?|totaal:?", re.IGNORECASE)
 _FOOTNOTE = re.compile(r"(source|notes?|exported|generated|created)\b.*\s|\*|©|\(?\d+ rows", re.IGNORECASE)

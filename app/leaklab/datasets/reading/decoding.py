@@ -3,9 +3,10 @@
 import codecs
 import re
 
-from leaklab.datasets.reading.notes import Notes, count, quote
+from leaklab.datasets.reading.notes import Notes, quote
 from leaklab.datasets.reading.options import Encoding
 from leaklab.engine.errors import LabError
+from leaklab.engine.words import count
 
 SAVE_AGAIN = "Save the table as CSV or xlsx and try again."
 

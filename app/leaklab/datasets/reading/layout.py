@@ -10,7 +10,7 @@ from statistics import median_high
 
 from leaklab.datasets.reading.gaps import is_gap_among_values
 from leaklab.datasets.reading.limits import check_shape
-from leaklab.datasets.reading.notes import Notes, count, quote
+from leaklab.datasets.reading.notes import Notes, quote
 from leaklab.datasets.reading.numerals import UNIT
 from leaklab.datasets.reading.options import ReadOptions
 from leaklab.datasets.reading.records import (
@@ -23,6 +23,7 @@ from leaklab.datasets.reading.records import (
     starts_like_comment,
 )
 from leaklab.engine.errors import LabError
+from leaklab.engine.words import count
 
 _HEAD_ROWS = 120
 _HEAD_CELLS = 50_000

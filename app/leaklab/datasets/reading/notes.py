@@ -3,6 +3,8 @@
 from collections import Counter
 from collections.abc import Sequence
 
+from leaklab.engine.words import count
+
 EXAMPLES = 3
 QUOTED_LENGTH = 40
 
@@ -10,10 +12,6 @@ QUOTED_LENGTH = 40
 def quote(value: str) -> str:
     shown = " ".join(value[: QUOTED_LENGTH + 1].splitlines())
     return f"“{shown[:QUOTED_LENGTH]}…”" if len(value) > QUOTED_LENGTH else f"“{shown}”"
-
-
-def count(number: int, noun: str) -> str:
-    return f"{number:,} {noun}{'' if number == 1 else 's'}"
 
 
 def listing(values: Sequence[str], limit: int = 5) -> str:

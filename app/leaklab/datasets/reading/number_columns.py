@@ -9,10 +9,11 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from leaklab.datasets.reading.cells import Cells, Column, accept, count_distinct, note_text
-from leaklab.datasets.reading.notes import Notes, count, listing, quote
+from leaklab.datasets.reading.notes import Notes, listing, quote
 from leaklab.datasets.reading.numerals import Marks, Numeral, read_numeral
 from leaklab.datasets.reading.parsing import EXACT_LIMIT
 from leaklab.engine.dataset import ColumnInfo
+from leaklab.engine.words import count
 
 _CODE = re.compile(r"0[0-9]+")
 _INFINITY = re.compile(r"[-+−]?(inf|infinity|∞)", re.IGNORECASE)

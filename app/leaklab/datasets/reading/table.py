@@ -16,7 +16,7 @@ from leaklab.datasets.reading.gaps import GAP_MARKS
 from leaklab.datasets.reading.layout import Layout, find_layout
 from leaklab.datasets.reading.limits import check_bytes, check_lines
 from leaklab.datasets.reading.naming import tidy_name, unique_names
-from leaklab.datasets.reading.notes import Notes, count, listing, quote
+from leaklab.datasets.reading.notes import Notes, listing, quote
 from leaklab.datasets.reading.numerals import Marks, choose_marks
 from leaklab.datasets.reading.options import CHARACTERS, ReadOptions
 from leaklab.datasets.reading.parsing import parse_columns
@@ -25,6 +25,7 @@ from leaklab.datasets.reading.survey import count_lines
 from leaklab.datasets.reading.workbook import SHEET_SEPARATOR, read_sheet
 from leaklab.engine.dataset import ColumnInfo
 from leaklab.engine.errors import LabError
+from leaklab.engine.words import count
 
 
 @dataclass(frozen=True, eq=False)
