@@ -135,3 +135,13 @@ def test_labels_are_not_default_features_but_measurements_are(read):
     assert reading.features == tuple(kept)
     for name in ["column 1", *list(left_out)[1:]]:
         assert any(f"“{name}”" in note and "default features" in note for note in reading.notes)
+
+
+@pytest.mark.parametrize("form", ["%Y-%m-%d", "%Y-%m-%d %H:%M", "%Y-%m-%dT%H:%M:%S.%f"])
+def test_iso_dates_read_the_same_by_the_quick_way_and_the_general_one(read, form):
+    moments = pd.date_range("2024-01-01", periods=900, freq="7h")
+    # A space after each date sends the column the general way.
+    quick, general = (read("x,y\n" + "".join(f"{at:{form}}{end},1\n" for at in moments)) for end in ("", " "))
+    assert quick.frame.equals(general.frame)
+    assert quick.columns == general.columns
+    assert quick.columns[0].type == "date"

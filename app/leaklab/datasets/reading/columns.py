@@ -9,7 +9,7 @@ from numpy.typing import NDArray
 
 from leaklab.datasets.reading import dates
 from leaklab.datasets.reading.cells import Cells, Column, clean
-from leaklab.datasets.reading.date_columns import as_dates
+from leaklab.datasets.reading.date_columns import as_dates, as_plain_dates
 from leaklab.datasets.reading.gaps import is_gap_among_values
 from leaklab.datasets.reading.notes import Notes, listing, quote
 from leaklab.datasets.reading.number_columns import as_numbers, number_column
@@ -33,6 +33,8 @@ def type_column(
 ) -> Column:
     if raw.dtype != object:
         return number_column(name, raw)
+    if wanted in (None, "date") and (column := as_plain_dates(name, raw)):
+        return column
     cells = clean(name, raw, conventions.gap_marks, notes)
     probe = cells.probe()
     if wanted != "text" and (wanted or not probe or _DIGIT.search("".join(probe))):

@@ -1,5 +1,7 @@
 """Convert a column to dates."""
 
+from typing import Any
+
 import numpy as np
 from numpy.typing import NDArray
 
@@ -8,6 +10,16 @@ from leaklab.datasets.reading.cells import Cells, Column, accept, count_distinct
 from leaklab.datasets.reading.notes import Notes, quote
 from leaklab.datasets.reading.options import DateOrder
 from leaklab.engine.dataset import ColumnInfo
+
+
+def as_plain_dates(name: str, raw: NDArray[Any]) -> Column | None:
+    """ISO dates with no gap and no zone, as programs write them. These need no cleaning and no note."""
+    first = raw[0]
+    if not isinstance(first, str) or not dates.is_date(first) or dates.has_zone(first):
+        return None
+    cells = raw.tolist()
+    moments = dates.read_uniform_iso(cells) if set(map(type, cells)) == {str} else None
+    return None if moments is None else _date_column(name, moments)
 
 
 def as_dates(cells: Cells, forced: bool, order: DateOrder, notes: Notes) -> Column | None:
@@ -19,11 +31,13 @@ def as_dates(cells: Cells, forced: bool, order: DateOrder, notes: Notes) -> Colu
         notes.add_for_column("date order", remark)
     if any(map(dates.has_zone, cells.probe())):
         notes.add_for_column("zones", f"The times in {name} have a time zone. They were changed to UTC.")
-    values = cells.spread(moments, np.datetime64("NaT", "us"))
-    distinct = count_distinct(moments[~np.isnat(moments)].view(np.int64))
-    return Column(
-        ColumnInfo(name=cells.name, type="date", missing=int(np.isnat(values).sum()), distinct=distinct), values
-    )
+    return _date_column(cells.name, cells.spread(moments, np.datetime64("NaT", "us")))
+
+
+def _date_column(name: str, values: dates.Moments) -> Column:
+    known = values[~np.isnat(values)]
+    distinct = count_distinct(known.view(np.int64))
+    return Column(ColumnInfo(name=name, type="date", missing=len(values) - len(known), distinct=distinct), values)
 
 
 def _read_moments(cells: Cells, forced: bool, order: DateOrder) -> tuple[dates.Moments, str]:
