@@ -36,6 +36,8 @@ def serious_faults(page):
     # A change of scheme changes only colours, so the second pass runs only the rules about them.
     for scheme, options in (("dark", ALL_RULES), ("light", COLOUR_RULES)):
         page.emulate_media(color_scheme=scheme)
+        # Scripts hear of the new scheme on the next frame.
+        page.evaluate("new Promise(requestAnimationFrame)")
         faults += [(scheme, *fault) for fault in page.evaluate(RUN_AXE, options)]
     if overflow := page.evaluate("document.documentElement.scrollWidth - document.documentElement.clientWidth"):
         faults.append(("wider than the screen", overflow))

@@ -8,7 +8,6 @@ MAIN_PAGES = [
     "/labs/penguins?fit_on=test&arrival=by_group",
     "/labs/cancer",
     "/builder?challenge=select-first&prove=label",
-    "/docs",
 ]
 
 
@@ -118,20 +117,21 @@ def test_a_first_load_is_small(page, lab):
     assert sum(loaded) < 150_000
 
 
-def test_the_api_page_works_offline(page, server):
+def test_the_api_page_works_offline_and_is_accessible(page, server):
     asked = []
     page.on("request", lambda request: asked.append(request.url))
     visit(page, "/docs").get_by_text("Run a recipe", exact=True).click()
     page.get_by_role("button", name="Execute").click()
     expect(page.locator(".live-responses-table")).to_contain_text("0.7786")
     assert [url for url in asked if not url.startswith((server.url, "data:", "blob:"))] == []
+    for width in (1280, 360):
+        page.set_viewport_size({"width": width, "height": 800})
+        assert serious_faults(page) == [], width
 
 
 @pytest.mark.parametrize("path", MAIN_PAGES)
 def test_pages_are_accessible(page, path):
     visit(page, path)
-    if path == "/docs":
-        page.get_by_text("Run a recipe", exact=True).wait_for()
     page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
     for width in (1280, 360):
         page.set_viewport_size({"width": width, "height": 800})
