@@ -1,30 +1,14 @@
 // Keeps answers and finished lessons in this browser, and marks them wherever the course is listed.
 (() => {
-  const KEY = "leaklab.lessons";
-  // Where storage is blocked, progress lasts as long as the page.
-  let unsaved = null;
-
-  function stored(key) {
-    try {
-      return JSON.parse(localStorage.getItem(key));
-    } catch {
-      return null;
-    }
-  }
-
   const list = (value) => (Array.isArray(value) ? value : []);
 
   function read() {
-    const kept = unsaved ?? stored(KEY);
+    const kept = lab.recall("lessons");
     return { answers: { ...kept?.answers }, done: list(kept?.done) };
   }
 
   function write(progress) {
-    try {
-      localStorage.setItem(KEY, JSON.stringify(progress));
-    } catch {
-      unsaved = progress;
-    }
+    lab.remember("lessons", progress);
     show();
   }
 
@@ -50,7 +34,7 @@
         tally.textContent = finished ? `${finished} of ${items.length} lessons done. Your progress stays in this browser.` : tally.dataset.tally;
       }
     }
-    const mended = list(stored("leaklab.challenges"));
+    const mended = list(lab.recall("challenges"));
     for (const link of document.querySelectorAll("[data-lesson-challenge]")) {
       const isMended = mended.includes(link.dataset.lessonChallenge);
       mark(link, isMended ? "done" : "", isMended ? "✓ Mended" : "");

@@ -90,8 +90,11 @@ window.lab = (() => {
     show("notice", text, { cancel, button });
   }
 
-  // Storage may be blocked, as it is in some frames. The lab then works, and forgets.
+  // Storage may be blocked, as it is in some frames. What is remembered then lasts as long as the page.
+  const unsaved = new Map();
+
   function recall(name, otherwise) {
+    if (unsaved.has(name)) return unsaved.get(name);
     try {
       return JSON.parse(localStorage.getItem(`leaklab.${name}`)) ?? otherwise;
     } catch {
@@ -102,7 +105,9 @@ window.lab = (() => {
   function remember(name, value) {
     try {
       localStorage.setItem(`leaklab.${name}`, JSON.stringify(value));
-    } catch {}
+    } catch {
+      unsaved.set(name, value);
+    }
   }
 
   if (document.querySelector("[data-waiting]")) {
