@@ -1,5 +1,6 @@
 """What lessons 4 to 8 say about their results, checked against runs."""
 
+from dataclasses import replace
 from statistics import fmean
 
 import numpy as np
@@ -105,6 +106,8 @@ def test_the_search_picks_the_scaler_with_the_best_fold_score(results):
     search = results("part-of-the-model").scaler_search
     assert search.splits[0].best_params == max(search.grid_scores, key=lambda tried: tried.cv_score).params
     assert not search.findings
+    other = results("part-of-the-model", seed=1).scaler_search
+    assert other.splits[0].best_params != search.splits[0].best_params
 
 
 @pytest.mark.parametrize("scaler", ["standard", "minmax"])
@@ -129,6 +132,14 @@ def test_the_network_needs_scaled_inputs_or_luck(results):
     assert sum(score < 0.3 for score in raw) > 4 and max(raw) > 0.9
     assert min(inputs + both) > 0.98
     assert abs(fmean(both) - fmean(inputs)) < 0.01
+
+
+def test_the_lucky_network_does_not_depend_on_rounding():
+    heater = load_built_in("tclab")
+    expected = scores(run_many([RAW], heater)[0])
+    for nudge in (1 + 1e-15, 1 - 1e-15):
+        nudged = replace(heater, frame=heater.frame.assign(T1=heater.frame["T1"] * nudge))
+        assert scores(run_many([RAW], nudged)[0]) == approx(expected, abs=0.02)
 
 
 def test_large_inputs_push_the_units_to_their_limits():

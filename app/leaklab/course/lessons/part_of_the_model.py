@@ -120,6 +120,7 @@ class PartOfTheModel(Controls):
     scaler: Literal["outside", "inside"] = Field(
         "outside", description="Where the scaler stands: in the search or not."
     )
+    seed: int = Field(0, ge=0, le=9999, description="The seed of the split on which the search picks a scaler.")
 
     def recipe(self) -> Recipe:
         return presets.search(inside=self.scaler == "inside")
@@ -129,7 +130,7 @@ class PartOfTheModel(Controls):
             "journey": FollowRow(recipe=presets.cancer(MinMaxScaler(on_test=self.on_test), Svm()), row=self.tumour),
             "folds": OpenFolds(inside=self.scaler == "inside"),
             "search": Run(recipe=self.recipe()),
-            "scaler_search": Run(recipe=presets.search(inside=True, grid=SCALER_GRID)),
+            "scaler_search": Run(recipe=presets.search(inside=True, grid=SCALER_GRID, seed=self.seed)),
         }
 
 

@@ -14,6 +14,8 @@ STRATIFIED = Split(method="stratified", test_size=0.3)
 DECADES = [0.001, 0.01, 0.1, 1, 10, 100]
 NETWORKS = 8
 """How many seeds the heater's network is trained with."""
+FIRST_NETWORK_SEED = 14
+"""With some seeds, a processor's rounding decides whether the unscaled network learns. With these it does not."""
 
 
 def recipe(dataset: str, *steps: Block, **fields: Any) -> Recipe:
@@ -37,16 +39,16 @@ def cancer(*steps: Block, **fields: Any) -> Recipe:
     return recipe("cancer", Split(), *steps, **fields)
 
 
-def search(*, inside: bool, grid: dict[str, list[Any]] | None = None, splits: int = 1) -> Recipe:
+def search(*, inside: bool, grid: dict[str, list[Any]] | None = None, splits: int = 1, seed: int = 0) -> Recipe:
     """Min-max and an SVM, tuned by cross-validation, with the scaler inside or outside the folds."""
     folds = CrossValidate(grid=grid or {"svm.C": DECADES, "svm.gamma": DECADES})
-    return cancer(*([folds, MinMaxScaler()] if inside else [MinMaxScaler(), folds]), Svm(), splits=splits)
+    return cancer(*([folds, MinMaxScaler()] if inside else [MinMaxScaler(), folds]), Svm(), splits=splits, seed=seed)
 
 
 def heater(*, inputs: bool, target: bool) -> Recipe:
     scalers = [*([StandardScaler()] if inputs else []), *([ScaleTarget()] if target else [])]
     network = Mlp(hidden_layer_sizes=(3, 3), activation="tanh", solver="lbfgs", max_iter=5000)
-    return recipe("tclab", Split(test_size=0.2), *scalers, network, splits=NETWORKS)
+    return recipe("tclab", Split(test_size=0.2), *scalers, network, splits=NETWORKS, seed=FIRST_NETWORK_SEED)
 
 
 def noise(*, select_first: bool, keep: int = 25) -> Recipe:
