@@ -9,6 +9,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from leaklab.audit import plan
+from leaklab.audit.pictures import MOST_POINTS
+from leaklab.audit.plan import TEST_SIZE
 from leaklab.audit.report import AuditRequest
 from leaklab.audit.run import audit
 from leaklab.audit.suggesting import likely_subjects, likely_times
@@ -104,6 +106,12 @@ def test_time_order_is_found_and_mended():
     assert check.status == "found" and check.guessed and check.columns == ["Time (sec)"]
     assert check.score_with > 0.8 > check.score_without == report.mean
     assert report.recipe.steps[0].method == "by_time"
+
+
+def test_a_picture_shows_test_rows_in_their_true_share():
+    points = audited(heater_log())[1]["time_shuffled"].picture.points
+    assert len(points) == MOST_POINTS
+    assert abs(np.mean([point.test for point in points]) - TEST_SIZE) < 0.1
 
 
 def test_a_named_time_is_judged_by_the_rows_and_not_by_the_score():

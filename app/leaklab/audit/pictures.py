@@ -32,7 +32,8 @@ def against_target(x: Array, x_label: str, table: Table, target: str, test: Arra
     shown = np.argsort(-np.bincount(table.y), kind="stable")[:MOST_CLASSES] if table.classes else np.array([], int)
     shown = np.sort(shown)
     usable = np.flatnonzero((np.abs(x) < 1e100) & (np.isin(table.y, shown) if table.classes else True))
-    rows = np.sort(np.random.RandomState(SAMPLE_SEED).permutation(usable)[:MOST_POINTS])
+    # Not RandomState: with a split's seed it would shuffle as the split did, and so pick the test rows.
+    rows = np.sort(np.random.default_rng(SAMPLE_SEED).permutation(usable)[:MOST_POINTS])
     y = np.searchsorted(shown, table.y[rows]) if table.classes else table.y[rows]
     some = f"{len(rows):,} of the {len(x):,} rows" if len(rows) < len(x) else "Every row"
     return Picture(

@@ -36,6 +36,8 @@ def check_time(bench: Bench, likely: list[Suggestion]) -> Check:
     ]
     left_out = f"Both scores leave {name} out of the features. " if features != bench.features else ""
     about["effect"] = left_out + effect(scores[0], scores[1], bench.metric, "Shuffled", "Tested on the latest rows")
+    if bench.subject:
+        about["effect"] = f"{about['effect']} Neither split keeps subjects apart, so both scores may be too good."
     if guessed and not beats(scores[0].scores, scores[1].scores, bench.metric):
         advice = "Shuffling gave no measurable advantage. If the model will predict the future, split by time anyway."
         return outcome("time_shuffled", "clear", f"{opening} {advice}", scores, **about)
