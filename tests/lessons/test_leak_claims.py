@@ -107,7 +107,12 @@ def test_the_search_picks_the_scaler_with_the_best_fold_score(results):
     assert search.splits[0].best_params == max(search.grid_scores, key=lambda tried: tried.cv_score).params
     assert not search.findings
     other = results("part-of-the-model", seed=1).scaler_search
-    assert other.splits[0].best_params != search.splits[0].best_params
+    assert other.splits[0].best_params["scaler"] != search.splits[0].best_params["scaler"]
+    best = [
+        max(tried.cv_score for tried in search.grid_scores if tried.params["scaler"] == f"{name}_scaler")
+        for name in ("minmax", "standard", "robust")
+    ]
+    assert max(best) - min(best) < 0.02
 
 
 @pytest.mark.parametrize("scaler", ["standard", "minmax"])
