@@ -88,7 +88,8 @@
   });
   lab.on("change", "form[data-at-once]", (form) => act(form, fields(form)));
   lab.on("click", "button[data-send]", (button) => {
-    if (!button.dataset.confirm || confirm(button.dataset.confirm)) act(button, button.dataset.body && JSON.parse(button.dataset.body));
+    const { confirm: question, confirmIf = "body", body } = button.dataset;
+    if (!question || !document.querySelector(confirmIf) || confirm(question)) act(button, body && JSON.parse(body));
   });
 
   lab.on("click", "#export", async (button) => {
@@ -117,8 +118,11 @@
   if (token) follow();
   else if (role === "student") byId("join-room").hidden = false;
   else if (role) say("This browser does not hold this room's teacher token. Open the teacher's link, or open a new room.");
-  for (const room of byId("own-rooms") ? Object.keys(tokens("teacher")).slice(-2) : []) {
-    const link = { className: "button", href: `${lab.root}/class/${room}/teach`, textContent: `Back to room ${room}` };
-    byId("own-rooms").append(Object.assign(document.createElement("a"), link));
+  for (const place of document.querySelectorAll("[data-rooms-of]")) {
+    const kind = place.dataset.roomsOf;
+    for (const room of Object.keys(tokens(kind)).slice(-2)) {
+      const href = `${lab.root}/class/${room}${kind === "teacher" ? "/teach" : ""}`;
+      place.append(Object.assign(document.createElement("a"), { className: "button", href, textContent: `Back to room ${room}` }));
+    }
   }
 })();

@@ -43,7 +43,8 @@ def test_a_teacher_and_three_students_play_everything_across_a_restart(new_page,
         students[1].goto("/builder?challenge=same-patient")
         students[1].get_by_label("Method").select_option("by_subject")
         expect(teacher.locator("#mended tr", has_text="Have we met before?").locator("td")).to_have_text("1")
-        students[1].goto(f"/class/{code}")
+        students[1].goto("/class")
+        students[1].get_by_role("link", name=f"Back to room {code}").click()
 
         teacher.get_by_label("Predict, then reveal").select_option(QUESTION.id)
         press(teacher, "Ask the room")
@@ -67,7 +68,7 @@ def test_a_teacher_and_three_students_play_everything_across_a_restart(new_page,
         expect(teacher.locator("#evidence .dot").first).to_be_visible()
         check_accessible(teacher, students[0])
 
-        press(teacher, "Hand out the splits")
+        press(teacher, "Start the splits")
         for student in students:
             press(student, "Run my split")
         expect(teacher.locator("#cloud-1 .dot")).to_have_count(3)
@@ -93,11 +94,14 @@ def test_a_teacher_and_three_students_play_everything_across_a_restart(new_page,
         press(teacher, "unseal")
         for page in (teacher, *students):
             expect(page.locator("#board .honest:is(b)")).to_have_count(3)
+        teacher.once("dialog", lambda dialog: dialog.dismiss())
+        press(teacher, "Beat the test set")
         teacher.locator("#manage summary").click()
         check_accessible(teacher)
 
         press(teacher, "Remove the nickname two")
         expect(students[1].locator("#seat b")).to_have_text("Student 2")
+        expect(teacher.locator("#board tbody tr")).to_have_count(3)
         with teacher.expect_download() as download:
             press(teacher, "Download answers")
         assert len(download.value.path().read_text(encoding="utf-8").splitlines()) == 4

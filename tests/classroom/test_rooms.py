@@ -79,8 +79,10 @@ def test_each_student_is_their_own_split_and_the_cloud_moves(teacher, http):
         teacher("PUT", "/activity", {"kind": "splits"})
         assert all(pool.map(lambda student: student("POST", "/runs").is_success, students))
     assert sorted(student.seed for student in students) == list(range(1, 56))
-    for way in ({"fit_on": "train"}, {"fit_on": "test", "arrival": "by_group"}):
+    honest = teacher.view()["round"]["cloud"]["scores"]
+    for way in ({"fit_on": "train"}, {"fit_on": "test", "arrival": "by_group"}, {"fit_on": "none"}):
         cloud = teacher("PUT", "/activity", {"kind": "splits", **way}).json()["round"]["cloud"]
+        assert cloud["honest_scores"] == honest
         lab = http.get("/api/v1/experiments/penguins", params=way | {"splits": 55}).json()
         assert dict(zip(cloud["seeds"], cloud["scores"], strict=True)) == {
             one["seed"]: one["score"] for one in lab["splits"]

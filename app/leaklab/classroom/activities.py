@@ -177,8 +177,15 @@ class Classroom:
 
     async def _scores(self, code: str, activity: OwnSplits, seeds: list[int]) -> dict[str, Any]:
         firsts = {(seed - 1) // SEEDS_PER_JOB * SEEDS_PER_JOB + 1 for seed in seeds}
-        results = await asyncio.gather(*(self._runner.result(_lab_job(activity, first), code) for first in firsts))
-        return {str(split.seed): [split.score, split.honest_score] for result in results for split in result.splits}
+        # Not each run's own twin: the twin of a pipeline with no scaler has none either.
+        chosen, honest = await asyncio.gather(
+            *(self._by_seed(code, way, firsts) for way in (activity, OwnSplits(lab=activity.lab)))
+        )
+        return {str(seed): [score, honest[seed]] for seed, score in chosen.items()}
+
+    async def _by_seed(self, code: str, way: OwnSplits, firsts: set[int]) -> dict[int, float]:
+        results = await asyncio.gather(*(self._runner.result(_lab_job(way, first), code) for first in firsts))
+        return {split.seed: split.score for result in results for split in result.splits}
 
     async def _evidence(self, code: str, activity: Predict) -> dict[str, Any]:
         evidence = QUESTIONS[activity.question].evidence

@@ -111,7 +111,7 @@ def _way_strips(cloud: Cloud) -> list[Strip]:
     label, tone = WAYS[way.fit_on]
     arrival = arrival_words(LABS[way.lab], Way(way.fit_on, way.arrival), LabQuery().batch_size)
     chosen = Strip(label, cloud.scores, tone, arrival)
-    differs = way.fit_on in ("all", "test")
+    differs = way.fit_on != "train"
     return [chosen, Strip("The training rows", cloud.honest_scores, "honest", "the honest pipeline")][: 1 + differs]
 
 
