@@ -1,10 +1,13 @@
 // Every way of moving blocks (drag, tap, keys) changes the list on the page, and then asks the server to run it.
 (() => {
+  const PEEK_PIXELS = 50;
+  const NOTICE_SECONDS = 5;
   const form = () => document.getElementById("builder");
   const steps = () => document.getElementById("steps");
   const address = () => location.pathname + location.search;
   const earlier = [];
   let resultPrefix = "";
+  let addedOutOfSight = false;
 
   function load(url, options = {}) {
     return htmx.ajax("GET", url, { source: form(), target: "#main", swap: "innerMorph", ...options });
@@ -70,7 +73,16 @@
     else steps().insertBefore(item, model);
     const replaces = item.dataset.kind === "model" && model;
     if (replaces) model.remove();
+    if (replaces && model.dataset.block !== item.dataset.block) stopSearching(model.dataset.block);
+    const { top, bottom } = item.getBoundingClientRect();
+    addedOutOfSight = top < PEEK_PIXELS || bottom > innerHeight;
     report(item, replaces ? `replaces ${model.dataset.title} as` : "added as");
+  }
+
+  function stopSearching(block) {
+    for (const setting of steps().querySelectorAll("[data-grid-line] select")) {
+      if (setting.value.startsWith(`${block}.`)) setting.value = "";
+    }
   }
 
   function move(item, by) {
@@ -127,7 +139,9 @@
     if (form().dataset.pending !== undefined) return waitForResult();
     const result = document.querySelector("[data-announce]").textContent.replace(/\s+/g, " ").trim();
     if (resultPrefix) lab.announce(`${resultPrefix} ${result}`);
+    if (addedOutOfSight) lab.notify(resultPrefix, "Undo", undo, NOTICE_SECONDS);
     resultPrefix = "";
+    addedOutOfSight = false;
   }
 
   function waitForResult() {

@@ -6,6 +6,7 @@ window.lab = (() => {
   const root = document.documentElement.dataset.root;
   const part = (name) => document.getElementById(`activity${name}`);
   let shownFor = null;
+  let noticeTimer;
 
   function show(owner, text, { progress = false, cancel = null, button = "Cancel" } = {}) {
     shownFor = owner;
@@ -82,12 +83,14 @@ window.lab = (() => {
     }
   }
 
-  function notify(text, button = "OK", action = null) {
+  function notify(text, button = "OK", action = null, seconds = 0) {
     const cancel = () => {
       hide("notice");
       action?.();
     };
     show("notice", text, { cancel, button });
+    clearTimeout(noticeTimer);
+    if (seconds) noticeTimer = setTimeout(() => hide("notice"), 1000 * seconds);
   }
 
   // Storage may be blocked, as it is in some frames. What is remembered then lasts as long as the page.

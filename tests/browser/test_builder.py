@@ -133,6 +133,10 @@ def test_parameters_and_grids_are_edited_on_the_block(page):
     assert in_link(page)["steps"][3] == block("knn", n_neighbors=3)
     assert "none" in in_link(page)["steps"][1]["grid"]["scaler"]
     expect(page.locator("#facts")).to_contain_text("scaler = ")
+    page.get_by_label("Setting to search, line 2").select_option("knn.n_neighbors")
+    settled(page).get_by_role("button", name="Add Ridge").click()
+    check(page, ["split", "cross_validate", "standard_scaler", "ridge"], [])
+    assert list(in_link(page)["steps"][1]["grid"]) == ["scaler"]
 
 
 def test_a_missing_block_is_offered(page):
