@@ -10,6 +10,9 @@ COLOUR_RULES = {"runOnly": ["color-contrast", "link-in-text-block"]}
 RUN_AXE = """async (options) => (await axe.run({...options, resultTypes: ["violations"], preload: false})).violations
     .filter((fault) => ["serious", "critical"].includes(fault.impact))
     .map((fault) => [fault.id, fault.nodes.slice(0, 3).map((node) => node.target)])"""
+# The API page changes its scheme by a script, a moment after the browser does.
+SCHEME_APPLIED = """(dark) => !document.getElementById("api")
+    || document.documentElement.classList.contains("dark-mode") === dark"""
 
 
 def skip_or_fail(reason):
@@ -36,8 +39,7 @@ def serious_faults(page):
     # A change of scheme changes only colours, so the second pass runs only the rules about them.
     for scheme, options in (("dark", ALL_RULES), ("light", COLOUR_RULES)):
         page.emulate_media(color_scheme=scheme)
-        # Scripts hear of the new scheme on the next frame.
-        page.evaluate("new Promise(requestAnimationFrame)")
+        page.wait_for_function(SCHEME_APPLIED, arg=scheme == "dark")
         faults += [(scheme, *fault) for fault in page.evaluate(RUN_AXE, options)]
     if overflow := page.evaluate("document.documentElement.scrollWidth - document.documentElement.clientWidth"):
         faults.append(("wider than the screen", overflow))
