@@ -3,6 +3,7 @@
 from typing import Any
 
 from leaklab.audit.report import Check, CheckCode, Scores, Status
+from leaklab.engine.words import shorten
 
 TITLES: dict[CheckCode, str] = {
     "duplicate_rows": "Copies of a row on both sides",
@@ -22,4 +23,4 @@ def outcome(code: CheckCode, status: Status, message: str, scores: list[Scores] 
 
 
 def quoted(name: str) -> str:
-    return f"“{name if len(name) <= 40 else name[:39] + '…'}”"
+    return f"“{shorten(name, 40)}”"

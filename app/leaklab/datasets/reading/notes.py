@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from leaklab.engine.words import count
+from leaklab.engine import words
 
 EXAMPLES = 3
 QUOTED_LENGTH = 40
@@ -15,10 +15,7 @@ def quote(value: str) -> str:
 
 
 def listing(values: Sequence[str], limit: int = 5) -> str:
-    shown = [quote(value) for value in values[:limit]]
-    if len(values) > limit:
-        shown.append(f"{len(values) - limit:,} more")
-    return " and ".join(filter(None, [", ".join(shown[:-1]), *shown[-1:]]))
+    return words.listing(map(quote, values), most=limit)
 
 
 class Notes:
@@ -41,5 +38,5 @@ class Notes:
         last_of_topic = {topic: position for position, (topic, _) in enumerate(self._kept)}
         for topic, position in last_of_topic.items():
             if (others := self._columns[topic] - EXAMPLES) > 0:
-                sentences[position] += f" The same goes for {count(others, 'more column')}."
+                sentences[position] += f" The same goes for {words.count(others, 'more column')}."
         return tuple(sentences)

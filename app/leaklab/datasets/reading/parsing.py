@@ -2,7 +2,6 @@
 
 import codecs
 import io
-import re
 from collections.abc import Collection
 from typing import Any
 
@@ -42,21 +41,12 @@ def parse_columns(body: Body, decimal: DecimalMark, gap_marks: bool, as_text: Co
         ) as chunks:
             return list(zip(*map(_arrays, chunks), strict=True))
 
-    as_text = {*as_text, *_starting_true_or_false(body)}
     columns = parse(as_text)
     doubtful = [at for at, pieces in enumerate(columns) if at not in as_text and _needs_its_text(pieces)]
     if doubtful:
         for at, pieces in zip(doubtful, parse(doubtful, doubtful), strict=True):
             columns[at] = pieces
     return [pieces[0] if len(pieces) == 1 else np.concatenate(pieces) for pieces in columns]
-
-
-def _starting_true_or_false(body: Body) -> list[int]:
-    """Such a column is wanted as text, and saying so now spares parsing the whole file a second time."""
-    line = body.data[: body.data.find(b"\n")].decode(errors="replace").rstrip("\r")
-    # Blanking quoted cells keeps a separator inside one from shifting the count.
-    cells = re.sub(r'"[^"]*"', "", line).split(body.separator)[: body.width]
-    return [at for at, cell in enumerate(cells) if cell.lower() in ("true", "false")]
 
 
 def _arrays(frame: pd.DataFrame) -> list[NDArray[Any]]:
