@@ -38,7 +38,11 @@ class Entry(Frozen):
     """A pipeline to try on the shared test set."""
 
     sensors: tuple[Annotated[int, Field(ge=1, le=SENSORS)], ...] = Field(
-        tuple(range(1, SENSORS + 1)), min_length=1, max_length=SENSORS, description="The columns to use."
+        tuple(range(1, SENSORS + 1)),
+        min_length=1,
+        max_length=SENSORS,
+        fail_fast=True,
+        description="The columns to use.",
     )
     model: Literal["knn", "tree", "svm", "logistic"] = "knn"
     flexibility: int = Field(5, ge=1, le=10, description="How closely the model may follow its training rows.")

@@ -34,7 +34,8 @@ def candidates(recipe: Recipe) -> list[Candidate]:
     if size == 0:
         raise _error(at, "Each line of the grid needs at least one value to try.")
     if size > MOST_CANDIDATES:
-        raise _error(at, f"The grid has {size:,} combinations, and the limit is {MOST_CANDIDATES}. Try fewer values.")
+        amount = f"{size:,}" if size <= 10**9 else "over a billion"
+        raise _error(at, f"The grid has {amount} combinations, and the limit is {MOST_CANDIDATES}. Try fewer values.")
     owners = {key: _owner(key, recipe, at) for key in folds.grid}
     if SCALER_KEY in owners and list(owners.values()).count(owners[SCALER_KEY]) > 1:
         raise _error(at, "The grid swaps the scaler and also varies that scaler's settings. Keep one of the two.")

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from functools import cached_property
 from typing import Annotated, Any, Literal, NamedTuple
 
-from pydantic import ConfigDict, Field
+from pydantic import ConfigDict, Field, field_validator
 
 from leaklab.engine.blocks import Step
 from leaklab.engine.blocks.base import Block, Transform
@@ -16,6 +16,8 @@ from leaklab.engine.metrics import MetricName
 
 MOST_STEPS = 16
 MOST_SPLITS = 200
+MOST_FEATURES = 20_000
+"""As many as a table may have columns."""
 SEEDS = 2**32
 
 ArrivalMode = Literal["all_at_once", "by_group", "by_class", "batches", "one_at_a_time"]
@@ -37,7 +39,9 @@ class Roles(Exact):
 
     dataset: str = Field(min_length=1, max_length=100, description="A built-in set's name, or an upload's id.")
     target: str | None = Field(None, description="The column to predict.")
-    features: tuple[str, ...] | None = Field(None, min_length=1, description="The columns to predict it from.")
+    features: tuple[str, ...] | None = Field(
+        None, min_length=1, max_length=MOST_FEATURES, fail_fast=True, description="The columns to predict it from."
+    )
     group: str | None = Field(None, description="The column by which test rows arrive.")
     subject: str | None = Field(None, description="The column that says which person or thing a row is about.")
     subject_separator: str | None = Field(
@@ -91,6 +95,12 @@ class Recipe(Roles):
     sample: int | None = Field(
         None, ge=10, description="Use at most this many rows, drawn with seed 0. Set for you when a model is slow."
     )
+
+    @field_validator("steps", mode="before")
+    @classmethod
+    def _stop_past_the_limit(cls, steps: Any) -> Any:
+        """One step too many is enough to refuse. Listing the faults of 500,000 would stall the server."""
+        return steps[: MOST_STEPS + 1] if isinstance(steps, list) else steps
 
     def changed(self, **fields: Any) -> "Recipe":
         """A validated copy with some fields replaced."""

@@ -121,7 +121,8 @@ def describe(schema: Schema, root: Schema) -> str:
             return "a list" + _length(schema.get("minItems"), schema.get("maxItems"), " of {} items")
         case "object":
             keys = listing(schema.get("properties", ()), most=20)
-            return f"a JSON object with {keys}" if keys else "a JSON object"
+            size = _length(None, schema.get("maxProperties"), " of {} keys")
+            return f"a JSON object with {keys}" if keys else f"a JSON object{size}"
     return "a JSON object" if "oneOf" in schema else ""
 
 

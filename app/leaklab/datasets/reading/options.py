@@ -57,6 +57,7 @@ class ReadOptions(Frozen):
     )
     column_types: dict[str, ColumnType] | None = Field(
         None,
+        fail_fast=True,
         title="Column type",
         description='The type of some columns, by name, such as {"zip": "text"}.',
         max_length=MAX_COLUMNS,

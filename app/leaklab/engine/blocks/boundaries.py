@@ -8,6 +8,8 @@ from pydantic_core import to_json
 from leaklab.engine.blocks.base import Block
 
 SplitMethod = Literal["random", "stratified", "by_subject", "by_time"]
+MOST_GRID_KEYS = 64
+"""More than the blocks of any pipeline have settings."""
 
 
 class Split(Block):
@@ -42,6 +44,8 @@ class CrossValidate(Block):
     )
     grid: dict[str, list[Any]] | None = Field(
         None,
+        max_length=MOST_GRID_KEYS,
+        fail_fast=True,
         title="Grid",
         description='Settings to try, such as {"svm.C": [0.1, 1]}. The key "scaler" lists scaler blocks, or "none".',
     )
