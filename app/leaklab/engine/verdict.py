@@ -12,20 +12,34 @@ from leaklab.engine.words import count
 
 ROUNDING = 1e-9
 VISIBLE_GAP = 0.01
+ENOUGH_SPLITS = 5
+"""Fewer splits than this agree too often by chance for their own spread to be trusted."""
 SINGLE_SPLIT_OVERLAP = 1.0
 """Against one fixed split, such as a split by time. It is as noisy as any other, and its noise does not average out."""
 
 
-def corrected_interval(differences: Sequence[float], test_per_train: float) -> tuple[float, float] | None:
+def _least_variance(differences: Sequence[float], step: float) -> float:
+    """Scores that count rows move in whole steps, so splits can agree exactly and still be noisy."""
+    hidden_by_rounding = (step / 2) ** 2
+    if len(differences) >= ENOUGH_SPLITS:
+        return hidden_by_rounding
+    # A gap of k rows is a count, and a count varies by about the root of k.
+    return max(hidden_by_rounding, abs(float(np.mean(differences))) * step)
+
+
+def corrected_interval(
+    differences: Sequence[float], test_per_train: float, step: float = 0
+) -> tuple[float, float] | None:
     """The 95% interval of Nadeau and Bengio (2003).
 
     Splits of one table overlap, so a plain t interval over them is too narrow. Their correction adds
-    n_test / n_train to the usual 1 / n.
+    n_test / n_train to the usual 1 / n. `step` is what one test row adds to a score, where scores count rows.
     """
     n = len(differences)
     if n < 2:
         return None
-    spread = math.sqrt(float(np.var(differences, ddof=1)) * (1 / n + test_per_train))
+    variance = max(float(np.var(differences, ddof=1)), _least_variance(differences, step))
+    spread = math.sqrt(variance * (1 / n + test_per_train))
     mean, reach = float(np.mean(differences)), float(special.stdtrit(n - 1, 0.975)) * spread
     return mean - reach, mean + reach
 
@@ -46,7 +60,10 @@ def judge(splits: list[SplitResult], metric: Metric, *, honest: bool, varied: bo
     """`varied` is false when every entry holds back the same rows, so that their spread says nothing."""
     differences = [split.score - split.honest_score for split in splits]
     difference = float(np.mean(differences))
-    interval = corrected_interval(differences, test_per_train) if varied else None
+    # An honest recipe is its own twin, so its gap is exactly zero.
+    counts_rows = metric.task == "classification" and not honest
+    step = 1 / min(split.n_test for split in splits) if counts_rows else 0
+    interval = corrected_interval(differences, test_per_train, step) if varied else None
     counts = [split.changed for split in splits if split.changed is not None]
     changed = sum(counts) if len(counts) == len(splits) else None
     predictions = sum(split.n_test for split in splits)
@@ -66,6 +83,9 @@ def judge(splits: list[SplitResult], metric: Metric, *, honest: bool, varied: bo
     if interval is None:
         return verdict("too_few_splits", f"It scores {gap}, but one split cannot tell a real difference from luck.")
     if interval[0] <= 0 <= interval[1]:
+        if len(splits) < ENOUGH_SPLITS:
+            few = f"{len(splits)} splits are too few to tell that from luck"
+            return verdict("too_few_splits", f"It scores {gap} on average, but {few}. It is still a mistake.")
         return verdict("no_measurable_difference", _unsure(differences, metric, gap, splits[0].honest_score))
     if better:
         return verdict("looks_better", f"It looks {gap} than the honest pipeline. Do not count on that for new rows.")

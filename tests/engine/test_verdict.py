@@ -1,0 +1,41 @@
+"""A verdict claims no more than its splits can show."""
+
+import pytest
+
+from leaklab.engine.metrics import METRICS
+from leaklab.engine.result import SplitResult
+from leaklab.engine.verdict import judge
+
+TEST_ROWS = 103
+
+
+def verdict_on(*rows_lost, honest=False):
+    common = {"seed": 0, "n_train": 239, "n_test": TEST_ROWS, "honest_score": 1, "baseline": 0.4}
+    splits = [SplitResult(score=1 - lost / TEST_ROWS, changed=abs(lost), **common) for lost in rows_lost]
+    return judge(splits, METRICS["accuracy"], honest=honest, varied=True, test_per_train=TEST_ROWS / 239)
+
+
+@pytest.mark.parametrize(
+    ("rows_lost", "kind"),
+    [
+        *[([lost] * splits, "too_few_splits") for lost in (1, -1, 3) for splits in (1, 2, 3, 4)],
+        ([55, 55], "too_few_splits"),
+        ([55, 55, 55], "worse"),
+        ([1] * 5, "no_measurable_difference"),
+        ([-3] * 20, "looks_better"),
+        ([0, 0], "identical"),
+    ],
+)
+def test_few_splits_prove_only_a_large_gap(rows_lost, kind):
+    assert verdict_on(*rows_lost).kind == kind
+
+
+@pytest.mark.parametrize("splits", [2, 5, 50])
+@pytest.mark.parametrize("lost", [0, 1, 40])
+def test_equal_differences_leave_doubt_of_a_row_or_more(splits, lost):
+    low, high = verdict_on(*[lost] * splits).interval
+    assert high - low > 1 / TEST_ROWS
+
+
+def test_an_honest_recipe_differs_from_itself_by_nothing():
+    assert verdict_on(0, 0, 0, honest=True).interval == (0, 0)
