@@ -32,4 +32,4 @@ def execute(code, dataset):
 
 
 def numbers_in(printed):
-    return [float(number) for number in re.findall(r"-?\d+\.\d{4}\b", printed)]
+    return [float(number) for number in re.findall(r"-?\d+\.\d{4}$", printed, re.MULTILINE)]

@@ -20,7 +20,7 @@ def code_of(example, download_url=""):
 def test_an_honest_recipe_is_a_short_pipeline_without_default_parameters():
     code = code_of(EXAMPLES["honest"])
     assert 'Pipeline([("scaler", StandardScaler()), ("knn", KNeighborsClassifier())])' in code
-    assert len(code.splitlines()) < 30
+    assert len(code.partition("# ///\n")[2].splitlines()) < 30
 
 
 @pytest.mark.parametrize(
@@ -76,8 +76,8 @@ def test_a_recipe_that_cannot_run_is_refused():
 def test_the_notebook_holds_the_script_and_is_the_same_every_time():
     example = EXAMPLES["oversampled before the split"]
     text = notebook(example, dataset_of(example).info)
-    cells = json.loads(text)["cells"]
+    _install, *cells = json.loads(text)["cells"]
     code = "\n".join("".join(cell["source"]) for cell in cells if cell["cell_type"] == "code")
-    assert code.split() == code_of(example).split()
+    assert code.split() == code_of(example).partition("# ///\n")[2].split()
     assert "has a mistake" in "".join(cells[0]["source"])
     assert text == notebook(example, dataset_of(example).info)

@@ -1,9 +1,6 @@
 """Exported code gets the engine's score. It shares no code with the engine, so each checks the other."""
 
 import ast
-import subprocess
-import sys
-from concurrent.futures import ThreadPoolExecutor
 
 import nbclient
 import nbformat
@@ -15,7 +12,7 @@ from leaklab.engine.errors import RecipeError
 from leaklab.engine.export import WRONG, notebook, script
 from leaklab.engine.run import run
 from tests.export.examples import EXAMPLES
-from tests.export.running import execute, numbers_in, save
+from tests.export.running import execute, numbers_in
 from tests.recipes import PARAMETERS, dataset_of, recipes
 
 
@@ -65,23 +62,20 @@ def test_example_exports_its_score(name):
     assert check(EXAMPLES[name], result).count(WRONG) == len(result.findings)
 
 
-def test_scripts_run_in_processes_of_their_own(tmp_path_factory):
-    examples = [EXAMPLES["refitted by group"], EXAMPLES["text scaled before the split"]]
-    paths = [
-        save(tmp_path_factory.mktemp("script"), script(recipe, dataset_of(recipe).info), dataset_of(recipe))
-        for recipe in examples
-    ]
-
-    def last_word(path):
-        return subprocess.check_output([sys.executable, path], cwd=path.parent, text=True, timeout=120).split()[-1]
-
-    # Side by side, as each spends seconds on its imports.
-    with ThreadPoolExecutor() as pool:
-        printed = list(pool.map(last_word, paths))
-    assert printed == [f"{run(recipe, dataset_of(recipe)).mean:.4f}" for recipe in examples]
+@pytest.mark.parametrize("name", [name for name, example in EXAMPLES.items() if "search" in name])
+def test_a_search_prints_the_best_settings_of_every_split(name):
+    example, dataset = EXAMPLES[name], dataset_of(EXAMPLES[name])
+    lines = execute(script(example, dataset.info), dataset)[0].splitlines()
+    printed = [line for line in lines if line.startswith("Best settings: ")]
+    spelled = {"none": "FunctionTransformer()", "minmax_scaler": "MinMaxScaler()"}
+    for line, split in zip(printed, run(example, dataset).splits, strict=True):
+        (best,) = split.best_params.values()
+        shown = line.rpartition(": ")[2].removesuffix("}")
+        assert shown == spelled[best] if best in spelled else float(shown) == best
 
 
-def test_notebook_runs_in_jupyter(tmp_path):
+def test_notebook_runs_in_jupyter(tmp_path, monkeypatch):
+    monkeypatch.setenv("PIP_NO_INDEX", "1")
     recipe = EXAMPLES["oversampled inside a search"]
     dataset = dataset_of(recipe)
     document = nbformat.reads(notebook(recipe, dataset.info), as_version=4)

@@ -24,7 +24,7 @@ def words(response):
         ("penguins?fit_on=test&arrival=one_at_a_time", "all 103 get the same answer: Adelie"),
         ("penguins?fit_on=test&arrival=one_at_a_time&seed=48", "all 103 get the same answer: Chinstrap"),
         ("penguins?arrival=batches&batch_size=7", "How the rows arrive changes no score"),
-        ("penguins?fit_on=none&splits=1", "One split cannot tell"),
+        ("penguins?fit_on=none&splits=1", "1 split cannot tell"),
         ("cancer?fit_on=test", "2.5 points worse on average, though splits vary too much to be sure"),
         ("cancer?seed=1", "leave the box on 8 of 30 features"),
         ("cancer?fit_on=test&arrival=one_at_a_time", "It misses 53 of 53 malignant cases"),
@@ -105,3 +105,12 @@ def test_pages_have_a_strict_policy(http, path):
 )
 def test_another_origin_can_change_nothing(http, headers, status):
     assert http.post("/api/v1/runs", json=body("wine", "split", "knn", splits=1), headers=headers).status_code == status
+
+
+@pytest.mark.parametrize(("dataset", "offered"), [("tips", True), ("wine", False)])
+def test_a_data_file_has_its_button_beside_the_script_that_reads_it(http, dataset, offered):
+    recipe = {"dataset": dataset, "steps": [block("split"), block("one_hot"), block("knn")], "splits": 1}
+    page = http.get("/builder", params={"recipe": json.dumps(recipe)}).text
+    link = re.search(r'href="([^"]+)" download>Download tips.csv', page)
+    assert bool(link) == offered
+    assert not offered or 'filename="tips.csv"' in http.get(link[1]).headers["content-disposition"]

@@ -2,7 +2,7 @@
 
 import json
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from fastapi import Request
 
@@ -27,6 +27,13 @@ def download_address(request: Request, info: DatasetInfo) -> str:
     return f"{public_address(request)}/api/v1/datasets/{info.id}/table.csv"
 
 
+class DataFile(NamedTuple):
+    """The file that exported code reads, where no package has the table."""
+
+    dataset: str
+    name: str
+
+
 @dataclass
 class RecipeView:
     """What the `in_code` macro shows."""
@@ -34,6 +41,7 @@ class RecipeView:
     link: str
     json: str
     script: str
+    data_file: DataFile | None
 
 
 def recipe_view(request: Request, recipe: Recipe) -> RecipeView:
@@ -41,4 +49,6 @@ def recipe_view(request: Request, recipe: Recipe) -> RecipeView:
     fields = {name: json.dumps(value, ensure_ascii=False) for name, value in draft.items()}
     fields["steps"] = "[\n" + ",\n".join(f"    {json.dumps(step)}" for step in draft["steps"]) + "\n  ]"
     as_json = "{\n" + ",\n".join(f'  "{name}": {value}' for name, value in fields.items()) + "\n}"
-    return RecipeView(link_text(draft), as_json, export.script(recipe, info, download_address(request, info)))
+    script = export.script(recipe, info, download_address(request, info))
+    data_file = None if info.loader else DataFile(info.id, export.file_name(info))
+    return RecipeView(link_text(draft), as_json, script, data_file)

@@ -7,6 +7,7 @@ from leaklab.engine.dataset import DatasetInfo
 from leaklab.engine.export.experiment import write_experiment
 from leaklab.engine.export.loading import write_arrays, write_table
 from leaklab.engine.export.mistakes import WRONG
+from leaklab.engine.export.needs import install_cell, requirements, script_header
 from leaklab.engine.export.plan import Plan
 from leaklab.engine.export.source import Source
 from leaklab.engine.recipe import Recipe
@@ -19,6 +20,7 @@ NOTEBOOK_METADATA = {
 
 
 class _Parts(NamedTuple):
+    needs: list[str]
     imports: str
     data: str
     definitions: str
@@ -29,7 +31,7 @@ def script(recipe: Recipe, info: DatasetInfo, download_url: str = "") -> str:
     """Plain scikit-learn. The last number that it prints is the recipe's mean score."""
     parts = _parts(recipe, info, download_url)
     middle = f"\n\n\n{parts.definitions}\n\n\n" if parts.definitions else "\n\n"
-    return f"{parts.imports}\n\n{parts.data}{middle}{parts.experiment}\n"
+    return f"{script_header(parts.needs)}\n{parts.imports}\n\n{parts.data}{middle}{parts.experiment}\n"
 
 
 def notebook(recipe: Recipe, info: DatasetInfo, download_url: str = "") -> str:
@@ -49,11 +51,11 @@ def notebook(recipe: Recipe, info: DatasetInfo, download_url: str = "") -> str:
         ("functions", "## Functions\n\nThe last cell uses these.", parts.definitions),
         ("experiment", "## Learn and score\n\nThe last number is the score that the lab shows.", parts.experiment),
     ]
-    cells: list[dict[str, Any]] = []
+    cells = [_code_cell("install", install_cell(parts.needs))]
     for name, text, code in sections:
         if code:
             cells.append(_cell("markdown", f"{name}-text", text))
-            cells.append(_cell("code", name, code) | {"execution_count": None, "outputs": []})
+            cells.append(_code_cell(name, code))
     return (
         json.dumps({"cells": cells, "metadata": NOTEBOOK_METADATA, "nbformat": 4, "nbformat_minor": 5}, indent=1) + "\n"
     )
@@ -67,7 +69,12 @@ def _parts(recipe: Recipe, info: DatasetInfo, download_url: str) -> _Parts:
     write_arrays(source, plan)
     data = source.take()
     write_experiment(source, plan)
-    return _Parts(source.imports(), data, "\n\n\n".join(source.definitions.values()), source.take())
+    definitions = "\n\n\n".join(source.definitions.values())
+    return _Parts(requirements(source.packages()), source.imports(), data, definitions, source.take())
+
+
+def _code_cell(name: str, code: str) -> dict[str, Any]:
+    return _cell("code", name, code) | {"execution_count": None, "outputs": []}
 
 
 def _cell(kind: str, name: str, text: str) -> dict[str, Any]:

@@ -51,6 +51,7 @@ class FoldLoops(Folds):
         source.assign(
             "best", f"{source.module('numpy')}.{'argmin' if self.scoring.lower_is_better else 'argmax'}(means)"
         )
+        self._print_best("candidates[best]")
 
     def _write_loop(self, rows: Side, *, in_time_order: bool) -> None:
         source = self.source

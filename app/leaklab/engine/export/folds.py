@@ -25,10 +25,17 @@ class Folds:
 
     def write_alone(self, rows: Side) -> None:
         """With no split. Leaves each fold's score in `scores`."""
-        model = self._write_estimator(rows)
-        if self.axes:
-            self.source.comment("The search runs again inside each fold, and never sees the rows that score it.")
-        self.source.assign("scores", self._fold_scores(model, rows, in_time_order=self.plan.sorts_table))
+        source, model = self.source, self._write_estimator(rows)
+        if not self.axes:
+            source.assign("scores", self._fold_scores(model, rows, in_time_order=self.plan.sorts_table))
+            return
+        source.comment("The search runs again inside each fold, and never sees the rows that score it.")
+        subjects = self._subjects(rows)
+        keeping = {"params": dict_of([("groups", subjects)]) if subjects else None, "return_estimator": "True"}
+        source.assign("results", self._over_folds("cross_validate", model, rows, self.plan.sorts_table, **keeping))
+        source.assign("scores", self.scoring.unnegated('results["test_score"]'))
+        with source.block('for fitted in results["estimator"]'):
+            self._print_best("fitted.best_params_")
 
     def write_inside(self, train: Side, test: Side) -> tuple[Expression, Expression]:
         """Within the training rows of a split. Returns code for the folds' mean score and the test score."""
@@ -36,6 +43,7 @@ class Folds:
         if self.axes:
             mark(source, mixes_rows(self.plan, self.block))
             source.line(call("search.fit", train["X"], train["y"], groups=self._subjects(train)))
+            self._print_best("search.best_params_")
             return self.scoring.unnegated("search.best_score_"), self.scoring.of(model, test["X"], test["y"])
         source.assign("fold_scores", self._fold_scores(model, train, in_time_order=self.plan.training_in_time_order))
         if self.plan.below:
@@ -59,19 +67,26 @@ class Folds:
         return source.assign("search", search)
 
     def _fold_scores(self, model: str, rows: Side, *, in_time_order: bool) -> Expression:
-        subjects = self._subjects(rows)
+        return self.scoring.unnegated(self._over_folds("cross_val_score", model, rows, in_time_order))
+
+    def _over_folds(
+        self, function: str, model: str, rows: Side, in_time_order: bool, **keywords: Expression | None
+    ) -> Expression:
         scores = call(
-            self.source.use(SELECTION, "cross_val_score"),
+            self.source.use(SELECTION, function),
             model,
             rows["X"],
             rows["y"],
-            groups=subjects,
+            groups=self._subjects(rows),
             cv=cv_argument(self.source, self.plan, rows, in_time_order=in_time_order),
             scoring=self.scoring.argument(),
-            params=dict_of([("groups", subjects)]) if subjects and self.axes else None,
+            **keywords,
         )
         mark(self.source, mixes_rows(self.plan, self.block))
-        return self.scoring.unnegated(scores)
+        return scores
+
+    def _print_best(self, settings: str) -> None:
+        self.source.line(call("print", '"Best settings:"', settings))
 
     def _subjects(self, rows: Side) -> str | None:
         return rows["subjects"] if self.plan.fold_method == "by_subject" else None

@@ -151,6 +151,11 @@ class Source:
         lines, self._lines = self._lines, []
         return "\n".join(lines).strip("\n")
 
+    def packages(self) -> set[str]:
+        """The top-level name of everything imported."""
+        modules = [*(line.split()[1] for line in self._modules), *self._names]
+        return {module.partition(".")[0] for module in modules}
+
     def imports(self) -> str:
         lines = sorted(self._modules)
         for module, names in sorted(self._names.items()):
