@@ -39,3 +39,10 @@ def test_equal_differences_leave_doubt_of_a_row_or_more(splits, lost):
 
 def test_an_honest_recipe_differs_from_itself_by_nothing():
     assert verdict_on(0, 0, 0, honest=True).interval == (0, 0)
+
+
+@pytest.mark.parametrize(
+    ("metric", "score", "shown"), [("r2", -4.07e-05, "0.000"), ("r2", -0.25, "−0.250"), ("mae", 0.000407, "0.000407")]
+)
+def test_a_score_near_zero_is_a_plain_number(metric, score, shown):
+    assert METRICS[metric].show(score) == shown

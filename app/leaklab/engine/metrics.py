@@ -28,7 +28,9 @@ class Metric:
     def show(self, score: float) -> str:
         if self.percent:
             return f"{score:.1%}"
-        return f"{score:.3f}".replace("-", "−") if 0.001 <= abs(score) < 10 or score == 0 else figure(score, 3)
+        # An error has the target's units, which may be tiny. The other scores are shares of 1.
+        tiny_error = self.sign < 0 and 0 < abs(score) < 0.001
+        return figure(score, 3) if tiny_error or abs(score) >= 10 else f"{score:z.3f}".replace("-", "−")
 
     def show_gap(self, gap: float, *, signed: bool = False) -> str:
         size = abs(gap) * 100 if self.percent else abs(gap)
