@@ -1,15 +1,20 @@
-"""Turns pydantic's errors into sentences that name the field, the value and what is allowed."""
+"""Turns pydantic's errors into sentences that name the field, the value and what is allowed.
+
+A program is told field names and JSON values. A person is told the words on the screen.
+"""
 
 import json
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from functools import cache
-from typing import Any
+from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
 
 from leaklab.engine.words import listing, shorten
+from leaklab.web.typed_numbers import readings
 
 Schema = dict[str, Any]
+Errors = Sequence[Mapping[str, Any]]
 MOST_ERRORS = 20
 
 
@@ -24,11 +29,40 @@ def schema_of(model: type[BaseModel]) -> Schema:
     return model.model_json_schema()
 
 
-def explain(errors: Sequence[Mapping[str, Any]], model: type[BaseModel] | None) -> list[FieldError]:
+class _Fault(NamedTuple):
+    kind: str
+    field: str
+    name: str
+    """The last part of `field` that is no position."""
+    title: str
+    value: Any
+    schema: Schema
+    allowed: str
+    reason: str
+
+    @property
+    def advice(self) -> str:
+        own_rule = self.kind == "value_error" or not self.allowed
+        return (self.reason[:1].upper() + self.reason[1:] if own_rule else f"Use {self.allowed}").rstrip(".") + "."
+
+
+def explain(errors: Errors, model: type[BaseModel] | None) -> list[FieldError]:
+    """For the API."""
+    return _explain_each(errors, model, _for_a_program)
+
+
+def explain_on_page(
+    errors: Errors, model: type[BaseModel], labels: Mapping[str, str] | None = None
+) -> list[FieldError]:
+    """`labels` names the controls, by dotted path or by field name. Any other goes by its field's title."""
+    return _explain_each(errors, model, lambda fault: _for_a_person(fault, labels or {}))
+
+
+def _explain_each(errors: Errors, model: type[BaseModel] | None, word: Callable[[_Fault], str]) -> list[FieldError]:
     """One message a field. A union's branches each raise an error of their own, and the first stands for all."""
     found: dict[str, FieldError] = {}
     for error in errors[:200]:
-        problem = _explain(error, schema_of(model) if model else {})
+        problem = _explain(error, schema_of(model) if model else {}, word)
         # A list whose items failed is also reported as too short, which would only confuse.
         if not any(field.startswith(f"{problem.field}.") for field in found):
             found.setdefault(problem.field, problem)
@@ -45,12 +79,12 @@ def safe_value(value: Any) -> Any:
     return shorten(ascii(value), 80)
 
 
-def _explain(error: Mapping[str, Any], root: Schema) -> FieldError:
+def _explain(error: Mapping[str, Any], root: Schema, word: Callable[[_Fault], str]) -> FieldError:
     kind, value = error["type"], error.get("input")
     if kind == "json_invalid":
         reason = error.get("ctx", {}).get("error", "it cannot be read")
         return FieldError(field="body", message=f"This is not valid JSON ({reason}). Check its quotes and commas.")
-    path, schema = _follow(error["loc"], root, whole=kind in ("extra_forbidden", "missing"))
+    path, schema, title = _follow(error["loc"], root, whole=kind in ("extra_forbidden", "missing"))
     if kind in ("union_tag_invalid", "union_tag_not_found") and "discriminator" in schema:
         tag = schema["discriminator"]["propertyName"]
         path, schema = [*path, tag], {"enum": list(schema["discriminator"]["mapping"])}
@@ -58,26 +92,62 @@ def _explain(error: Mapping[str, Any], root: Schema) -> FieldError:
     field = shorten(".".join(path), 100).encode(errors="replace").decode() or "body"
     name = next((part for part in reversed(field.split(".")) if not part.isdigit()), field)
     value = None if kind == "missing" else safe_value(value)
-    allowed = describe(schema, root)
-    if kind == "extra_forbidden":
-        known = listing(schema.get("properties", ()), joiner="or", most=20)
-        message = f"“{name}” is not known here. Leave it out{f', or use {known}' if known else ''}."
-    elif kind == "missing":
-        message = f"{name} is missing. Give {allowed or 'a value'}."
-    else:
-        reason = error["msg"].removeprefix("Value error, ")
-        advice = f"Use {allowed}" if allowed and kind != "value_error" else reason[:1].upper() + reason[1:]
-        shown = "empty" if value == "" else shorten(value if isinstance(value, str) else json.dumps(value))
-        message = f"{name} cannot be {shown}. {advice.rstrip('.')}."
-    return FieldError(field=field, value=value, message=message)
+    title = title or name.replace("_", " ").capitalize()
+    reason = error.get("msg", "").removeprefix("Value error, ")
+    fault = _Fault(kind, field, name, title, value, schema, describe(schema, root), reason)
+    return FieldError(field=field, value=value, message=word(fault))
 
 
-def _follow(location: Sequence[str | int], root: Schema, *, whole: bool) -> tuple[list[str], Schema]:
-    """Walk the schema along an error's location, dropping the labels that pydantic adds for unions."""
+def _for_a_program(fault: _Fault) -> str:
+    name, value = fault.name, fault.value
+    if fault.kind == "extra_forbidden":
+        known = listing(fault.schema.get("properties", ()), joiner="or", most=20)
+        return f"“{name}” is not known here. Leave it out{f', or use {known}' if known else ''}."
+    if fault.kind == "missing":
+        return f"{name} is missing. Give {fault.allowed or 'a value'}."
+    shown = "empty" if value in ("", []) else shorten(value if isinstance(value, str) else json.dumps(value))
+    return f"{name} cannot be {shown}. {fault.advice}"
+
+
+def _for_a_person(fault: _Fault, labels: Mapping[str, str]) -> str:
+    if fault.kind == "extra_forbidden":
+        return f"“{fault.name}” is not known here. Take it out of the link."
+    label = labels.get(fault.field) or labels.get(fault.name) or fault.title
+    shown = "empty" if fault.kind == "missing" else shorten(_as_typed(fault.value)) or "empty"
+    if fault.kind != "value_error" and ("enum" in fault.schema or fault.schema.get("type") == "boolean"):
+        # Such a label is often the start of a sentence, which the choices finish.
+        return f"“{label}” cannot be {shown}. Pick one of its choices."
+    if len(meanings := readings(fault.value, fault.schema)) > 1:
+        return f"{label} cannot be {shown}, which could mean {' or '.join(meanings)}. Type one of those."
+    if fault.kind != "value_error" and fault.schema.get("type") == "object":
+        return f"{label} cannot be read from this link. Set it again on the page."
+    return f"{label} cannot be {shown}. {fault.advice}"
+
+
+def _as_typed(value: Any) -> str:
+    match value:
+        case None:
+            return ""
+        case bool():
+            return "yes" if value else "no"
+        case float():
+            return repr(value).removesuffix(".0")
+        case list() | tuple():
+            return ", ".join(map(_as_typed, value))
+        case dict():
+            return ", ".join(f"{key}: {_as_typed(item)}" for key, item in value.items())
+    return str(value)
+
+
+def _follow(location: Sequence[str | int], root: Schema, *, whole: bool) -> tuple[list[str], Schema, str]:
+    """Walk the schema along an error's location, dropping the labels that pydantic adds for unions.
+
+    Also returns the title of the last field on the way.
+    """
     if not root:
-        return [str(part) for part in location], {}
+        return [str(part) for part in location], {}, ""
     path: list[str] = []
-    schema = root
+    schema, title = root, ""
     for position, part in enumerate(location):
         schema = plain(schema, root)
         if part in schema.get("discriminator", {}).get("mapping", {}):
@@ -85,6 +155,7 @@ def _follow(location: Sequence[str | int], root: Schema, *, whole: bool) -> tupl
             continue
         if part in schema.get("properties", {}):
             schema = schema["properties"][part]
+            title = schema.get("title", "")
         elif isinstance(part, int) and schema.get("type") == "array":
             schema = schema.get("items") or schema["prefixItems"][0]
         elif isinstance(schema.get("additionalProperties"), dict):
@@ -92,7 +163,7 @@ def _follow(location: Sequence[str | int], root: Schema, *, whole: bool) -> tupl
         elif not (whole and position == len(location) - 1):
             break
         path.append(str(part))
-    return path, plain(schema, root)
+    return path, plain(schema, root), title
 
 
 def plain(schema: Schema, root: Schema) -> Schema:

@@ -114,8 +114,8 @@ class OpenFolds(Job[Folds]):
 
 
 class PartOfTheModel(Controls):
-    step: int = Field(1, ge=1, le=5, title="The line", description="The line of code that has just run.")
-    tumour: int = Field(2, ge=1, le=143, title="The tumour", description="The test row to follow.")
+    step: int = Field(1, ge=1, le=5, description="The line of code that has just run.")
+    tumour: int = Field(2, ge=1, le=143, description="The test row to follow.")
     on_test: Literal["transform", "skip"] = Field("transform", description="`skip` gives the model raw test rows.")
     scaler: Literal["outside", "inside"] = Field(
         "outside", description="Where the scaler stands: in the search or not."

@@ -78,13 +78,11 @@ class TrainNetworks(RunMany):
 class ScalingTheTarget(Controls):
     column: Column = "T2"
     scaler: TargetScaler = "standard"
-    value: float = Field(28, ge=0, le=100, title="The value", description="A value to scale, and to scale back.")
+    value: float = Field(28, ge=0, le=100, description="A value to scale, and to scale back.")
     scaled: Literal["inputs", "both", "not_back"] = Field(
         "both", description="What is scaled for the network. `not_back` leaves its predictions scaled."
     )
-    network: int = Field(
-        1, ge=1, le=presets.NETWORKS, title="The run", description="The training run that is opened, from 1."
-    )
+    network: int = Field(1, ge=1, le=presets.NETWORKS, description="The training run that is opened, from 1.")
 
     def recipe(self) -> Recipe:
         return INPUTS if self.scaled == "inputs" else BOTH

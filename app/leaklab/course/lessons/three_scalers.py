@@ -79,7 +79,7 @@ class AddOutlier(Job[OutlierEffect]):
 class ThreeScalers(Controls):
     column: Column = Field("total_bill", description="A column of the tips data, or a generated bell curve.")
     scaler: ScalerChoice = Field("standard", description="`minmax_centred` has the range -1 to 1.")
-    outlier: float = Field(40, ge=0, le=LARGEST_OUTLIER, title="The bill", description="One extra bill, in dollars.")
+    outlier: float = Field(40, ge=0, le=LARGEST_OUTLIER, description="One extra bill, in dollars.")
 
     def recipe(self) -> Recipe:
         return presets.recipe("tips", Split(), SCALER_CHOICES[self.scaler], Knn(), features=("total_bill", "size"))

@@ -83,7 +83,7 @@ class CompareModels(Job[ModelGrid]):
 
 class WhyScale(Controls):
     scaler: Literal["none", "standard"] = "none"
-    penguin: int = Field(15, ge=1, le=103, title="The penguin", description="The test penguin to follow.")
+    penguin: int = Field(15, ge=1, le=103, description="The test penguin to follow.")
     dataset: Literal["penguins", "cancer", "wine"] = Field("penguins", description="The data of the grid of models.")
 
     def recipe(self) -> Recipe:

@@ -19,7 +19,7 @@ from leaklab.engine.dataset import DatasetInfo, Frozen, Task
 from leaklab.engine.errors import RecipeError
 from leaklab.engine.metrics import METRICS, MetricName
 from leaklab.engine.recipe import Recipe
-from leaklab.engine.words import shorten
+from leaklab.engine.words import listing, shorten
 from leaklab.web.api.exports import download
 from leaklab.web.charts import audit as charts
 from leaklab.web.computing import Compute, Computer
@@ -52,6 +52,16 @@ class AuditQuery(Frozen):
     model: ModelName = "knn"
     seed: int = Field(0, ge=0, le=MOST_SEED)
     splits: int | None = Field(None, ge=2, le=MOST_SPLITS)
+
+    def refusals(self) -> dict[str, str]:
+        """What an audit can refuse, in the page's words."""
+        words = {"subject_separator": "There is no subject to cut. Choose a subject, or empty this box."}
+        if self.metric:
+            chosen = METRICS[self.metric]
+            others = [metric for metric in METRICS.values() if metric.task != chosen.task]
+            titles = listing((metric.title for metric in others), joiner="or")
+            words["metric"] = f"{chosen.title} does not suit {others[0].task}. Use {titles}."
+        return words
 
     def request(self, info: DatasetInfo) -> AuditRequest:
         for field, names in (("without", self.without), ("also", self.also)):
@@ -124,7 +134,7 @@ async def _view(name: str, request: Request, compute: Computer) -> AuditView:
     services = services_of(request)
     info, audit = services.catalog.info(name), None
     form = read_form(AuditQuery, request.query_params, {"target": info.target} if info.target else None)
-    with form.catching():
+    with form.catching(**(form.data.refusals() if form.data else {})):
         if form.data and form.data.target:
             audit = await compute(RunAudit(request=form.data.request(info)))
     return AuditView(info, form, audit, services.settings.root_path)

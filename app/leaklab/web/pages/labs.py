@@ -13,9 +13,10 @@ from leaklab.course.labs import Lab, LabQuery, LabResult, Way, find_lab
 from leaklab.engine.blocks import BLOCKS
 from leaklab.engine.blocks.scalers import SCALERS
 from leaklab.engine.metrics import METRICS
-from leaklab.engine.recipe import MOST_SPLITS
+from leaklab.engine.recipe import MOST_SPLITS, SEEDS
 from leaklab.engine.result import Verdict
 from leaklab.engine.verdict import judge
+from leaklab.engine.words import count, shorten
 from leaklab.jobs.job import Job
 from leaklab.web.charts import lab as charts
 from leaklab.web.charts.dots import Dots, Strip
@@ -34,9 +35,9 @@ EVERY_BATCH = "all"
 
 class LabPageQuery(LabQuery):
     split: int = Field(1, ge=1, le=MOST_SPLITS, description="The split that is opened, from 1.")
-    x: str | None = Field(None, max_length=100)
-    y: str | None = Field(None, max_length=100)
-    show: str | None = Field(None, max_length=100, description="The batch that is plotted.")
+    x: str | None = Field(None, max_length=100, title="Across")
+    y: str | None = Field(None, max_length=100, title="Up")
+    show: str | None = Field(None, max_length=100, title="Batch", description="The batch that is plotted.")
 
 
 def arrival_words(lab: Lab, way: Way, batch_size: int) -> str:
@@ -170,13 +171,26 @@ def lab_jobs(lab: Lab, query: LabPageQuery) -> list[Job[Any]]:
     return [lab.comparison(query), opened, *([] if query.way in lab.ways else [chosen])]
 
 
+def refusals(lab: Lab, query: LabPageQuery | None) -> dict[str, str]:
+    """What a run can refuse, in the page's words."""
+    if query is None:
+        return {}
+    no_feature = "There is no feature “{}” to draw {}. Take it out of the link."
+    return {
+        "arrival": f"These {lab.noun}s have no groups to arrive in. Pick one of the choices.",
+        "seed": f"Seed cannot be {query.seed} with {count(query.splits, 'split')}. Use 0 to {SEEDS - query.splits}.",
+        "x": no_feature.format(shorten(query.x or ""), "across"),
+        "y": no_feature.format(shorten(query.y or ""), "up"),
+    }
+
+
 @router.get("/labs/{name}")
 async def lab_page(name: str, request: Request, compute: Compute, services: AppServices) -> Response:
     lab = find_lab(name)
     own = {"scaler": lab.scaler, "model": lab.model, "seed": lab.seed, "x": lab.plotted[0], "y": lab.plotted[1]}
     form = read_form(LabPageQuery, request.query_params, own)
     view = recipe = None
-    with form.catching():
+    with form.catching(**refusals(lab, form.data)):
         if form.data:
             jobs = lab_jobs(lab, form.data)
             comparison, opened, *other = await compute.all(*jobs)

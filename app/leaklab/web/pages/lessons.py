@@ -21,13 +21,6 @@ def _usable(form: Form[Controls]) -> Controls:
     )
 
 
-def _name_controls_in_words(form: Form[Controls]) -> None:
-    for name, message in form.errors.items():
-        if message.startswith(f"{name} "):
-            words = form.model.model_fields[name].title or name.replace("_", " ").capitalize()
-            form.errors[name] = words + message.removeprefix(name)
-
-
 @router.get("/lessons")
 async def course_page(request: Request, compute: Compute) -> Response:
     compute.share()
@@ -38,7 +31,6 @@ async def course_page(request: Request, compute: Compute) -> Response:
 async def lesson_page(slug: str, request: Request, compute: Compute) -> Response:
     lesson = find_lesson(slug)
     form = read_form(lesson.controls, request.query_params)
-    _name_controls_in_words(form)
     chosen = _usable(form)
     results = recipe = None
     with form.catching():
