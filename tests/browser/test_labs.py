@@ -136,3 +136,9 @@ def test_pages_are_accessible(page, path):
     for width in (1280, 360):
         page.set_viewport_size({"width": width, "height": 800})
         assert serious_faults(page) == [], width
+
+
+@pytest.mark.parametrize("query", ["penguins?fit_on=test&arrival=by_group", "cancer?fit_on=test&arrival=by_class"])
+def test_on_a_phone_no_column_of_a_table_is_cut_off(new_page, query):
+    tables = visit(new_page(360, 740), f"/labs/{query}").locator("#learned .scroll, #changed .scroll")
+    assert tables.evaluate_all("boxes => boxes.map(box => box.scrollWidth - box.clientWidth)") == [0, 0]

@@ -1,5 +1,7 @@
 """A student's way through the course."""
 
+import re
+
 import pytest
 from playwright.sync_api import expect
 
@@ -103,3 +105,12 @@ def test_a_page_is_accessible_and_keeps_results_in_view_on_a_phone(page, slug):
         knobs = bench.locator(".knobs").bounding_box()
         picture = bench.locator(".outcome :is(figure, table, ol)").first.bounding_box()
         assert picture["y"] + picture["height"] <= knobs["y"] and knobs["y"] + knobs["height"] <= 741
+
+
+def test_a_dot_opens_the_run_of_its_own_row(page):
+    dot = visit(page, "/lessons/scaling-the-target").locator("#runs-2 .dot").last
+    dot.click(force=True)
+    expect(page.get_by_label("The inputs", exact=True)).to_be_checked()
+    expect(page.locator("#runs-2")).to_have_class(re.compile("chosen"))
+    score = page.locator(f"#runs-2-{int(page.locator('#network').input_value()) - 1} title").text_content()
+    expect(page.get_by_role("heading", name="Scaled: R²")).to_contain_text(score.split()[-1])

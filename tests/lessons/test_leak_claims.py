@@ -1,5 +1,7 @@
 """What lessons 4 to 8 say about their results, checked against runs."""
 
+import html
+import re
 from dataclasses import replace
 from statistics import fmean
 
@@ -211,3 +213,13 @@ def test_hindsight_and_luck_flatter_a_pipeline_that_has_no_finding(results):
     assert max(scores(found.seeds)) > found.seeds.mean + 0.1
     assert without.recipe.steps[-1] != found.patients.recipe.steps[-1]
     assert not with_pills.findings and not found.seeds.findings
+
+
+def test_the_link_to_missed_cancers_opens_on_more_misses_than_the_honest_way(http):
+    link = re.search(r'href="([^"]+)">(?:(?!href).)+Count the cancers', http.get("/lessons/part-of-the-model").text)[1]
+    wrong, honest = re.findall(r"misses <b[^>]*>(\d+)", http.get(html.unescape(link)).text)
+    assert int(wrong) > 2 * int(honest)
+
+
+def test_a_single_seed_is_not_called_the_best(http):
+    assert "Nothing was picked" in http.get("/lessons/beyond-pipelines?tries=1").text

@@ -6,13 +6,14 @@ from pytest import approx
 from sklearn.datasets import load_digits
 
 from leaklab.course.lessons import presets
+from leaklab.course.lessons.why_scale import SCALINGS, SPLITS
 from leaklab.datasets.builtin import load_built_in
 from leaklab.datasets.describe import describe
 from leaklab.engine.blocks.boundaries import Split
-from leaklab.engine.blocks.models import Knn, Logistic, Svm
+from leaklab.engine.blocks.models import Knn, Logistic, Svm, Tree
 from leaklab.engine.blocks.prepare import Pca
 from leaklab.engine.blocks.scalers import MinMaxScaler, StandardScaler
-from leaklab.engine.run import run, run_many
+from leaklab.engine.run import open_split, run, run_many
 
 
 def test_grams_decide_the_vote_until_the_columns_are_scaled(results):
@@ -153,3 +154,45 @@ def test_an_outlier_squeezes_min_max_most_and_robust_least(results):
     assert effect.bills[-2] < 50
     assert minmax.kept < standard.kept < 0.5 and robust.kept > 0.95
     assert robust.outlier > 10 * max(robust.scaled)
+
+
+def test_a_tied_vote_is_explained(results, http):
+    vote = results("why-scale", penguin=14).vote
+    assert len(vote.tied) == 2 and vote.classes[vote.answer] == min(vote.tied)
+    assert f"first in the alphabet: {min(vote.tied)}." in http.get("/lessons/why-scale?penguin=14").text
+    assert "In a tie" not in http.get("/lessons/why-scale?scaler=standard").text
+
+
+@pytest.mark.parametrize("dataset", ["penguins", "cancer", "wine"])
+def test_the_page_says_when_logistic_regression_is_no_better_scaled(results, http, dataset):
+    logistic = next(model for model in results("why-scale", dataset=dataset).grid.models if model.model == "logistic")
+    page = http.get("/lessons/why-scale", params={"dataset": dataset}).text
+    assert ("Sooner is not always better" in page) == (logistic.gain <= 0) == (dataset == "penguins")
+
+
+@pytest.mark.parametrize("dataset", ["penguins", "cancer", "wine"])
+def test_a_tree_changes_an_answer_only_for_a_value_on_a_cut(http, dataset):
+    moved = False
+    for entry in range(SPLITS):
+        recipes = (presets.recipe(dataset, presets.STRATIFIED, *presets.scaling(name), Tree()) for name in SCALINGS)
+        raw, *scaled = (open_split(recipe, load_built_in(dataset), entry)[0] for recipe in recipes)
+        tree = raw.model.fitted.estimator.tree_
+        cuts = tree.feature >= 0
+        on_a_cut = np.isclose(raw.test.X[:, tree.feature[cuts]], tree.threshold[cuts], rtol=1e-6).any(axis=1)
+        for trial in scaled:
+            assert on_a_cut[trial.predicted != raw.predicted].all()
+            moved |= trial.score() != raw.score()
+    assert ("exactly on one of its cuts" in http.get("/lessons/why-scale", params={"dataset": dataset}).text) == moved
+
+
+@pytest.mark.parametrize(
+    ("query", "sentence"),
+    [
+        ("fit_on=test&test_1=2&test_2=6", "by chance, the same ruler"),
+        ("fit_on=test", "another ruler"),
+        ("fit_on=all&scaler=robust&train_2=2&train_3=2&test_1=2", "Their width is 0, so the scaler uses 1."),
+        ("fit_on=all&train_2=2&train_3=2&test_1=2&test_2=2", "Every row has the same value"),
+    ],
+)
+def test_five_odd_numbers_are_described_truly(http, query, sentence):
+    assert sentence in http.get(f"/lessons/fit-transform?{query}").text

@@ -24,7 +24,7 @@ def words(response):
         ("penguins?fit_on=test&arrival=one_at_a_time", "all 103 get the same answer: Adelie"),
         ("penguins?fit_on=test&arrival=one_at_a_time&seed=48", "all 103 get the same answer: Chinstrap"),
         ("penguins?arrival=batches&batch_size=7", "How the rows arrive changes no score"),
-        ("penguins?fit_on=none&splits=1", "1 split cannot tell"),
+        ("penguins?fit_on=none&splits=1", "One split cannot tell"),
         ("cancer?fit_on=test", "2.5 points worse on average, though splits vary too much to be sure"),
         ("cancer?seed=1", "leave the box on 8 of 30 features"),
         ("cancer?fit_on=test&arrival=one_at_a_time", "It misses 53 of 53 malignant cases"),

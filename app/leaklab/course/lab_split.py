@@ -5,7 +5,7 @@ from pydantic import BaseModel
 
 from leaklab.engine.arrival import batch_names, batch_numbers
 from leaklab.engine.blocks.base import Fitted
-from leaklab.engine.blocks.scalers import Scaler
+from leaklab.engine.blocks.scalers import RobustScaler, Scaler
 from leaklab.engine.errors import RecipeError
 from leaklab.engine.guard import quiet
 from leaklab.engine.recipe import Recipe
@@ -125,9 +125,14 @@ def _points(X: Array, plotted: list[int]) -> list[Point]:
 def _numbers(fitted: Fitted, X: Array, plotted: list[int]) -> ScalerFit:
     x, y = plotted
     numbers = {kind.label: (kind.values[x], kind.values[y]) for kind in fitted.block.learned(fitted)}
-    return ScalerFit.model_validate(
-        {"rows": len(X), "numbers": numbers, "flat": (np.ptp(X[:, plotted], axis=0) == 0).tolist()}
-    )
+    widths = middle_width(X[:, plotted]) if isinstance(fitted.block, RobustScaler) else np.ptp(X[:, plotted], axis=0)
+    return ScalerFit.model_validate({"rows": len(X), "numbers": numbers, "flat": (widths == 0).tolist()})
+
+
+def middle_width(X: Array) -> Array:
+    """Of each column. Where it is 0, a robust scaler holds 1 in its place."""
+    width: Array = np.ptp(np.percentile(X, (25, 75), axis=0), axis=0)
+    return width
 
 
 def _batches(built: Trial, honest: Trial, batch_of: Array, plotted: list[int]) -> list[Batch]:

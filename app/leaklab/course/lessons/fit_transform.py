@@ -2,8 +2,10 @@
 
 from typing import Annotated, Literal
 
+import numpy as np
 from pydantic import BaseModel, Field
 
+from leaklab.course.lab_split import middle_width
 from leaklab.course.lessons import presets
 from leaklab.course.lessons.columns import SCALER_CHOICES
 from leaklab.course.lessons.lesson import Controls, Jobs, Lesson
@@ -39,15 +41,18 @@ class ScaleNumbers(Job[ScaledNumbers]):
 
     def compute(self, context: Context) -> ScaledNumbers:
         shared = self.train + self.test if self.fit_on == "all" else self.train
-        test = self._side(self.test, self.test if self.fit_on == "test" else shared)
-        if self.fit_on == "test":
-            # A scaler's notes call whatever it was fitted on its training rows.
-            test.ruler.notes = [note.replace("training row", "test row") for note in test.ruler.notes]
-        return ScaledNumbers(train=self._side(self.train, shared), test=test)
+        rows = "row" if self.fit_on == "all" else "training row"
+        test = (self.test, "test row") if self.fit_on == "test" else (shared, rows)
+        return ScaledNumbers(train=self._side(self.train, shared, rows), test=self._side(self.test, *test))
 
-    def _side(self, values: tuple[float, ...], learns_from: tuple[float, ...]) -> Side:
+    def _side(self, values: tuple[float, ...], learns_from: tuple[float, ...], rows: str) -> Side:
         scaler = fit_column(SCALER_CHOICES[self.scaler], learns_from, "This column")
-        return Side(values=values, scaled=scaler.scale(values).tolist(), ruler=scaler.ruler)
+        ruler = scaler.ruler
+        # A scaler's notes call whatever it was fitted on its training rows.
+        ruler.notes = [note.replace("training row", rows) for note in ruler.notes]
+        if self.scaler == "robust" and np.ptp(learns_from) and not middle_width(np.array(learns_from)):
+            ruler.notes.append("The middle half of the values are equal. Their width is 0, so the scaler uses 1.")
+        return Side(values=values, scaled=scaler.scale(values).tolist(), ruler=ruler)
 
 
 class FeatureRange(BaseModel):

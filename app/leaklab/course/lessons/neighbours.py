@@ -8,6 +8,7 @@ from pydantic import BaseModel, Field
 from leaklab.engine.blocks.scalers import Scaler
 from leaklab.engine.errors import RecipeError
 from leaklab.engine.guard import quiet
+from leaklab.engine.one_column import Ruler
 from leaklab.engine.rows import Rows
 from leaklab.engine.run import open_split
 from leaklab.jobs.job import Context, OneSplitJob
@@ -34,6 +35,20 @@ class Vote(BaseModel):
     def votes(self) -> dict[str, int]:
         labels = [self.train[i].label for i in self.nearest]
         return {name: labels.count(label) for label, name in enumerate(self.classes) if label in labels}
+
+    @property
+    def tied(self) -> list[str]:
+        """The classes that share the most votes, if several do."""
+        leaders = [name for name, votes in self.votes.items() if votes == max(self.votes.values())]
+        return leaders if len(leaders) > 1 else []
+
+    @property
+    def rulers(self) -> list[Ruler]:
+        """A standard scaler's sum for each feature."""
+        return [
+            Ruler(learned={"mean": mean, "spread": spread}, subtracts=mean, divides_by=spread, adds=0, notes=[])
+            for mean, spread in zip(self.learned["mean"], self.learned["spread"], strict=True)
+        ]
 
 
 class AskNeighbours(OneSplitJob[Vote]):

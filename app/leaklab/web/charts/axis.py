@@ -6,6 +6,7 @@ from dataclasses import dataclass, field
 
 from leaklab.engine.metrics import Metric
 from leaklab.engine.words import figure
+from leaklab.web.working import written
 
 
 @dataclass
@@ -27,8 +28,13 @@ class Axis:
         return self.low <= value <= self.high
 
 
+def _tick(value: float) -> str:
+    """Ticks between 2020 and 2021 need more than a figure's four digits to differ."""
+    return written(value) if 1e-6 <= abs(value) < 1e9 else figure(value)
+
+
 def axis_between(
-    low: float, high: float, label: str = "", show: Callable[[float], str] = figure, ticks: int = 5
+    low: float, high: float, label: str = "", show: Callable[[float], str] = _tick, ticks: int = 5
 ) -> Axis:
     """`ticks` is the most there may be. Five fit a phone."""
     rough = (high - low) / ticks
@@ -38,9 +44,7 @@ def axis_between(
     return Axis(low, high, label, [(i * step, show(i * step)) for i in steps])
 
 
-def axis_around(
-    values: Iterable[float], label: str = "", show: Callable[[float], str] = figure, ticks: int = 5
-) -> Axis:
+def axis_around(values: Iterable[float], label: str = "", show: Callable[[float], str] = _tick, ticks: int = 5) -> Axis:
     """Holds all the values, with a little room at each end."""
     points = list(values)
     low, high = min(points), max(points)

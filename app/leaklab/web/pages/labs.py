@@ -15,7 +15,7 @@ from leaklab.engine.blocks.scalers import SCALERS
 from leaklab.engine.metrics import METRICS
 from leaklab.engine.recipe import MOST_SPLITS, SEEDS
 from leaklab.engine.result import Verdict
-from leaklab.engine.verdict import judge
+from leaklab.engine.verdict import ENOUGH_SPLITS, ROUNDING, judge
 from leaklab.engine.words import count, shorten
 from leaklab.jobs.job import Job
 from leaklab.web.charts import lab as charts
@@ -137,8 +137,19 @@ class LabView:
         if not self.picks_batch or self.query.show == EVERY_BATCH:
             return None
         asked = next((batch for batch in self.opened.batches if batch.name == self.query.show), None)
-        worst = max(self.opened.batches, key=lambda batch: (batch.honest_right - batch.right) / batch.rows)
+        worst = max(self.opened.batches, key=self._damage)
         return asked or (worst if worst.right < worst.honest_right else None)
+
+    def _damage(self, batch: Batch) -> tuple[float, int]:
+        """A short last batch counts as a full one, or a single lost answer would make it the worst."""
+        size = self.query.batch_size if self.query.arrival == "batches" else batch.rows
+        return (batch.honest_right - batch.right) / size, batch.rows
+
+    @property
+    def won_by_luck(self) -> bool:
+        """The wrong way wins this split, and enough splits show that it is no better."""
+        no_better = self.query.splits >= ENOUGH_SPLITS and self.verdict.difference < ROUNDING
+        return self.right > self.honest_right and self.query.fit_on != "none" and no_better
 
     @cached_property
     def shown(self) -> list[TestRow]:

@@ -5,6 +5,7 @@ from fastapi import APIRouter, Request, Response
 from leaklab.course.challenges import CHALLENGES
 from leaklab.course.lessons import LESSONS, find_lesson
 from leaklab.course.lessons.lesson import Controls
+from leaklab.web import working
 from leaklab.web.charts import lessons as charts
 from leaklab.web.computing import Compute
 from leaklab.web.forms import Form, read_form
@@ -48,5 +49,6 @@ async def lesson_page(slug: str, request: Request, compute: Compute) -> Response
         "results": results,
         "recipe": recipe,
         "charts": charts,
+        "working": working,
     }
     return render(request, f"lessons/{slug}.html", context, form.status)

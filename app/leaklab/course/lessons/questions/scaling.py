@@ -31,7 +31,7 @@ QUESTIONS = (
         "What does scaling do to its score on the penguins?",
         wrong("It rises a lot", "That happens to models that measure distances. A tree looks at one column at a time."),
         wrong("It falls a lot", "Scaling keeps the values in order, so the tree can still make the same cuts."),
-        right("Next to nothing", "The same penguins fall on each side of a cut, whatever the units."),
+        right("Next to nothing", "The same training penguins fall on each side of a cut, whatever the units."),
         runs={
             "Tree, no scaler": penguins_with("none", Tree()),
             "Tree, standard scaler": penguins_with("standard", Tree()),

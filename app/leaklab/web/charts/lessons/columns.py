@@ -12,10 +12,11 @@ from leaklab.course.lessons.three_scalers import LARGEST_OUTLIER, OutlierEffect,
 from leaklab.engine.words import figure
 from leaklab.web.charts.axis import Axis, axis_around, axis_between
 from leaklab.web.charts.plot import Plot
+from leaklab.web.working import written
 
 ROW_HEIGHTS = {"train": 0.64, "test": 0.17}
-LABEL_WIDTH = 0.08
-"""As a share of the axis."""
+LABEL_WIDTH, LETTER_WIDTH = 0.08, 0.022
+"""As shares of the axis on a phone."""
 
 
 def _line_axis(values: list[float], usual: tuple[float, float], label: str) -> Axis:
@@ -25,8 +26,8 @@ def _line_axis(values: list[float], usual: tuple[float, float], label: str) -> A
     return axis_around([*values, *usual], label)
 
 
-def _labels(values: list[float], axis: Axis) -> Iterator[tuple[float, str]]:
-    """Values so close that their labels would overlap on a phone share one."""
+def _labels(values: list[float], axis: Axis, *, scaled: bool) -> Iterator[tuple[float, str]]:
+    """Values so close that their labels would overlap on a phone share one. A long label stays inside."""
     groups: list[list[float]] = []
     for value in sorted(set(values)):
         if groups and value - groups[-1][-1] < LABEL_WIDTH * (axis.high - axis.low):
@@ -34,8 +35,10 @@ def _labels(values: list[float], axis: Axis) -> Iterator[tuple[float, str]]:
         else:
             groups.append([value])
     for group in groups:
-        ends = dict.fromkeys(figure(end, 3) for end in (group[0], group[-1]))
-        yield (group[0] + group[-1]) / 2, (" to " if len(group) > 2 else ", ").join(ends)
+        ends = dict.fromkeys(figure(end, 3) if scaled else written(end) for end in (group[0], group[-1]))
+        words = (" to " if len(group) > 2 else ", ").join(ends)
+        reach = min(len(words) * LETTER_WIDTH, 1) * (axis.high - axis.low) / 2
+        yield min(max((group[0] + group[-1]) / 2, axis.low + reach), axis.high - reach), words
 
 
 def number_line(numbers: ScaledNumbers, tone: str, *, scaled: bool) -> Plot:
@@ -53,7 +56,7 @@ def number_line(numbers: ScaledNumbers, tone: str, *, scaled: bool) -> Plot:
         for number, value in enumerate(shown[name], 1):
             key = f"{'scaled' if scaled else 'drag'}-{name}_{number}"
             plot.point(value, y, f"{style} {'large' if scaled else 'handle'}", key=key)
-        for place, words in _labels(shown[name], axis):
+        for place, words in _labels(shown[name], axis, scaled=scaled):
             plot.text(place, y, words, "ink", dy=-15)
     if scaled:
         plot.legend = [("ink", "circle", "training"), ("ink", "ring", "test"), ("unit-box", "bar", "becomes 0 to 1")]

@@ -11,8 +11,16 @@ def of(result: Result, *, honest: bool = False) -> list[float]:
     return [split.honest_score if honest else split.score for split in result.splits]
 
 
-def strip(label: str, scores: Sequence[float], tone: str, detail: str = "", *, chosen: bool = False) -> Strip:
-    return Strip(label, scores, tone, detail, chosen)
+def strip(
+    label: str,
+    scores: Sequence[float],
+    tone: str,
+    detail: str = "",
+    *,
+    chosen: bool = False,
+    sets: dict[str, str] | None = None,
+) -> Strip:
+    return Strip(label, scores, tone, detail, chosen, sets or {})
 
 
 def dots(
