@@ -63,12 +63,14 @@ class Server:
 
     @property
     def log(self) -> str:
-        return self.log_path.read_text()
+        return self.log_path.read_text(errors="replace")
 
     @property
     def workers(self) -> list[psutil.Process]:
-        """Workers are forked from a helper process, so they are the server's grandchildren."""
-        return [worker for child in psutil.Process(self.process.pid).children() for worker in child.children()]
+        """Spawned workers say so on their command line. Forked ones are the children of a helper process."""
+        server = psutil.Process(self.process.pid)
+        spawned = [one for one in server.children(recursive=True) if "--multiprocessing-fork" in one.cmdline()]
+        return spawned or [worker for child in server.children() for worker in child.children()]
 
     def health(self) -> Any:
         return self.http.get("/healthz").json()

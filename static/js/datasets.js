@@ -33,6 +33,9 @@
     });
   }
 
+  // Back may bring a page out of the browser's memory, whatever its headers say, and its table may be deleted by now.
+  addEventListener("pageshow", (event) => event.persisted && location.reload());
+
   lab.on("submit", "[data-confirm]", (form, event) => {
     if (!confirm(form.dataset.confirm)) event.preventDefault();
   });

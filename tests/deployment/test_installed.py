@@ -7,7 +7,10 @@ import shutil
 import socket
 import subprocess
 import sys
+import threading
 import zipfile
+from functools import partial
+from http.server import SimpleHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 from urllib.parse import quote
 
@@ -24,6 +27,7 @@ from tests.server import Server, wait_until
 ROOT = Path(__file__).parents[2]
 DEPLOYMENT_PAGE = (ROOT / "docs" / "deployment.md").read_text(encoding="utf-8")
 PREFIX = "/leaklab"
+FRAMERS = "https://course.example http://localhost:*"
 
 
 @pytest.fixture(scope="module")
@@ -41,7 +45,7 @@ def from_wheel(site):
 
 @pytest.fixture(scope="module")
 def prefixed(site, tmp_path_factory):
-    settings = {"root_path": PREFIX, "frame_ancestors": "https://course.example", "room_key": "sesame"}
+    settings = {"root_path": PREFIX, "frame_ancestors": FRAMERS, "room_key": "sesame"}
     with Server(tmp_path_factory.mktemp("prefixed"), from_wheel(site), **settings) as server:
         yield server
 
@@ -49,6 +53,8 @@ def prefixed(site, tmp_path_factory):
 @pytest.fixture(scope="module")
 def proxy(prefixed, tmp_path_factory):
     """nginx, with the very block that the deployment page gives."""
+    if sys.platform == "win32":
+        pytest.skip("The settings under test are those of nginx on Unix.")
     nginx = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
     if nginx is None:
         skip_or_fail("No nginx. Install it to test the path prefix.")
@@ -107,6 +113,27 @@ def test_a_lab_and_a_rooms_event_stream_work_through_nginx(proxy, new_page):
     expect(page.locator(".ask")).to_contain_text("1 student has")
 
 
+def test_a_long_link_passes_through_nginx(proxy):
+    features = [f"x{number}" for number in range(3000)]
+    link = f"{proxy}{PREFIX}/builder?recipe={quote(json.dumps(body('noise', 'split', features=features)))}"
+    page = httpx.get(link, headers={"Referer": link}, trust_env=False, timeout=60)
+    assert len(link) > 40_000 and 'id="builder"' in page.text
+
+
+def test_a_frame_on_another_site_keeps_the_queues_cookie(prefixed, page, tmp_path):
+    (tmp_path / "index.html").write_text(f'<iframe src="{prefixed.url}/class"></iframe>')
+    with ThreadingHTTPServer(("127.0.0.1", 0), partial(SimpleHTTPRequestHandler, directory=tmp_path)) as course:
+        threading.Thread(target=course.serve_forever, daemon=True).start()
+        # To a browser, localhost and 127.0.0.1 are two sites.
+        page.goto(f"http://localhost:{course.server_port}")
+        course.shutdown()
+    code = page.frame_locator("iframe").get_by_label("The code")
+    code.fill("AAAAA")
+    with page.expect_request(re.compile("code=AAAAA")) as sent:
+        code.press("Enter")
+    assert "leaklab_browser=" in sent.value.all_headers().get("cookie", "")
+
+
 def test_a_replica_with_no_data_folder_gives_the_same_answers(site, server, tmp_path):
     (tmp_path / "file").touch()
     recipe = body(
@@ -145,6 +172,7 @@ def test_every_setting_is_documented():
     assert [name for name in Settings.model_fields if f"`LEAKLAB_{name.upper()}`" not in DEPLOYMENT_PAGE] == []
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no user ids")
 def test_a_user_with_no_home_can_start_it(monkeypatch):
     monkeypatch.setattr(os, "environ", {"LEAKLAB_DATA_DIR": "/data"})
     monkeypatch.setattr(os, "getuid", lambda: 2_345_678)

@@ -9,7 +9,11 @@ from itertools import count
 import httpx
 import psutil
 import pytest
+from starlette.requests import Request
 
+from leaklab.jobs.lane import ANONYMOUS
+from leaklab.jobs.worker import process_context
+from leaklab.web.middleware.browsers import client_name
 from tests.building import block, body, slow_body
 from tests.server import Server, wait_until
 
@@ -93,6 +97,26 @@ def test_one_browser_cannot_fill_the_queue_and_a_full_one_says_when_to_retry(sma
     idle(small)
 
 
+def test_browsers_that_refuse_the_cookie_do_not_share_one_turn():
+    def name(port, **headers):
+        headers = [(key.replace("_", "-").encode(), value.encode()) for key, value in headers.items()]
+        return client_name(Request({"type": "http", "client": ("127.0.0.1", port), "headers": headers}))
+
+    names = [name(1, accept="text/html"), name(2, x_leaklab_ticket="a"), *(name(0, accept="text/html") for _ in "ab")]
+    assert len({*names, ANONYMOUS}) == 5
+    assert (name(1), name(1, accept="text/html", cookie="leaklab_browser=own")) == (ANONYMOUS, "own")
+
+
+@pytest.mark.parametrize("platform", ["darwin", "win32"])
+def test_workers_are_spawned_where_forking_is_unsafe(monkeypatch, platform):
+    monkeypatch.setattr(sys, "platform", platform)
+    assert process_context().get_start_method() == "spawn"
+
+
+def test_workers_keep_pyarrow_from_reserving_their_address_space(small):
+    assert {worker.environ()["ARROW_DEFAULT_MEMORY_POOL"] for worker in small.workers} == {"system"}
+
+
 def test_a_worker_killed_while_idle_is_replaced(small):
     workers = small.workers
     for worker in workers:
@@ -130,6 +154,7 @@ def test_a_job_past_its_memory_limit_is_stopped(small):
     assert fresh(small).status_code == 200
 
 
+@pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM: terminating a process kills it")
 def test_kill_restart_damage_and_sigterm(tmp_path):
     server = Server(tmp_path).start()
     try:

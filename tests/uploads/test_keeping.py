@@ -6,9 +6,11 @@ from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
 
 import httpx
+import pytest
 
 from leaklab.settings import Settings
 from leaklab.web.app import create_app
+from leaklab.web.upload_manager import UploadManager
 from tests.audit.tables import as_csv, clean
 from tests.server import Server, wait_until
 from tests.uploads.sending import run, send, upload
@@ -78,6 +80,30 @@ def test_a_data_folder_that_cannot_be_written_stops_only_uploads(tmp_path):
         assert "data folder" in page.text and "a,b\n1,2" in page.text
         assert server.http.get(f"/api/v1/datasets/{'0' * 32}").status_code == 404
         assert server.http.post("/api/v1/audits", json={"dataset": "wine", "splits": 2}).status_code == 200
+
+
+@pytest.mark.parametrize(
+    ("content", "words"), [(b"", "no record of 1 folder"), (b"x" * 9000, "is damaged")], ids=["lost", "damaged"]
+)
+def test_a_lost_or_damaged_store_shows_in_the_log_and_the_health_check(tmp_path, caplog, content, words):
+    original = tmp_path / "uploads" / ("a" * 32) / "original"
+    original.parent.mkdir(parents=True)
+    original.touch()
+    (tmp_path / "leaklab.sqlite3").write_bytes(content)
+
+    async def start():
+        app = create_app(Settings(data_dir=tmp_path, workers=1))
+        await UploadManager(app.state.services).sweep(starting=True)
+        async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://127.0.0.1") as http:
+            return (await http.get("/healthz")).raise_for_status().json()["store"]
+
+    with ThreadPoolExecutor() as pool:
+        store = pool.submit(asyncio.run, start()).result()
+    assert store["state"] == "damaged" and words in store["detail"] and words in caplog.text and original.exists()
+
+
+def test_a_sound_store_is_reported_as_sound(server):
+    assert server.health()["store"] == {"state": "ok", "detail": None}
 
 
 def test_uploads_can_be_turned_off(tmp_path):

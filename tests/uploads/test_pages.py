@@ -91,6 +91,8 @@ def test_pasting_changing_guesses_and_deleting(page):
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Delete it now").click()
     expect(page.locator("main")).to_contain_text("The table is deleted")
+    page.go_back()
+    expect(page.locator("main")).to_contain_text("There is no table at this address")
     assert page.goto(address).status == 404
 
 

@@ -55,7 +55,7 @@ class Lab:
         self.uploads.record_table(upload_id, revision, size, "{}")
 
     def sweep(self, starting):
-        for upload_id in self.uploads.sweep(starting=starting):
+        for upload_id in self.uploads.sweep(starting=starting).due:
             self.uploads.delete(upload_id)
 
     @property
@@ -132,6 +132,39 @@ def test_a_damaged_table_says_so_and_can_be_read_again(lab):
         lab.catalog.load(upload_id)
     lab.read(upload_id, "second")
     assert len(lab.catalog.load(upload_id).frame) == 3
+
+
+@pytest.mark.parametrize("loss", ["missing", "empty", "overwritten", "one bad page"])
+def test_no_file_is_deleted_because_the_store_is_lost(lab, tmp_path, loss):
+    lab.add()
+    before, store = lab.files, lab.uploads.database.path
+    lab.uploads.database.close()
+    lab.catalog.close()
+    whole = store.read_bytes()
+    store.unlink()
+    if loss != "missing":
+        store.write_bytes({"empty": b"", "overwritten": b"x" * 9000}.get(loss, whole[:-4096] + b"x" * 4096))
+    restarted = Lab(tmp_path)
+    for starting in (True, False):
+        if loss in ("missing", "empty"):
+            assert restarted.uploads.sweep(starting=starting) == ([], 1)
+        else:
+            with pytest.raises(StorageError, match="is damaged"):
+                restarted.sweep(starting)
+    assert lab.files == before
+    restarted.uploads.database.close()
+    store.write_bytes(whole)
+    assert Lab(tmp_path).catalog.info(before[0].name).rows == 3
+
+
+def test_a_deleted_tables_name_is_in_none_of_the_stores_files(lab, tmp_path):
+    def stored():
+        return b"".join(path.read_bytes() for path in tmp_path.glob("leaklab.sqlite3*"))
+
+    upload_id = lab.add()
+    assert b"table.csv" in stored()
+    lab.uploads.delete(upload_id)
+    assert b"table.csv" not in stored()
 
 
 def test_a_newer_format_is_refused_and_left_as_it_is(lab, tmp_path):

@@ -5,7 +5,7 @@ import schemathesis
 from hypothesis import Phase, given, settings
 from hypothesis import strategies as st
 from schemathesis.checks import not_a_server_error
-from schemathesis.specs.openapi import checks
+from schemathesis.specs.openapi import checks, definitions
 
 from leaklab.settings import Settings
 from leaklab.web.app import create_app
@@ -29,6 +29,12 @@ def room(http):
 SCHEMA = schemathesis.openapi.from_dict(create_app(Settings(workers=1)).openapi())
 # A room's event stream never ends, and has tests of its own.
 OPERATIONS = [found.ok() for found in SCHEMA.exclude(path_regex="/events$").get_all_operations()]
+
+
+def test_the_description_is_valid_in_the_version_that_it_declares(http):
+    described = http.get("/openapi.json").json()
+    assert described["openapi"].startswith("3.1.")
+    assert [fault.instance_path for fault in definitions.OPENAPI_31_VALIDATOR.iter_errors(described)] == []
 
 
 @pytest.mark.parametrize("operation", OPERATIONS, ids=lambda operation: operation.label)

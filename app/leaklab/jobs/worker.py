@@ -23,8 +23,11 @@ class WorkerLostError(Exception):
     """The process died before it answered."""
 
 
-def _process_context() -> Any:
-    if "forkserver" not in multiprocessing.get_all_start_methods():
+def process_context() -> Any:
+    # pandas loads pyarrow if it is installed, whose own allocator would reserve 1 GB of a worker's address space.
+    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
+    # On macOS the system's libraries start threads, so a process that has used them is not safe to fork.
+    if sys.platform in ("darwin", "win32"):
         return multiprocessing.get_context("spawn")
     context = multiprocessing.get_context("forkserver")
     # What is imported here is shared by all workers. Any other job's module is imported by each on first use.
@@ -38,7 +41,7 @@ class Worker:
     """A pool of one. Pebble's processes share a channel, so a death in a larger pool would break its neighbours."""
 
     def __init__(self, settings: Settings, *, slow: bool) -> None:
-        self._context = _process_context()
+        self._context = process_context()
         self._progress = self._context.RawValue("d", 0.0)
         self._arguments = (settings, slow, self._progress)
         self._pool: ProcessPool | None = None

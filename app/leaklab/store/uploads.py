@@ -1,7 +1,8 @@
 """Uploads on disk: a row in the store for each, and a folder of files.
 
-Files are written and flushed first, and count only once the row names them. So whatever a crash leaves behind is
-named by no row, and `sweep` removes it.
+A row is made before its folder and removed after it. Files are written and flushed first, and count only once the row
+names them. So a crash can leave only stray files in a known folder, which `sweep` removes. A folder with no row means
+that the store was lost, and is never touched.
 """
 
 import os
@@ -15,7 +16,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import BinaryIO, NamedTuple
 
 from leaklab.engine.errors import NotFoundError
 from leaklab.settings import MB, Settings
@@ -43,6 +44,13 @@ class Upload:
     """Names the files of the table as last read. None until a reading has worked."""
     refusal: str | None
     """Why the file could not be read, while there is no revision."""
+
+
+class Swept(NamedTuple):
+    due: list[str]
+    """Uploads to delete: expired, unfinished or without files."""
+    unlisted: int
+    """Folders that the store has no row for."""
 
 
 class Uploads:
@@ -138,7 +146,7 @@ class Uploads:
         # Files first: on a full disk, that makes the room that the store needs to forget the row.
         with _writing(), suppress(FileNotFoundError):
             shutil.rmtree(self.path(upload_id))
-        with self.database.transaction() as store:
+        with self.database.transaction(erase=True) as store:
             store.execute("DELETE FROM uploads WHERE id = ?", [upload_id])
 
     def discard(self, upload_id: str) -> None:
@@ -146,20 +154,24 @@ class Uploads:
         with suppress(StorageError):
             self.delete(upload_id)
 
-    def sweep(self, *, starting: bool) -> list[str]:
-        """Remove stray files, and return the uploads that are due for deletion: expired, unfinished or without files.
+    def sweep(self, *, starting: bool) -> Swept:
+        """Remove stray files, and say what else was found.
 
         While the server runs, an unfinished upload or a stray file may still be on its way, so it gets some time.
         """
         if not any(map(os.path.exists, (self.database.path, self.folder))):
-            return []
+            return Swept([], 0)
+        if starting or self.database.damaged:
+            self.database.verify()
         now = time.time()
         abandoned = now if starting else now - ABANDONED_SECONDS
         with _writing():
             folders = {path.name for path in self.folder.glob("*") if UPLOAD_ID.fullmatch(path.name)}
             with self.database.transaction(write=False) as store:
                 uploads = [Upload(**row) for row in store.execute("SELECT * FROM uploads")]
-            due = list(folders - {upload.id for upload in uploads})
+            # Looked for again, because an upload may have been deleted since the folders were listed.
+            unlisted = sum(self.path(name).exists() for name in folders - {upload.id for upload in uploads})
+            due = []
             for upload in uploads:
                 finished = upload.id in folders and (upload.revision or upload.refusal)
                 if upload.expires <= now or (not finished and upload.created <= abandoned):
@@ -169,7 +181,7 @@ class Uploads:
                     with suppress(FileNotFoundError):
                         if path.stem not in (ORIGINAL, upload.revision) and path.stat().st_mtime <= abandoned:
                             path.unlink()
-        return due
+        return Swept(due, unlisted)
 
     def _check_quota(self, store: sqlite3.Connection, more: int) -> None:
         used = store.execute("SELECT total(file_bytes + table_bytes) FROM uploads").fetchone()[0]

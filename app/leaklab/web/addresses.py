@@ -1,14 +1,16 @@
 """The addresses by which people can reach this server."""
 
 import ipaddress
+import re
 from pathlib import Path
 
 import psutil
 
 from leaklab.settings import Settings
+from leaklab.web.default_route import default_route
 
 EVERY_INTERFACE = ("0.0.0.0", "::", "")
-VIRTUAL_INTERFACES = ("docker", "br-", "veth", "virbr", "vmnet", "vbox")
+VIRTUAL_ADAPTER = re.compile(r"^(docker|br-|veth|virbr|bridge|u?tun|tap|wg)|vmnet|vmware|vbox|virtualbox|wsl", re.I)
 
 
 def in_container() -> bool:
@@ -29,22 +31,32 @@ def address(settings: Settings, host: str, port: int) -> str:
 
 
 def network_addresses(settings: Settings, port: int) -> list[str]:
-    """Where other devices can find the lab. Inside a container only the `public_url` setting can know that."""
+    """Where other devices may find the lab, the likeliest first. In a container only `public_url` can say."""
     if settings.public_url:
         return [settings.public_url]
     if settings.host not in EVERY_INTERFACE:
         return [] if is_local(settings.host) else [address(settings, settings.host, port)]
     if in_container():
         return []
-    return [
-        address(settings, entry.address, port)
+    return [address(settings, host, port) for host in _own_hosts()]
+
+
+def _own_hosts() -> list[str]:
+    """The likeliest first: that of the default route, then real adapters, then those of virtual machines and VPNs."""
+    down = {name for name, state in psutil.net_if_stats().items() if not state.isup}
+    adapters = {
+        entry.address: name
         for name, entries in psutil.net_if_addrs().items()
         for entry in entries
         if entry.family.name == "AF_INET"
-        and not name.startswith(VIRTUAL_INTERFACES)
+        and name not in down
         and not is_local(entry.address)
         and not ipaddress.ip_address(entry.address).is_link_local
-    ]
+    }
+    route = default_route()
+    return sorted(
+        adapters, key=lambda host: (route not in (host, adapters[host]), bool(VIRTUAL_ADAPTER.search(adapters[host])))
+    )
 
 
 def welcome(settings: Settings, port: int) -> str:

@@ -25,17 +25,18 @@ from leaklab.store.database import Database
 from leaklab.web.api import health
 from leaklab.web.api.router import router as api_router
 from leaklab.web.errors import Problem, handle_errors, refuse
-from leaklab.web.keeping import Keeper
 from leaklab.web.middleware.access_log import AccessLog
 from leaklab.web.middleware.guard import Guard
 from leaklab.web.middleware.responses import PreparedResponses
 from leaklab.web.pages import audit, builder, classroom, datasets, home, labs, lessons, progress
 from leaklab.web.services import Services
 from leaklab.web.templating import make_environment
+from leaklab.web.upload_manager import UploadManager
 from leaklab.web.warm_up import warm_up
 
 PAGES = (home, classroom, builder, labs, lessons, progress, datasets, audit)
 FILE_ROUTES = {"/datasets": MAX_BYTES, "/api/v1/datasets": MAX_BYTES}
+MEDIA_TYPES = {".woff2": "font/woff2", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 DESCRIPTION = """Run a scikit-learn pipeline in any order, right or wrong, and get its score beside its honest twin's.
 
 Errors are `application/problem+json` (RFC 9457). An unknown field or query parameter is an error."""
@@ -51,9 +52,9 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     # Keeps full collections short: they would otherwise walk all of pandas and scikit-learn, and stall requests.
     gc.freeze()
     background = [asyncio.create_task(warm_up(services.runner))] if services.settings.warm_up else []
-    keeper = Keeper(services)
-    await keeper.sweep(starting=True)
-    background += [asyncio.create_task(sweeper.keep_sweeping()) for sweeper in (keeper, services.classroom)]
+    manager = UploadManager(services)
+    await manager.sweep(starting=True)
+    background += [asyncio.create_task(sweeper.keep_sweeping()) for sweeper in (manager, services.classroom)]
     try:
         yield
     finally:
@@ -85,11 +86,11 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     app.include_router(health.router)
     for page in PAGES:
         app.include_router(page.router, include_in_schema=False)
-    # Slim images have no table of types, and Windows' table is often wrong about scripts.
-    for suffix, media_type in {".woff2": "font/woff2", ".js": "text/javascript"}.items():
+    # Slim images have no table of types, and Windows' table is often wrong about them.
+    for suffix, media_type in MEDIA_TYPES.items():
         mimetypes.add_type(media_type, suffix)
     app.mount("/static", StaticFiles(directory=asset_folder("static")))
-    _describe_problems(app)
+    _complete_openapi(app)
 
     # Each one added wraps those before it.
     handle_errors(app)
@@ -100,14 +101,19 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     return app
 
 
-def _describe_problems(app: FastAPI) -> None:
-    """FastAPI would list a response model under application/json only, so the schema of problems is added here."""
+def _complete_openapi(app: FastAPI) -> None:
     generate = app.openapi
 
     def openapi() -> dict[str, Any]:
         schema = generate()
+        # FastAPI would list a response model under application/json only.
         problem = Problem.model_json_schema(ref_template="#/components/schemas/{model}")
         schema["components"]["schemas"] |= {**problem.pop("$defs"), "Problem": problem}
+        # It also describes an event stream with `itemSchema`, which came after the OpenAPI 3.1 that it declares.
+        for operation in (operation for path in schema["paths"].values() for operation in path.values()):
+            stream = operation["responses"].get("200", {}).get("content", {}).get("text/event-stream", {})
+            if "itemSchema" in stream:
+                stream["x-itemSchema"] = stream.pop("itemSchema")
         return schema
 
     app.openapi = openapi  # type: ignore[method-assign]

@@ -8,11 +8,10 @@ from starlette.requests import ClientDisconnect
 
 from leaklab.datasets.builtin import BUILT_IN
 from leaklab.jobs.job import Job, T
-from leaklab.web.middleware.guard import CLIENT_COOKIE
+from leaklab.web.middleware.browsers import TICKET_HEADER, client_name
 from leaklab.web.middleware.responses import SHARED
 from leaklab.web.services import services_of
 
-TICKET_HEADER = "x-leaklab-ticket"
 PATIENCE_SECONDS = 2.5
 """A browser that opens a page waits this long before it is shown progress instead."""
 HANDOVER_SECONDS = 6
@@ -62,7 +61,7 @@ class Computer:
 
     async def _answers(self, jobs: list[Job[Any]]) -> list[bytes]:
         self._private = self._private or any(not job.cached or job.datasets() - BUILT_IN.keys() for job in jobs)
-        client = self.request.cookies.get(CLIENT_COOKIE, "")[:64]
+        client = client_name(self.request)
         ticket = self.request.headers.get(TICKET_HEADER, "")[:64]
         tasks = [asyncio.create_task(self._runner.answer(job, client, ticket)) for job in jobs]
         work = asyncio.gather(*tasks)

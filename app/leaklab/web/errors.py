@@ -7,7 +7,8 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from pydantic import BaseModel, Field
+from fastapi.routing import iter_route_contexts
+from pydantic import BaseModel, Field, field_serializer
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
@@ -20,6 +21,7 @@ from leaklab.web.validation import FieldError, explain, safe_value
 
 PROBLEM_JSON = "application/problem+json"
 RETRY_AFTER_SECONDS = 2
+MOST_EXPLAINED = 200
 log = logging.getLogger("leaklab")
 
 
@@ -31,6 +33,11 @@ class Problem(BaseModel):
     errors: list[FieldError] = []
     step: int | None = Field(None, description="The position of the block at fault.")
     offer: str | None = Field(None, description="A block that would mend it.")
+
+    @field_serializer("title")
+    def _status_phrase(self, _: str) -> str:
+        """RFC 9457 asks for this with the type about:blank. A page shows the friendlier title."""
+        return HTTPStatus(self.status).phrase
 
 
 PROBLEM_RESPONSES: dict[int | str, dict[str, Any]] = {
@@ -72,10 +79,11 @@ def _invalid(request: Request, error: RequestValidationError) -> Response:
     route = request.scope["route"]
     fields = {"body": [route.body_field], "query": route.dependant.query_params}
     errors: list[FieldError] = []
-    for place in dict.fromkeys(problem["loc"][0] for problem in error.errors()):
+    faults = error.errors()[:MOST_EXPLAINED]
+    for place in dict.fromkeys(problem["loc"][0] for problem in faults):
         models = [field.field_info.annotation for field in fields.get(place, ()) if field]
         model = next((model for model in models if isinstance(model, type) and issubclass(model, BaseModel)), None)
-        errors += explain([{**p, "loc": p["loc"][1:]} for p in error.errors() if p["loc"][0] == place], model)
+        errors += explain([{**p, "loc": p["loc"][1:]} for p in faults if p["loc"][0] == place], model)
     detail = " ".join(problem.message for problem in errors[:3])
     if isinstance(error.body, bytes):
         detail = "The body was not sent as JSON. Set the header Content-Type: application/json."
@@ -89,7 +97,19 @@ def _http(request: Request, error: HTTPException) -> Response:
         "Not Found": "There is nothing at this address. Check it, or start again from the home page.",
         "Method Not Allowed": f"This address does not take {request.method}. See /docs for what it takes.",
     }.get(error.detail, error.detail)
-    return respond(request, Problem(title=title, status=error.status_code, detail=detail), dict(error.headers or {}))
+    headers = dict(error.headers or {})
+    if error.status_code == HTTPStatus.METHOD_NOT_ALLOWED:
+        headers["Allow"] = _allowed_methods(request)
+    return respond(request, Problem(title=title, status=error.status_code, detail=detail), headers)
+
+
+def _allowed_methods(request: Request) -> str:
+    """The router names only those of the first route that has this path."""
+    path = request.scope["path"].removeprefix(services_of(request).settings.root_path)
+    routes = [route for route in iter_route_contexts(request.app.routes) if route.path_regex.match(path)]
+    # Static files have no list of methods.
+    methods = {method for route in routes for method in route.methods or ["GET"]}
+    return ", ".join(sorted(methods | {"HEAD"} if "GET" in methods else methods))
 
 
 async def _handle(request: Request, error: Exception) -> Response:

@@ -2,16 +2,22 @@
 
 import asyncio
 from dataclasses import dataclass, field
-from typing import Annotated
+from typing import Annotated, Literal
 
 from fastapi import Depends, Request
 from jinja2 import Environment
+from pydantic import BaseModel, Field
 
 from leaklab.classroom.activities import Classroom
 from leaklab.datasets.catalog import Catalog
 from leaklab.jobs.runner import Runner
 from leaklab.settings import Settings
 from leaklab.store.database import Database
+
+
+class StoreHealth(BaseModel):
+    state: Literal["ok", "damaged", "unusable"] = "ok"
+    detail: str | None = Field(None, description="The cause and the way out.")
 
 
 @dataclass
@@ -22,6 +28,8 @@ class Services:
     database: Database
     templates: Environment
     classroom: Classroom
+    store_health: StoreHealth = field(default_factory=StoreHealth)
+    """As the last sweep found it."""
     closing: asyncio.Event = field(default_factory=asyncio.Event)
     """Set when the server is told to stop. Event streams end then, or they would hold it up."""
 

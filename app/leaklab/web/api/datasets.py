@@ -13,8 +13,8 @@ from leaklab.datasets.uploaded import Cell
 from leaklab.engine.dataset import ColumnInfo
 from leaklab.engine.errors import LabError
 from leaklab.web.computing import Compute, Computer
-from leaklab.web.keeping import Keeper, KeptUnread
 from leaklab.web.services import AppServices
+from leaklab.web.upload_manager import KeptUnread, UploadManager
 
 router = APIRouter(tags=["Your data"])
 
@@ -52,8 +52,8 @@ class TableDescription(BaseModel):
     expires: datetime | None = Field(description="Null for a built-in set.")
 
 
-async def _describe(keeper: Keeper, name: str, compute: Computer) -> Response:
-    upload, about = keeper.find(name), await keeper.about(name, compute)
+async def _describe(manager: UploadManager, name: str, compute: Computer) -> Response:
+    upload, about = manager.find(name), await manager.about(name, compute)
     description = TableDescription(
         **{field: getattr(about.info, field) for field in ("id", "title", "origin", "rows", "columns", "features")},
         preview=[dict(zip(about.info.by_name, row, strict=True)) for row in about.preview],
@@ -70,21 +70,21 @@ async def upload(
     table: Annotated[NewTable, Form(media_type="multipart/form-data")], compute: Compute, services: AppServices
 ) -> Response:
     """Whatever option is left out is guessed. A file that another option could mend is kept, and the 422 says where."""
-    keeper, address = Keeper(services), f"{services.settings.root_path}/api/v1/datasets"
+    manager, address = UploadManager(services), f"{services.settings.root_path}/api/v1/datasets"
     options = ReadOptions(**{name: getattr(table, name) for name in ReadOptions.model_fields})
     try:
-        upload_id = await keeper.add(table.file.file, table.file.filename or "", options, compute)
+        upload_id = await manager.add(table.file.file, table.file.filename or "", options, compute)
     except KeptUnread as error:
         kept = f"The file is kept: PUT other options to {address}/{error.upload_id}/reading."
         raise LabError(f"{error.message} {kept}", field=error.field, value=error.value) from None
-    response = await _describe(keeper, upload_id, compute)
+    response = await _describe(manager, upload_id, compute)
     response.status_code, response.headers["Location"] = 201, f"{address}/{upload_id}"
     return response
 
 
 @router.get("/datasets/{id}", response_model=TableDescription, summary="Describe a table")
 async def describe(id: DatasetId, compute: Compute, services: AppServices) -> Response:
-    return await _describe(Keeper(services), id, compute)
+    return await _describe(UploadManager(services), id, compute)
 
 
 @router.put("/datasets/{id}/reading", response_model=TableDescription, summary="Read an upload again")
@@ -95,16 +95,16 @@ async def read_again(
     services: AppServices,
 ) -> Response:
     """These options replace the earlier ones. After a refusal the table stays as it was."""
-    keeper = Keeper(services)
-    await keeper.read(keeper.find_upload(id), options, compute)
-    return await _describe(keeper, id, compute)
+    manager = UploadManager(services)
+    await manager.read(manager.find_upload(id), options, compute)
+    return await _describe(manager, id, compute)
 
 
 @router.delete("/datasets/{id}", status_code=204, summary="Delete an upload")
 async def delete(id: DatasetId, services: AppServices) -> None:
     """Its file, its table and every result computed from it."""
-    keeper = Keeper(services)
-    await keeper.delete(keeper.find_upload(id).id)
+    manager = UploadManager(services)
+    await manager.delete(manager.find_upload(id).id)
 
 
 @router.post("/audits", response_model=Audit, summary="Find where a table leaks")

@@ -6,7 +6,8 @@ from fastapi import APIRouter, Response
 
 from leaklab.engine.run import versions
 from leaklab.jobs.runner import Load
-from leaklab.web.services import AppServices
+from leaklab.store.database import DAMAGED
+from leaklab.web.services import AppServices, StoreHealth
 
 router = APIRouter(tags=["Server"])
 
@@ -14,10 +15,15 @@ router = APIRouter(tags=["Server"])
 class Health(Load):
     status: Literal["ok"] = "ok"
     version: str
+    store: StoreHealth
 
 
 @router.get("/healthz", summary="Is the lab ready?")
 async def health(services: AppServices, response: Response) -> Health:
-    """The server listens only once its workers are warm. `computed` counts the jobs run since it started."""
+    """The server listens only once its workers are warm. `computed` counts the jobs run since it started.
+
+    A fault of the `store` stops only uploads and rooms, and a restart would not mend it, so the answer stays 200.
+    """
     response.headers["Cache-Control"] = "no-store"
-    return Health(**dict(services.runner.load()), version=versions()["leaklab"])
+    store = StoreHealth(state="damaged", detail=DAMAGED) if services.database.damaged else services.store_health
+    return Health(**dict(services.runner.load()), version=versions()["leaklab"], store=store)

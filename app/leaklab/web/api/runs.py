@@ -14,7 +14,7 @@ from leaklab.engine.result import Result
 from leaklab.jobs.job import Run
 from leaklab.web.computing import Compute
 from leaklab.web.errors import problem_of
-from leaklab.web.middleware.guard import CLIENT_COOKIE
+from leaklab.web.middleware.browsers import client_name
 from leaklab.web.pages.progress import PROGRESS_SECONDS
 from leaklab.web.services import AppServices
 
@@ -40,7 +40,7 @@ async def run_with_progress(
 ) -> AsyncIterable[ServerSentEvent]:
     """Sends `progress` events, then one `result` or `error` event. Close the connection to cancel the run."""
     ticket = secrets.token_hex()
-    answer = asyncio.create_task(services.runner.answer(job, request.cookies.get(CLIENT_COOKIE, "")[:64], ticket))
+    answer = asyncio.create_task(services.runner.answer(job, client_name(request), ticket))
     try:
         while not (await asyncio.wait([answer], timeout=PROGRESS_SECONDS))[0]:
             yield ServerSentEvent(event="progress", data={"done": services.runner.progress(ticket)})

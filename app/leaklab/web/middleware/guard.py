@@ -1,6 +1,5 @@
 """What holds for every request: the path prefix, security headers, the origin check and the body limit."""
 
-import secrets
 from collections.abc import Callable
 from urllib.parse import urlsplit
 
@@ -11,10 +10,12 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from leaklab.engine.errors import ForbiddenError, LabError, TooLargeError
 from leaklab.settings import MB, Settings
+from leaklab.store.uploads import UPLOAD_ID
+from leaklab.web.middleware.browsers import naming_cookie
+from leaklab.web.middleware.responses import VARY, Headers
 
-CLIENT_COOKIE = "leaklab_browser"
-"""A random name by which the job queue tells browsers apart. It opens nothing and is never stored."""
 BODY_BYTES = 1 * MB
+NO_STORE = (b"cache-control", b"no-store")
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 
 
@@ -50,7 +51,7 @@ class Guard:
 
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message = {**message, "headers": self._with_headers(message["headers"], headers)}
+                message = {**message, "headers": self._with_headers(message["headers"], scope, headers)}
             await send(message)
 
         if scope["method"] not in SAFE_METHODS:
@@ -66,16 +67,17 @@ class Guard:
             receive = _limited(receive, file_bytes + BODY_BYTES, too_large.message)
         await self.app(scope, receive, send_guarded)
 
-    def _with_headers(self, own: list[tuple[bytes, bytes]], request: dict[bytes, bytes]) -> list[tuple[bytes, bytes]]:
+    def _with_headers(self, own: Headers, scope: Scope, request: dict[bytes, bytes]) -> Headers:
         headers, present = [*own, *self.headers], dict(own)
         if self.policy[0] not in present:
             headers.append(self.policy)
-        is_page = present.get(b"content-type", b"").startswith(b"text/html")
-        if is_page and CLIENT_COOKIE.encode() not in request.get(b"cookie", b""):
-            cookie = (
-                f"{CLIENT_COOKIE}={secrets.token_hex(8)}; Path={self.settings.root_path or '/'}; HttpOnly; SameSite=Lax"
-            )
-            headers.append((b"set-cookie", cookie.encode()))
+        if present.get(b"content-type", b"").startswith(b"text/html"):
+            if VARY[0] not in present:
+                headers.append(VARY)
+            headers += naming_cookie(request, self.settings.root_path)
+        if UPLOAD_ID.search(scope["path"]) or UPLOAD_ID.search(scope["query_string"].decode("latin-1")):
+            # Back shows a stored page without asking, even after its table is deleted.
+            headers = [header for header in headers if header[0] != NO_STORE[0]] + [NO_STORE]
         return headers
 
     def _foreign_origin(self, headers: dict[bytes, bytes]) -> LabError | None:

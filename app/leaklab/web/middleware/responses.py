@@ -2,6 +2,7 @@
 
 import gzip
 import hashlib
+import re
 from contextlib import suppress
 from typing import NamedTuple
 
@@ -15,6 +16,8 @@ SHARED = "leaklab.shared"
 MOST_BUFFERED_BYTES = 2 * MB
 MOST_KEYED_BODY_BYTES = 8192
 LEAST_COMPRESSED_BYTES = 600
+VARY = (b"vary", b"Accept-Encoding, HX-Request-Type")
+"""One address gives a whole page or a fragment. Without this, Back may show a kept fragment as the page."""
 
 Headers = list[tuple[bytes, bytes]]
 
@@ -110,7 +113,7 @@ def _prepare(own: Headers, body: bytes, *, shared: bool, versioned: bool) -> Pre
     present = dict(own)
     etag = b'W/"%s"' % hashlib.blake2b(body, digest_size=12).hexdigest().encode()
     headers = [header for header in own if header[0] not in (b"content-length", b"etag", b"last-modified")]
-    headers += [(b"etag", etag), (b"vary", b"Accept-Encoding, HX-Request-Type")]
+    headers += [(b"etag", etag), VARY]
     if b"cache-control" not in present:
         policy = b"max-age=31536000, immutable" if versioned else b"no-cache" if shared else b"private, no-cache"
         headers.append((b"cache-control", policy))
@@ -118,12 +121,19 @@ def _prepare(own: Headers, body: bytes, *, shared: bool, versioned: bool) -> Pre
     return Prepared(headers, etag, body, gzip.compress(body, 5, mtime=0) if compressible else None)
 
 
+def _takes_gzip(accept_encoding: bytes) -> bool:
+    """A weight of 0 refuses a coding, and `*` stands for those that are not named."""
+    offers = (offer.partition(b";") for offer in accept_encoding.lower().split(b","))
+    accepted = {name.strip(): not re.fullmatch(rb"\s*q=0(\.0*)?\s*", weight) for name, _, weight in offers}
+    return accepted.get(b"gzip", accepted.get(b"*", False))
+
+
 async def _send(prepared: Prepared, scope: Scope, request: dict[bytes, bytes], send: Send) -> None:
     status, headers, body = 200, list(prepared.headers), prepared.plain
     if scope["method"] != "POST" and prepared.etag[2:] in request.get(b"if-none-match", b""):
         status, body = 304, b""
     else:
-        if prepared.zipped and b"gzip" in request.get(b"accept-encoding", b""):
+        if prepared.zipped and _takes_gzip(request.get(b"accept-encoding", b"")):
             body = prepared.zipped
             headers.append((b"content-encoding", b"gzip"))
         headers.append((b"content-length", b"%d" % len(body)))

@@ -17,9 +17,9 @@ from leaklab.store.database import StorageError
 from leaklab.store.uploads import Upload
 from leaklab.web.computing import Compute, Computer
 from leaklab.web.forms import Form, read_form
-from leaklab.web.keeping import Keeper, KeptUnread
 from leaklab.web.rendering import is_partial, render
 from leaklab.web.services import AppServices, services_of
+from leaklab.web.upload_manager import KeptUnread, UploadManager
 
 router = APIRouter()
 
@@ -60,17 +60,17 @@ async def start(request: Request) -> Response:
 
 @router.post("/datasets")
 async def upload(request: Request, compute: Compute, services: AppServices) -> Response:
-    keeper, pasted = Keeper(services), ""
+    manager, pasted = UploadManager(services), ""
     try:
-        keeper.check_open()
+        manager.check_open()
         async with request.form(max_files=1, max_part_size=MAX_BYTES) as form:
             file, text = form.get("file"), form.get("pasted")
             pasted = text if isinstance(text, str) else ""
             if isinstance(file, UploadFile) and file.filename:
-                upload_id = await keeper.add(file.file, file.filename, ReadOptions(), compute)
+                upload_id = await manager.add(file.file, file.filename, ReadOptions(), compute)
             elif pasted.strip():
                 content = io.BytesIO(pasted.encode(errors="replace"))
-                upload_id = await keeper.add(content, "Pasted table", ReadOptions(), compute)
+                upload_id = await manager.add(content, "Pasted table", ReadOptions(), compute)
             else:
                 raise LabError("There is no table yet. Choose a file, or paste some rows.")
     except KeptUnread as error:
@@ -90,11 +90,11 @@ def _stored_options(upload: Upload | None) -> ReadOptions:
 async def _table_page(
     request: Request, name: str, first: int, compute: Computer, form: Form[ReadOptions] | None = None
 ) -> Response:
-    keeper = Keeper(services_of(request))
-    upload, about, status = keeper.find(name), None, form.status if form else 200
+    manager = UploadManager(services_of(request))
+    upload, about, status = manager.find(name), None, form.status if form else 200
     form = form or Form(ReadOptions, dict(_stored_options(upload)))
     try:
-        about = await keeper.about(name, compute)
+        about = await manager.about(name, compute)
     except LabError as error:
         if upload is None or error.status != 422:
             raise
@@ -167,11 +167,11 @@ def _chosen_types(given: FormData, used: ReadOptions, stored: ReadOptions) -> di
 async def read_again(
     id: str, request: Request, compute: Compute, services: AppServices, first: FirstColumn = 1
 ) -> Response:
-    keeper = Keeper(services)
-    upload, given = keeper.find_upload(id), await request.form(max_files=0)
+    manager = UploadManager(services)
+    upload, given = manager.find_upload(id), await request.form(max_files=0)
     stored, used = _stored_options(upload), ReadOptions()
     try:
-        used = (await keeper.about(id, compute)).used
+        used = (await manager.about(id, compute)).used
     except LabError as error:
         if error.status != 422:
             raise
@@ -182,7 +182,7 @@ async def read_again(
         form = read_form(ReadOptions, ImmutableMultiDict(entered), {"column_types": types or None})
     try:
         if form.data:
-            await keeper.read(upload, form.data, compute)
+            await manager.read(upload, form.data, compute)
     except LabError as error:
         if error.status == 404:
             raise
@@ -194,6 +194,6 @@ async def read_again(
 
 @router.post("/datasets/{id}/delete")
 async def delete(id: str, request: Request, services: AppServices) -> Response:
-    keeper = Keeper(services)
-    await keeper.delete(keeper.find_upload(id).id)
+    manager = UploadManager(services)
+    await manager.delete(manager.find_upload(id).id)
     return _go_to(request, "/datasets?deleted")

@@ -15,13 +15,13 @@ from leaklab.datasets.reading import ReadOptions
 from leaklab.datasets.reading.limits import check_bytes
 from leaklab.datasets.uploaded import About, first_rows
 from leaklab.engine.errors import ForbiddenError, LabError
-from leaklab.engine.words import shorten
+from leaklab.engine.words import count, shorten
 from leaklab.jobs.job import Context, Job
 from leaklab.settings import MB
-from leaklab.store.database import StorageError
+from leaklab.store.database import FILE_NAME, StorageError
 from leaklab.store.uploads import DAY_SECONDS, Upload, Uploads
 from leaklab.web.computing import Computer
-from leaklab.web.services import Services
+from leaklab.web.services import Services, StoreHealth
 
 log = logging.getLogger("leaklab")
 
@@ -71,7 +71,7 @@ class KeptUnread(LabError):
         self.upload_id = upload_id
 
 
-class Keeper:
+class UploadManager:
     def __init__(self, services: Services) -> None:
         self.services = services
         self.uploads = Uploads(services.settings, services.database)
@@ -130,16 +130,31 @@ class Keeper:
         await self.services.runner.forget(upload_id)
 
     async def sweep(self, *, starting: bool = False) -> None:
+        """Delete what is due, and note how the store is."""
+        health = StoreHealth()
         try:
-            for upload_id in await asyncio.to_thread(self.uploads.sweep, starting=starting):
+            swept = await asyncio.to_thread(self.uploads.sweep, starting=starting)
+            for upload_id in swept.due:
                 await self.delete(upload_id)
+            if swept.unlisted:
+                health = StoreHealth(state="damaged", detail=_unlisted_words(swept.unlisted))
         except StorageError as error:
-            log.warning("Old uploads could not be cleared away. %s", error.message)
+            health = StoreHealth(state="unusable", detail=error.message)
+        if health.detail and health != self.services.store_health:
+            log.warning("Old uploads could not all be cleared away. %s", health.detail)
+        self.services.store_health = health
 
     async def keep_sweeping(self) -> None:
         while True:
             await asyncio.sleep(max(1, min(SWEEP_SECONDS, self.services.settings.upload_days * DAY_SECONDS)))
             await self.sweep()
+
+
+def _unlisted_words(folders: int) -> str:
+    return (
+        f"The store, {FILE_NAME}, has no record of {count(folders, 'folder')} in uploads, so it was lost or replaced. "
+        "Their files are kept. Stop the lab, then restore the store from a backup or delete those folders."
+    )
 
 
 def _title(file_name: str) -> str:
