@@ -38,7 +38,7 @@ def words(http, lab, **query):
 @pytest.mark.parametrize(("lab", "query"), SETTINGS)
 def test_one_or_two_splits_settle_nothing(http, lab, query):
     page = words(http, lab, **query)
-    for claim in ("more than luck", "by luck", "set of units", "vary too much"):
+    for claim in ("more than luck", "by luck", "set of units", "vary too much", "no measurable", "max_iter"):
         assert claim not in page
     assert not re.search(r"\b1 (splits|answers|rows|penguins|tumours)\b|\b(nan|inf|None\w)\b|\de-\d", page)
     assert ("others arrive with it" in page) == (query["fit_on"] == "test" and "same point" not in page)
@@ -51,6 +51,8 @@ def test_one_or_two_splits_settle_nothing(http, lab, query):
         ("penguins", {"fit_on": "test", "seed": 0, "splits": 2}, "2 splits cannot tell a gap of 1.0 points from luck"),
         ("cancer", {"fit_on": "all", "seed": 114, "splits": 2}, "the scaler saw rows that stand in for the future"),
         ("penguins", {"fit_on": "test", "arrival": "by_group"}, "more than luck explains. The model learned one set"),
+        ("penguins", {"fit_on": "none", "model": "logistic", "splits": 1}, "still learning when its rounds ran out"),
+        ("cancer", {"fit_on": "none", "model": "tree", "splits": 1}, "Ask for more splits to see whether that holds"),
         ("penguins", {"split": 50}, "There is no split 50 among 20 splits, so the last one is shown."),
         ("penguins", {"arrival": "by_group"}, "No batch does worse than with the training numbers"),
         ("penguins", {"arrival": "batches", "batch_size": 500, "splits": 1}, "103 test rows, so they make one batch"),

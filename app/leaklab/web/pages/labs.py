@@ -146,9 +146,13 @@ class LabView:
         return (batch.honest_right - batch.right) / size, batch.rows
 
     @property
+    def few_splits(self) -> bool:
+        return self.query.splits < ENOUGH_SPLITS
+
+    @property
     def won_by_luck(self) -> bool:
         """The wrong way wins this split, and enough splits show that it is no better."""
-        no_better = self.query.splits >= ENOUGH_SPLITS and self.verdict.difference < ROUNDING
+        no_better = not self.few_splits and self.verdict.difference < ROUNDING
         return self.right > self.honest_right and self.query.fit_on != "none" and no_better
 
     @cached_property
