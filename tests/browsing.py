@@ -22,7 +22,7 @@ def skip_or_fail(reason):
 
 def settled(page):
     """Wait until no request is under way and nothing is left to load."""
-    page.wait_for_function("() => !document.querySelector('.htmx-request, [data-waiting], [data-pending]')")
+    page.wait_for_function("() => !document.querySelector('.htmx-request, [data-waiting], main[data-state]')")
     return page
 
 

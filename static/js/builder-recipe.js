@@ -1,51 +1,97 @@
-// Reads the recipe off the page. The page is the truth, so quick edits add up before the server has answered.
-lab.readRecipe = (() => {
-  const ROLES = ["target", "features", "group", "subject", "subject_separator", "time", "task", "metric", "sample"];
+// The recipe in the address: how it is changed, and how the builder's controls are drawn from it.
+lab.recipe = (() => {
+  const read = () => ({ steps: [], ...JSON.parse(lab.address.query().get("recipe")) });
+
+  function edit(change, options) {
+    const [query, recipe] = [lab.address.query(), read()];
+    const before = JSON.stringify(recipe);
+    change(recipe);
+    if (JSON.stringify(recipe) !== before) query.set("recipe", JSON.stringify(recipe));
+    lab.address.go(query, options);
+  }
 
   // Text that is no number is sent as it is, and the server says what is wrong with it.
   function scalar(text) {
-    if (text === "" || text === "null") return null;
+    if (text === "null") return null;
     if (text === "true" || text === "false") return text === "true";
-    return Number.isFinite(Number(text)) ? Number(text) : text;
+    // In 1,000 the comma could mean two things, so it is not guessed at.
+    const number = Number(/^[1-9]\d{0,2},\d{3}$/.test(text) ? NaN : text.replace(",", ".").replace("−", "-"));
+    return text && Number.isFinite(number) ? number : text;
   }
 
   function list(text) {
     try {
       return JSON.parse(`[${text}]`);
     } catch {
-      return text.split(/[,\s]+/).filter(Boolean).map(scalar);
+      return text.split(text.includes(";") ? /[;\s]+/ : /[,\s]+/).filter(Boolean).map(scalar);
     }
   }
 
-  function assign(target, name, input) {
-    const text = input.type === "checkbox" ? String(input.checked) : input.value.trim();
-    const read = { choice: String, list }[input.dataset.kind] ?? scalar;
-    if (text === input.dataset.default) delete target[name];
-    else target[name] = read(text);
+  function asText(value) {
+    if (!Array.isArray(value)) return String(value ?? "");
+    return value.some(Array.isArray) ? JSON.stringify(value).slice(1, -1) : value.map(String).join(", ");
   }
 
-  function step(item) {
-    const found = { block: item.dataset.block };
-    for (const input of item.querySelectorAll("[data-parameter]")) assign(found, input.dataset.parameter, input);
-    for (const [key, values] of [...item.querySelectorAll("[data-grid-line]")].map((line) => line.children)) {
-      if (key.value) (found.grid ??= {})[key.value] = list(values.value);
-    }
-    return found;
+  // Puts one control's value into the object that it belongs to. A default is left out, to keep links short.
+  function assign(owner, name, control) {
+    const text = control.type === "checkbox" ? String(control.checked) : control.value.trim();
+    const value = control.dataset.kind === "choice" ? control.value : control.dataset.kind === "list" ? list(text) : scalar(text);
+    if (text === control.dataset.default) delete owner[name];
+    else owner[name] = value;
   }
 
-  return (form) => {
-    const shown = JSON.parse(form.dataset.recipe);
-    const recipe = { dataset: "", steps: [...form.querySelectorAll("#steps > .step")].map(step), arrival: {} };
-    for (const input of form.querySelectorAll("[data-field]")) {
-      const [name, inner] = input.dataset.field.split(".");
-      assign(inner ? recipe[name] : recipe, inner ?? name, input);
+  function show(control, value) {
+    const text = value === undefined ? control.dataset.default : asText(value);
+    if (control.type === "checkbox") control.checked = text === "true";
+    else if (!lab.address.isTypingIn(control)) control.value = text;
+  }
+
+  // The server gives a step the same id, so it keeps its element, open folds and focus wherever it moves.
+  function stepIds(steps) {
+    return steps.map(({ block }, index) => {
+      const nth = steps.slice(0, index + 1).filter((step) => step.block === block).length;
+      return `step-${block}-${nth}`;
+    });
+  }
+
+  const paletteEntry = (block) => [...document.querySelectorAll("#palette [data-block]")].find((entry) => entry.dataset.block === block);
+
+  function newStep(block, id) {
+    const item = document.getElementById("new-step").content.firstElementChild.cloneNode(true);
+    const { kind = "", title = block } = paletteEntry(block)?.dataset ?? {};
+    Object.assign(item, { id, className: `step ${kind}` });
+    Object.assign(item.dataset, { block, kind, title });
+    item.querySelector(".step-title").textContent = title;
+    for (const button of item.querySelectorAll("button")) button.setAttribute("aria-label", button.getAttribute("aria-label").replace("…", title));
+    return item;
+  }
+
+  // Runs at every change of the address, so the controls never wait for the server.
+  function draw() {
+    const [recipe, steps] = [read(), document.getElementById("steps")];
+    if (!steps) return;
+    const focused = document.activeElement;
+    const items = stepIds(recipe.steps).map((id, index) => document.getElementById(id) ?? newStep(recipe.steps[index].block, id));
+    if (items.length !== steps.children.length || items.some((item, index) => item !== steps.children[index])) {
+      steps.replaceChildren(...items);
+      focused.focus({ preventScroll: true });
     }
-    if (!Object.keys(recipe.arrival).length) delete recipe.arrival;
-    // Column roles have no input here. They belong to one data set and go when it does.
-    for (const role of ROLES) {
-      if (recipe.dataset !== shown.dataset) delete recipe[role];
-      else if (role !== "metric" && role in shown) recipe[role] = shown[role];
+    items.forEach((item, index) => {
+      const step = recipe.steps[index];
+      for (const control of item.querySelectorAll("[data-parameter]")) show(control, step[control.dataset.parameter]);
+      for (const line of item.querySelectorAll("[data-grid-line]")) {
+        const key = line.dataset.gridLine;
+        line.hidden = Boolean(key) && !step.grid?.[key];
+        line.firstElementChild.value = key;
+        show(line.lastElementChild, step.grid?.[key] ?? "");
+      }
+    });
+    for (const control of document.querySelectorAll("[data-field]")) {
+      show(control, control.dataset.field.split(".").reduce((owner, name) => owner?.[name], recipe));
     }
-    return recipe;
-  };
+  }
+
+  document.addEventListener("lab:address", draw);
+
+  return { read, edit, assign, list, stepIds, paletteEntry };
 })();

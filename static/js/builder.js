@@ -1,48 +1,14 @@
-// Every way of moving blocks (drag, tap, keys) changes the list on the page, and then asks the server to run it.
-(() => {
+// What each of the builder's controls does to the recipe in the address.
+lab.builder = (() => {
   const PEEK_PIXELS = 50;
-  const NOTICE_SECONDS = 5;
-  const form = () => document.getElementById("builder");
-  const steps = () => document.getElementById("steps");
-  const address = () => location.pathname + location.search;
-  const earlier = [];
+  const NOTICE_SECONDS = 8;
+  const DOUBLE_TAP_MS = 400;
+  const DOUBLE_TAP_PIXELS = 12;
+  const KEPT_WITH_OTHER_DATA = ["dataset", "steps", "arrival", "seed", "splits"];
+  const { edit, assign, paletteEntry } = lab.recipe;
+  const items = () => [...document.querySelectorAll("#steps > .step")];
+  const placeOf = (inside) => items().indexOf(inside.closest(".step"));
   let resultPrefix = "";
-  let addedOutOfSight = false;
-
-  function load(url, options = {}) {
-    return htmx.ajax("GET", url, { source: form(), target: "#main", swap: "innerMorph", ...options });
-  }
-
-  // The address changes before the answer comes, so a slow or cancelled run loses no edit.
-  function go(url) {
-    if (url !== address()) {
-      earlier.push(address());
-      if (!history.state?.htmx) history.replaceState({ htmx: true }, "");
-      history.pushState({ htmx: true }, "", url);
-    }
-    showUndo();
-    load(url);
-  }
-
-  function run() {
-    [...steps().children].forEach((item, index) => (item.id = `step-${index}`));
-    const query = new URLSearchParams({ recipe: JSON.stringify(lab.readRecipe(form())) });
-    if (form().dataset.challenge) query.set("challenge", form().dataset.challenge);
-    for (const [name, value] of new FormData(form())) if (value) query.set(name, value);
-    const next = new URL(`${location.pathname}?${query}`, location.href);
-    go(next.pathname + next.search);
-  }
-
-  function undo() {
-    if (!earlier.length) return lab.announce("Nothing to undo.");
-    history.pushState({ htmx: true }, "", earlier.pop());
-    say("Undone.");
-    load(address());
-  }
-
-  function showUndo() {
-    document.getElementById("undo").setAttribute("aria-disabled", String(!earlier.length));
-  }
 
   // The result is announced too when it comes, and would otherwise talk over the move.
   function say(text) {
@@ -50,137 +16,169 @@
     lab.announce(text);
   }
 
-  function report(item, verb) {
-    const place = [...steps().children].indexOf(item) + 1;
-    const above = item.previousElementSibling;
-    say(`${item.dataset.title} ${verb} step ${place} of ${steps().children.length}, ${above ? `below ${above.dataset.title}` : "at the top"}.`);
-    run();
+  const offerUndo = () => lab.notify(resultPrefix, "Undo", undo, NOTICE_SECONDS);
+
+  function undo() {
+    if (lab.address.undo()) say("Undone.");
+    else lab.announce("Nothing to undo.");
   }
 
-  function newStep({ dataset }) {
-    const item = Object.assign(document.createElement("li"), { className: `step ${dataset.kind}`, textContent: dataset.title });
-    Object.assign(item.dataset, { block: dataset.block, kind: dataset.kind, title: dataset.title });
-    return item;
+  function report(place, verb) {
+    const [item, above] = [items()[place], items()[place - 1]];
+    say(`${item.dataset.title} ${verb} step ${place + 1} of ${items().length}, ${above ? `below ${above.dataset.title}` : "at the top"}.`);
+  }
+
+  function usualPlace(steps, block, model) {
+    if (block === "split") return 0;
+    if (block === "cross_validate") return steps.findIndex((step) => step.block === "split") + 1;
+    return model < 0 ? steps.length : model;
   }
 
   // A tapped block goes where it usually belongs. A pipeline has one model, so a new one takes the old one's place.
-  function add(source, dropped = false) {
-    const item = newStep(source);
-    const [model, split] = ["[data-kind=model]", "[data-block=split]"].map((kind) => steps().querySelector(`.step${kind}`));
-    if (dropped) source.replaceWith(item);
-    else if (item.dataset.block === "split") steps().prepend(item);
-    else if (item.dataset.kind === "boundary") steps().insertBefore(item, split ? split.nextSibling : steps().firstChild);
-    else steps().insertBefore(item, model);
-    const replaces = item.dataset.kind === "model" && model;
-    if (replaces) model.remove();
-    if (replaces && model.dataset.block !== item.dataset.block) stopSearching(model.dataset.block);
-    const { top, bottom } = item.getBoundingClientRect();
-    addedOutOfSight = top < PEEK_PIXELS || bottom > innerHeight;
-    report(item, replaces ? `replaces ${model.dataset.title} as` : "added as");
+  function add(block, slot = null) {
+    const isModel = (name) => paletteEntry(name)?.dataset.kind === "model";
+    const added = { block };
+    let place, replaced;
+    edit(({ steps }) => {
+      const model = steps.findIndex((step) => isModel(step.block));
+      replaced = isModel(block) ? steps[model] : undefined;
+      steps.splice(slot ?? usualPlace(steps, block, model), 0, replaced?.block === block ? Object.assign(added, replaced) : added);
+      if (replaced) takeOut(steps, steps.indexOf(replaced));
+      place = steps.indexOf(added);
+    });
+    report(place, replaced ? `replaces ${paletteEntry(replaced.block).dataset.title} as` : "added as");
+    const { top, bottom } = items()[place].getBoundingClientRect();
+    if (replaced || top < PEEK_PIXELS || bottom > innerHeight) offerUndo();
   }
 
-  function stopSearching(block) {
-    for (const setting of steps().querySelectorAll("[data-grid-line] select")) {
-      if (setting.value.startsWith(`${block}.`)) setting.value = "";
+  // A grid cannot search the settings of a block that is gone.
+  function takeOut(steps, place) {
+    const [{ block }] = steps.splice(place, 1);
+    const isScaler = (name) => name.endsWith("_scaler");
+    for (const step of steps.filter((other) => other.grid)) {
+      const isGone = (key) =>
+        key === "scaler"
+          ? isScaler(block) && !steps.some((other) => isScaler(other.block))
+          : key.startsWith(`${block}.`) && !steps.some((other) => other.block === block);
+      setGrid(step, Object.entries(step.grid).filter(([key]) => !isGone(key)));
     }
   }
 
-  function move(item, by) {
-    const neighbour = by < 0 ? item.previousElementSibling : item.nextElementSibling;
-    if (!neighbour) return lab.announce(`${item.dataset.title} is already ${by < 0 ? "first" : "last"}.`);
-    // The neighbour moves, so that this block keeps the focus.
-    if (by < 0) item.after(neighbour);
-    else item.before(neighbour);
-    item.scrollIntoView({ block: "nearest" });
-    report(item, "moved to");
+  function setGrid(step, lines) {
+    if (lines.length) step.grid = Object.fromEntries(lines);
+    else delete step.grid;
   }
 
-  function remove(item) {
-    const next = (item.nextElementSibling ?? item.previousElementSibling)?.querySelector("[data-grip]");
+  function move(from, to) {
+    if (to < 0 || to >= items().length) return lab.announce(`${items()[from].dataset.title} is already ${to < 0 ? "first" : "last"}.`);
+    const focused = [...items()[from].querySelectorAll("button")].indexOf(document.activeElement);
+    edit(({ steps }) => steps.splice(to, 0, ...steps.splice(from, 1)));
+    items()[to].querySelectorAll("button")[focused]?.focus({ preventScroll: true });
+    items()[to].firstElementChild.scrollIntoView({ block: "nearest" });
+    report(to, "moved to");
+  }
+
+  function remove(place) {
+    const { title } = items()[place].dataset;
+    edit(({ steps }) => takeOut(steps, place));
+    const next = (items()[place] ?? items().at(-1))?.querySelector("[data-grip]");
     (next ?? document.getElementById("undo")).focus({ preventScroll: true });
-    item.remove();
-    say(`${item.dataset.title} removed.`);
-    run();
+    say(`${title} removed.`);
+    offerUndo();
   }
 
-  function enableDragging() {
-    // An answer that arrived in mid-drag would rebuild the list under the pointer.
-    const onStart = () => htmx.trigger(form(), "htmx:abort");
-    const shared = { animation: 150, forceFallback: true, fallbackOnBody: true, fallbackTolerance: 4, onStart };
-    if (!Sortable.get(steps())) {
-      Sortable.create(steps(), {
-        ...shared,
-        group: "blocks",
-        handle: ".grip, .step-title",
-        removeOnSpill: true,
-        onEnd({ item }) {
-          if (item.isConnected) return report(item, "moved to");
-          say(`${item.dataset.title} removed.`);
-          run();
-        },
-      });
+  function setField(recipe, control) {
+    const [name, inner] = control.dataset.field.split(".");
+    if (name === "dataset" && control.value !== recipe.dataset) {
+      for (const role of Object.keys(recipe)) if (!KEPT_WITH_OTHER_DATA.includes(role)) delete recipe[role];
     }
-    for (const list of document.querySelectorAll(".palette ul")) {
-      if (Sortable.get(list)) continue;
-      Sortable.create(list, {
-        ...shared,
-        group: { name: "blocks", pull: "clone", put: false },
-        sort: false,
-        delay: 180,
-        delayOnTouchOnly: true,
-        onEnd: ({ item, to }) => (to === steps() ? add(item, true) : run()),
-      });
+    assign(inner ? (recipe[name] ??= {}) : recipe, inner ?? name, control);
+    if (inner && !Object.keys(recipe[name]).length) delete recipe[name];
+  }
+
+  function setGridLine(step, control) {
+    const key = control.parentElement.dataset.gridLine;
+    const lines = Object.entries(step.grid ?? {});
+    const chosen = control.selectedOptions?.[0];
+    const line = chosen ? [chosen.value, lab.recipe.list(chosen.dataset.start ?? "")] : [key, lab.recipe.list(control.value)];
+    const place = lines.findIndex(([name]) => name === key);
+    lines.splice(place < 0 ? lines.length : place, 1, ...(line[0] ? [line] : []));
+    setGrid(step, lines);
+  }
+
+  function changed(control, options) {
+    if (control.name) {
+      const query = lab.address.query();
+      query.set(control.name, control.value);
+      return lab.address.go(query, options);
     }
+    edit((recipe) => {
+      const step = recipe.steps[placeOf(control)];
+      if (control.dataset.field) setField(recipe, control);
+      else if (control.dataset.parameter) assign(step, control.dataset.parameter, control);
+      else setGridLine(step, control);
+    }, options);
   }
 
-  function refresh() {
-    enableDragging();
-    showUndo();
-    if (form().dataset.pending !== undefined) return waitForResult();
-    const result = document.querySelector("[data-announce]").textContent.replace(/\s+/g, " ").trim();
-    if (resultPrefix) lab.announce(`${resultPrefix} ${result}`);
-    if (addedOutOfSight) lab.notify(resultPrefix, "Undo", undo, NOTICE_SECONDS);
-    resultPrefix = "";
-    addedOutOfSight = false;
-  }
-
-  function waitForResult() {
-    setTimeout(() => load(`${address()}${location.search ? "&" : "?"}wait=1`));
-  }
-
-  lab.on("click", "[data-add]", (button) => add(button.parentElement));
-  lab.on("click", "[data-move]", (button) => move(button.closest(".step"), Number(button.dataset.move)));
-  lab.on("click", "[data-remove]", (button) => remove(button.closest(".step")));
-  lab.on("click", "#undo", undo);
-  lab.on("click", "[data-load], [data-wait]", (link, event) => {
-    event.preventDefault();
-    if (link.matches("[data-wait]")) return waitForResult();
-    say(`${link.textContent}: done.`);
-    document.getElementById("undo").focus({ preventScroll: true });
-    go(link.pathname + link.search);
-  });
-  lab.on("keydown", "[data-grip]", (grip, event) => {
-    const item = grip.closest(".step");
-    const action = { ArrowUp: () => move(item, -1), ArrowDown: () => move(item, 1), Delete: () => remove(item), Backspace: () => remove(item) }[event.key];
-    if (action) event.preventDefault();
-    action?.();
-  });
-  lab.on("keydown", "body", (_, event) => {
-    if (event.key === "z" && (event.ctrlKey || event.metaKey) && !event.target.matches("[type=text]")) undo();
-  });
-  lab.on("change", "#builder", (_, { target }) => {
-    // Sortable sends change events of its own in mid-drag.
-    if (!target.matches("input, select")) return;
-    const start = target.matches("[data-grid-line] select") && target.selectedOptions[0].dataset.start;
-    if (start) target.nextElementSibling.value = start;
-    run();
+  lab.on("input", "#builder [type=text]", (field) => changed(field, { typedIn: field }));
+  lab.on("change", "#builder :is(select, input)", (control, event) => {
+    // Typed text is in the address already. Leaving the field only ends the word.
+    if (control.type === "text" && event.isTrusted) lab.address.go(lab.address.query());
+    else changed(control);
   });
   lab.on("submit", "#builder", (_, event) => event.preventDefault());
 
-  // The form is the source of every request here, and its own fields are already in the address.
-  document.addEventListener("htmx:config:request", ({ detail: { ctx } }) => {
-    if (ctx.sourceElement === form()) ctx.request.body = new FormData();
+  // The first click of two moves the blocks, so the second would land on another one.
+  let lastTap = null;
+  function onSingleClick(selector, act) {
+    lab.on("click", selector, (target, event) => {
+      event.preventDefault();
+      const isNear = lastTap && Math.hypot(event.clientX - lastTap.clientX, event.clientY - lastTap.clientY) < DOUBLE_TAP_PIXELS;
+      // iOS does not count taps in `detail`.
+      const isSecondTap = event.detail && navigator.maxTouchPoints && isNear && event.timeStamp - lastTap.timeStamp < DOUBLE_TAP_MS;
+      if (event.detail > 1 || isSecondTap) return;
+      lastTap = event;
+      act(target);
+    });
+  }
+
+  onSingleClick("[data-add]", (button) => add(button.parentElement.dataset.block));
+  onSingleClick("[data-move]", (button) => move(placeOf(button), placeOf(button) + Number(button.dataset.move)));
+  onSingleClick("[data-remove]", (button) => remove(placeOf(button)));
+  onSingleClick("[data-wait]", lab.address.retry);
+  onSingleClick("[data-load]", (link) => {
+    const query = lab.address.query();
+    query.set("recipe", new URL(link.href).searchParams.get("recipe"));
+    document.getElementById("undo").focus({ preventScroll: true });
+    lab.address.go(query);
+    say(`${link.textContent}: done.`);
   });
-  document.addEventListener("htmx:after:swap", () => form() && refresh());
-  refresh();
+  lab.on("click", "#undo", undo);
+  lab.on("keydown", "[data-grip]", (grip, event) => {
+    const place = placeOf(grip);
+    const by = { ArrowUp: -1, ArrowDown: 1 }[event.key];
+    const removes = ["Delete", "Backspace"].includes(event.key);
+    if (by || removes) event.preventDefault();
+    if (by) move(place, place + by);
+    else if (removes && !event.repeat) remove(place);
+  });
+  lab.on("keydown", "body", (_, event) => {
+    if (event.key === "z" && (event.ctrlKey || event.metaKey) && !event.shiftKey && !event.target.matches("[type=text]")) undo();
+  });
+
+  function showUndo() {
+    document.getElementById("undo")?.setAttribute("aria-disabled", String(!lab.address.canUndo()));
+  }
+
+  document.addEventListener("lab:address", showUndo);
+  document.addEventListener("htmx:after:swap", () => {
+    showUndo();
+    const result = document.querySelector("#verdict:not([data-pending]) [data-announce]");
+    if (!result || !resultPrefix) return;
+    lab.announce(`${resultPrefix} ${result.textContent.replace(/\s+/g, " ").trim()}`);
+    resultPrefix = "";
+  });
+  showUndo();
+
+  return { items, add, move, remove };
 })();

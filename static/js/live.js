@@ -12,21 +12,29 @@
     if (form.elements[name]) form.elements[name].value = value;
   }
 
-  // Reruns a form while something is being dragged, without filling the history.
+  const submit = (form, options) => lab.address.go(lab.address.queryOf(form), options);
+
+  // Reruns a form while something is being dragged. The address changes when it is let go.
   let slideTimer = null;
   function slide(form) {
     slideTimer ??= setTimeout(() => {
       slideTimer = null;
       // Waiting for the answer under way keeps a steady drag from cancelling every one of them.
-      if (form.classList.contains("htmx-request")) slide(form);
-      else form.dispatchEvent(new Event("slide"));
+      if (lab.address.isPreviewing()) slide(form);
+      else lab.address.preview(lab.address.queryOf(form));
     }, SLIDE_EVERY_MS);
   }
 
-  on("change", "form[data-live]", () => {
-    clearTimeout(slideTimer);
-    slideTimer = null;
-  });
+  for (const type of ["change", "submit"]) {
+    on(type, "form[data-live]", (form, event) => {
+      event.preventDefault();
+      clearTimeout(slideTimer);
+      slideTimer = null;
+      submit(form);
+    });
+  }
+
+  on("input", "form[data-live] [type=text]", (field) => submit(field.form, { typedIn: field }));
 
   on("input", "input[type=range]", (range) => {
     const shown = document.querySelector(`[data-shows="${range.id}"]`);
@@ -36,7 +44,7 @@
 
   function step(input, by) {
     const { least = -Infinity, most = Infinity } = input.dataset;
-    const next = Number(((Number(input.value) || 0) + by).toPrecision(12));
+    const next = Number(((Number(input.value.replace(",", ".")) || 0) + by).toPrecision(12));
     input.value = Math.min(Math.max(next, Number(least)), Number(most));
     change(input);
   }
@@ -69,17 +77,24 @@
       await navigator.clipboard.writeText(address);
       lab.notify("The link is copied.");
     } catch {
-      // Browsers give the clipboard only to https and localhost.
-      prompt("Copy this link:", address);
+      copyWithoutClipboard(address, button);
     }
   });
 
+  // Browsers give the clipboard only to https and localhost. The older command works on plain http too.
+  function copyWithoutClipboard(text, button) {
+    const field = Object.assign(document.createElement("textarea"), { className: "visually-hidden", value: text, readOnly: true });
+    button.after(field);
+    field.select();
+    const copied = document.execCommand("copy");
+    field.remove();
+    button.focus();
+    if (copied) lab.notify("The link is copied.");
+    else prompt("Copy this link:", text);
+  }
+
   document.addEventListener("htmx:before:request", ({ detail: { ctx } }) => {
-    if (ctx.sourceEvent?.type === "slide") ctx.push = "false";
-    const onCancel = () => {
-      document.getElementById("result")?.classList.add("stale");
-      lab.notify("Stopped. Your last change has no result.");
-    };
+    const onCancel = () => lab.notify("Stopped. Your last change has no result.");
     const repeatable = ctx.sourceElement.closest?.("[data-repeatable]") ? true : undefined;
     ctx.fetch = (address, options) => lab.fetch(address, { ...options, onCancel, repeatable });
   });

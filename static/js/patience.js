@@ -8,18 +8,26 @@ window.lab = (() => {
   let shownFor = null;
   let noticeTimer;
 
-  function show(owner, text, { progress = false, cancel = null, button = "Cancel" } = {}) {
+  function show(owner, text, { progress = false, cancel = null } = {}) {
     shownFor = owner;
-    part("").hidden = false;
+    part("-work").hidden = false;
     if (part("-text").textContent !== text) part("-text").textContent = text;
     part("-progress").hidden = progress === false;
     if (typeof progress === "number") part("-progress").value = progress;
     else part("-progress").removeAttribute("value");
-    Object.assign(part("-cancel"), { hidden: !cancel, onclick: cancel, textContent: button });
+    Object.assign(part("-cancel"), { hidden: !cancel, onclick: cancel });
+    showOrHide();
   }
 
   function hide(owner) {
-    if (shownFor === owner) part("").hidden = true;
+    if (shownFor !== owner) return;
+    part("-work").hidden = true;
+    part("-text").textContent = "";
+    showOrHide();
+  }
+
+  function showOrHide() {
+    part("").hidden = part("-work").hidden && part("-notice").hidden;
   }
 
   function announce(text) {
@@ -65,7 +73,7 @@ window.lab = (() => {
       stop.abort();
       setTimeout(() => onCancel?.());
     };
-    if (shownFor === "notice") hide("notice");
+    if (!noticeTimer) dismiss();
     try {
       for (let tries = 1; ; tries++) {
         const response = await attempt(address, { ...options, signal: stop.signal }, cancel).catch((error) => {
@@ -83,14 +91,25 @@ window.lab = (() => {
     }
   }
 
+  // A notice stays for its seconds or, without any, until the next request.
   function notify(text, button = "OK", action = null, seconds = 0) {
-    const cancel = () => {
-      hide("notice");
+    dismiss();
+    part("-notice").hidden = false;
+    part("-message").textContent = text;
+    const onclick = () => {
+      dismiss();
       action?.();
     };
-    show("notice", text, { cancel, button });
-    clearTimeout(noticeTimer);
-    if (seconds) noticeTimer = setTimeout(() => hide("notice"), 1000 * seconds);
+    Object.assign(part("-action"), { onclick, textContent: button });
+    showOrHide();
+    if (seconds) noticeTimer = setTimeout(dismiss, 1000 * seconds);
+  }
+
+  function dismiss() {
+    noticeTimer = clearTimeout(noticeTimer);
+    part("-notice").hidden = true;
+    part("-message").textContent = "";
+    showOrHide();
   }
 
   // Storage may be blocked, as it is in some frames. What is remembered then lasts as long as the page.
@@ -118,5 +137,5 @@ window.lab = (() => {
     patientFetch(location.href, { onCancel }).then(() => location.reload(), () => {});
   }
 
-  return { root, fetch: patientFetch, announce, notify, recall, remember };
+  return { root, fetch: patientFetch, announce, notify, dismiss, recall, remember };
 })();

@@ -30,6 +30,12 @@ class Parameter:
     options: dict[str, str]
     error: str | None
     prominent: bool
+    """Shown on the block, and not under “Look inside”. Its value has no say, so an input never moves while in use."""
+
+    @property
+    def words(self) -> str:
+        flags = {"true": "yes", "false": "no"} if self.kind == "flag" else {}
+        return (flags | self.options).get(self.text, self.text or "empty")
 
 
 @dataclass
@@ -45,6 +51,11 @@ class Draft:
     def steps(self) -> list[dict[str, Any]]:
         steps: list[dict[str, Any]] = self.fields["steps"]
         return steps
+
+    def step_id(self, index: int) -> str:
+        """The same while a step moves among others. The page's script makes the same ids."""
+        block = self.steps[index]["block"]
+        return f"step-{block}-{sum(step['block'] == block for step in self.steps[: index + 1])}"
 
     def recipe(self) -> Recipe | None:
         try:
@@ -92,7 +103,7 @@ class Draft:
             error = self.error_at(f"steps.{index}.{name}")
             error = error and error.replace(f"{name} cannot", f"“{schema['title']}” cannot", 1)
             leading = kind in ("choice", "value") and sum(other.prominent for other in parameters) < 2
-            prominent = text != default or error is not None or (held_back if name == "on_test" else leading)
+            prominent = held_back if name == "on_test" else leading
             parameters.append(
                 Parameter(
                     name, schema["title"], schema.get("description", ""), kind, text, default, options, error, prominent

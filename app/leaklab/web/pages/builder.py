@@ -96,6 +96,12 @@ def _draft(query: BuilderQuery, challenge: Challenge | None, catalog: Catalog) -
     return Draft(draft_of(challenge.recipe)) if challenge else starting_draft(query.dataset or FIRST_DATASET, catalog)
 
 
+def _start_link(dataset: str, challenge: Challenge | None, catalog: Catalog) -> str | None:
+    if challenge:
+        return link_text(draft_of(challenge.recipe))
+    return link_text(starting_draft(dataset, catalog).fields) if dataset in BUILT_IN else None
+
+
 async def _prove(work: Workspace, form: Form[BuilderQuery], query: BuilderQuery, compute: Computer) -> None:
     if query.prove is None or work.asked is None or work.result is None:
         return
@@ -126,7 +132,8 @@ async def builder(request: Request, compute: Compute, services: AppServices) -> 
             work.pending = can_ask_again and compute.would_be_slow(run)
             if not work.pending:
                 work.result, work.inside = await compute.all(run, LookInside(recipe=work.asked))
-                work.code = recipe_view(request, work.asked)
+            work.code = recipe_view(request, work.asked)
+            if not work.pending:
                 await _prove(work, form, query, compute)
                 compute.share()
     context = {
@@ -139,6 +146,7 @@ async def builder(request: Request, compute: Compute, services: AppServices) -> 
         "datasets": {name: services.catalog.info(name).title for name in BUILT_IN},
         "paired": work.result and paired_dots(work.result, "pair"),
         "link": link_text(work.draft.fields),
+        "start": _start_link(work.draft.fields["dataset"], challenge, services.catalog),
         "as_input": as_input,
     }
     return render(request, "builder/builder.html", context, 422 if work.draft.errors else form.status)

@@ -1,0 +1,176 @@
+// The address is a page's only state. A control changes the address, and everything else is drawn from it.
+(() => {
+  const LATE_AFTER_MS = 300;
+  const TYPING_PAUSE_MS = 600;
+  const MOST_UNDOS = 50;
+  const main = document.getElementById("main");
+  const form = main.querySelector("form[data-live], form[data-address]");
+  const queryOf = (controls) => String(new URLSearchParams(new FormData(controls)));
+
+  // A history entry holds its query with the defaults spelled out, and the queries that Undo goes back through.
+  let entry = { query: form ? queryOf(form) : location.search.slice(1), earlier: history.state?.earlier ?? [] };
+  let search = location.search;
+  let drawn = entry.query;
+  let request = null;
+  let typingIn = null;
+  let waitingClick = null;
+  let typingTimer, lateTimer;
+  if (form) history.replaceState(entry, "");
+
+  function go(query, { typedIn = null } = {}) {
+    query = String(query);
+    const sameWord = typedIn && typedIn === typingIn;
+    if (query !== entry.query) {
+      enter({ query, earlier: sameWord ? entry.earlier : [...entry.earlier, entry.query].slice(-MOST_UNDOS) }, typedIn, sameWord);
+    } else if (!typedIn) {
+      typingIn = null;
+      if (drawn === query && !request) showServersValues();
+      else if (request?.query !== query || request.isPreview) draw();
+    }
+  }
+
+  function undo() {
+    if (!entry.earlier.length) return false;
+    enter({ query: entry.earlier.at(-1), earlier: entry.earlier.slice(0, -1) });
+    return true;
+  }
+
+  function enter(next, typedIn = null, replace = false) {
+    history[replace ? "replaceState" : "pushState"](next, "", `${location.pathname}?${next.query}`);
+    arrive(next, typedIn);
+  }
+
+  function arrive(next, typedIn = null) {
+    [entry, search, typingIn, waitingClick] = [next, location.search, typedIn, null];
+    lab.dismiss();
+    showAddressValues();
+    main.dispatchEvent(new Event("lab:address", { bubbles: true }));
+    if (!typedIn) return draw();
+    abandon();
+    typingTimer = setTimeout(draw, TYPING_PAUSE_MS);
+  }
+
+  addEventListener("popstate", ({ state }) => {
+    if (!form) return;
+    // A jump within the page makes an entry with no state of its own.
+    if (!state && location.search === search) history.replaceState(entry, "");
+    else if (state?.query === entry.query) [entry, search] = [state, location.search];
+    else arrive(state?.earlier ? state : { query: location.search.slice(1), earlier: [] });
+  });
+
+  function abandon() {
+    request?.abort();
+    request = null;
+    clearTimeout(typingTimer);
+    if (main.dataset.state === "stopped") main.dataset.state = "late";
+    main.dataset.state ??= "behind";
+    lateTimer ??= setTimeout(() => (main.dataset.state = "late"), LATE_AFTER_MS);
+  }
+
+  function rest(state) {
+    request = null;
+    lateTimer = clearTimeout(lateTimer);
+    if (state) main.dataset.state = state;
+    else delete main.dataset.state;
+  }
+
+  function stop(message) {
+    rest("stopped");
+    drawn = waitingClick = null;
+    lab.notify(message, "Run it again", () => draw());
+  }
+
+  async function draw({ query = entry.query, isPreview = false, wait = false } = {}) {
+    abandon();
+    const own = (request = Object.assign(new AbortController(), { query, isPreview }));
+    try {
+      const response = await lab.fetch(`${location.pathname}?${query}${wait ? "&wait=1" : ""}`, {
+        headers: { Accept: "text/html", "HX-Request-Type": "partial" },
+        signal: own.signal,
+      });
+      const text = await response.text();
+      while (pressed && !isPreview) await pressed;
+      if (own !== request) return;
+      if (!isDrawable(response, text)) return stop(failure(response));
+      await htmx.swap({ text, target: main, sourceElement: main, swap: "innerMorph" });
+      if (own === request) finish(own);
+    } catch (error) {
+      if (own === request) stop(error.name === "AbortError" ? "Stopped. Your last change has no result." : "The answer did not arrive whole.");
+    }
+  }
+
+  function finish({ query, isPreview }) {
+    drawn = query;
+    if (!isPreview) showServersValues();
+    if (main.querySelector("[data-pending]")) draw({ wait: true });
+    else rest();
+    const link = waitingClick && document.getElementById(waitingClick);
+    if (link || !request) waitingClick = null;
+    link?.click();
+  }
+
+  // Anything else comes from a proxy, or from a fault of the lab's, and must not take the place of someone's work.
+  const isDrawable = (response, text) => response.status < 500 && text.startsWith("<title>");
+  const failure = ({ status }) => `The lab could not answer (error ${status}). What you entered is kept.`;
+
+  document.addEventListener("htmx:after:request", (event) => {
+    const { response, text, hx } = event.detail.ctx;
+    if (hx.redirect || isDrawable(response, text)) return;
+    event.preventDefault();
+    lab.notify(failure(response));
+  });
+
+  function showAddressValues() {
+    const query = new URLSearchParams(entry.query);
+    for (const control of main.querySelectorAll("form[data-live] [name], form[data-address] [name]")) {
+      if (control.matches("[type=radio], [type=checkbox]")) control.checked = query.getAll(control.name).includes(control.value);
+      else if (query.has(control.name) && control !== typingIn && control.type !== "hidden") control.value = query.get(control.name);
+    }
+  }
+
+  // A morph leaves a field alone while it has the focus. Only a word that is being typed should be spared.
+  function showServersValues() {
+    for (const field of main.querySelectorAll("form :is([type=text], [type=range]):not(.stale *)")) {
+      if (field !== typingIn && field.value !== field.defaultValue) field.value = field.defaultValue;
+    }
+  }
+
+  // An answer waits while a button is down, so that nothing moves under a click or a drag.
+  let pressed = null;
+  let lift = () => {};
+  addEventListener("pointerdown", (event) => {
+    if (!event.button && !event.target.closest?.("select")) pressed ??= new Promise((resolve) => (lift = resolve));
+  });
+  for (const type of ["pointerup", "pointercancel", "pointermove", "contextmenu", "blur"]) {
+    addEventListener(type, (event) => {
+      if (!pressed || (type === "pointermove" && event.buttons)) return;
+      pressed = null;
+      setTimeout(lift);
+    });
+  }
+
+  // A link that the server made from the result is followed only once it has caught up with the address.
+  document.addEventListener("click", (event) => {
+    const link = event.target.closest?.("a[data-from-result]");
+    if (!link || !form || (drawn === entry.query && !link.closest(".stale"))) return;
+    event.preventDefault();
+    event.stopPropagation();
+    if (drawn === entry.query) return lab.notify("That belongs to an earlier result. First change the value that is marked in red.");
+    waitingClick = link.id;
+    if (!request) draw();
+  }, true);
+
+  if (main.querySelector("[data-pending]")) draw({ wait: true });
+
+  lab.address = {
+    go,
+    undo,
+    queryOf,
+    retry: () => draw({ wait: true }),
+    preview: (query) => draw({ query, isPreview: true }),
+    query: () => new URLSearchParams(entry.query),
+    canUndo: () => entry.earlier.length > 0,
+    isPreviewing: () => Boolean(request?.isPreview),
+    isTypingIn: (field) => field === typingIn,
+  };
+})();
