@@ -138,16 +138,17 @@
   // An answer waits while a button is down, so that nothing moves under a click or a drag.
   let pressed = null;
   let lift = () => {};
-  addEventListener("pointerdown", (event) => {
-    if (!event.button && !event.target.closest?.("select")) pressed ??= new Promise((resolve) => (lift = resolve));
-  });
-  for (const type of ["pointerup", "pointercancel", "pointermove", "contextmenu", "blur"]) {
-    addEventListener(type, (event) => {
-      if (!pressed || (type === "pointermove" && event.buttons)) return;
+  function notePointer(event) {
+    if (event.type === "pointerdown") {
+      if (!event.button && !event.target.closest?.("select")) pressed ??= new Promise((resolve) => (lift = resolve));
+    } else if (pressed && !(event.type === "pointermove" && event.buttons)) {
       pressed = null;
       setTimeout(lift);
-    });
+    }
   }
+  // Caught on the way down, because a drag keeps these events from bubbling.
+  for (const type of ["pointerdown", "pointerup", "pointercancel", "pointermove", "contextmenu"]) addEventListener(type, notePointer, true);
+  addEventListener("blur", notePointer);
 
   // A link that the server made from the result is followed only once it has caught up with the address.
   document.addEventListener("click", (event) => {

@@ -1,65 +1,13 @@
 import json
-from urllib.parse import parse_qs, quote, urlsplit
+from urllib.parse import quote
 
+import pytest
 from playwright.sync_api import expect
 
+from tests.browser.dragging import check, finger_drag, glide, grip, in_link, mouse_drag, open_builder, spot, step
 from tests.browsing import settled, visit
 from tests.building import block, body, slow_body
 from tests.server import wait_until
-
-
-def open_builder(page, recipe):
-    return visit(page, f"/builder?recipe={quote(json.dumps(recipe))}")
-
-
-def in_link(page):
-    return json.loads(parse_qs(urlsplit(settled(page).url).query)["recipe"][0])
-
-
-def check(page, order, findings):
-    assert [step["block"] for step in in_link(page)["steps"]] == order
-    assert page.locator("#steps > li").evaluate_all("all => all.map(li => li.dataset.block)") == order
-    assert page.locator(".finding").evaluate_all("all => all.map(one => one.dataset.code)") == findings
-
-
-def grip(page, name):
-    return page.locator(f"#steps [data-block={name}] [data-grip]")
-
-
-def spot(locator, down=0.5):
-    box = locator.bounding_box()
-    return box["x"] + box["width"] / 2, box["y"] + box["height"] * down
-
-
-def glide(page, start, end, move):
-    """Sortable looks under the pointer every 50 ms, so a drag has to take its time."""
-    for i in range(1, 9):
-        move(*(a + (b - a) * i / 8 for a, b in zip(start, end, strict=True)))
-        page.wait_for_timeout(60)
-    page.wait_for_timeout(250)
-
-
-def mouse_drag(page, start, end):
-    page.mouse.move(*start)
-    page.mouse.down()
-    glide(page, start, end, page.mouse.move)
-    page.mouse.up()
-
-
-def finger_drag(page, start, end):
-    session = page.context.new_cdp_session(page)
-
-    def touch(kind, *points):
-        session.send("Input.dispatchTouchEvent", {"type": kind, "touchPoints": [{"x": x, "y": y} for x, y in points]})
-
-    touch("touchStart", start)
-    page.wait_for_timeout(300)
-    glide(page, start, end, lambda x, y: touch("touchMove", (x, y)))
-    touch("touchEnd")
-
-
-def step(page, name):
-    return page.locator(f"#steps > [data-block={name}]")
 
 
 def test_build_break_and_mend_by_mouse(new_page):
@@ -71,9 +19,15 @@ def test_build_break_and_mend_by_mouse(new_page):
     expect(step(page, "minmax_scaler")).to_contain_text("133 training + 45 test rows")
     mouse_drag(page, spot(grip(page, "split")), spot(step(page, "minmax_scaler"), 0.1))
     check(page, ["split", "minmax_scaler", "knn"], [])
-    mouse_drag(page, spot(grip(page, "minmax_scaler")), spot(page.locator("#verdict")))
+    start = spot(grip(page, "minmax_scaler"))
+    page.mouse.move(*start)
+    page.mouse.down()
+    glide(page, start, (start[0] + 40, start[1]), page.mouse.move)
+    glide(page, start, spot(page.get_by_text("Drop here to remove")), page.mouse.move)
+    page.mouse.up()
     check(page, ["split", "knn"], [])
-    page.get_by_role("button", name="Undo").click()
+    expect(page.locator("#activity")).to_contain_text("Min-max scaler removed.")
+    page.locator("#activity").get_by_role("button", name="Undo").click()
     check(page, ["split", "minmax_scaler", "knn"], [])
     expect(page.locator("#palette [data-block]")).to_have_count(21)
 
@@ -132,7 +86,8 @@ def test_parameters_and_grids_are_edited_on_the_block(page):
     settled(page).get_by_label("Setting to search, line 1").select_option("scaler")
     assert in_link(page)["steps"][3] == block("knn", n_neighbors=3)
     assert "none" in in_link(page)["steps"][1]["grid"]["scaler"]
-    expect(page.locator("#facts")).to_contain_text("scaler = ")
+    expect(page.locator("#search tbody tr")).to_have_count(5)
+    expect(page.locator("#search .marked")).to_contain_text("picked")
     page.get_by_label("Setting to search, line 2").select_option("knn.n_neighbors")
     settled(page).get_by_role("button", name="Add Ridge").click()
     check(page, ["split", "cross_validate", "standard_scaler", "ridge"], [])
@@ -166,10 +121,77 @@ def test_a_challenge_is_marked_and_remembered(page):
     expect(page.locator("#challenge-list .badge:visible")).to_have_count(1)
 
 
-def test_a_slow_run_shows_progress_and_can_be_cancelled(page, server):
+def test_a_slow_run_shows_progress_and_can_be_cancelled(new_page, server):
+    page = new_page(360, 740)
     page.goto(f"/builder?recipe={quote(json.dumps(slow_body()))}")
     expect(page.locator("#steps > li")).to_have_count(2)
     expect(page.locator("#activity-progress")).to_be_visible()
     page.get_by_role("button", name="Cancel").click()
     expect(page.locator("#activity")).to_contain_text("Stopped")
+    assert "Running" not in page.locator("body").inner_text()
     wait_until(lambda: server.health()["running"] == 0)
+
+
+def test_a_near_miss_lands_in_the_nearest_slot(new_page):
+    honest = ["split", "standard_scaler", "knn"]
+    page = open_builder(new_page(1366, 900), body("wine", *honest, splits=2))
+    steps = page.locator("#steps").bounding_box()
+    left, top, bottom = steps["x"], steps["y"], steps["y"] + steps["height"]
+    for end, order in [
+        ((left + 200, top - 4), ["standard_scaler", "split", "knn"]),
+        (spot(page.locator("#data")), ["standard_scaler", "split", "knn"]),
+        ((left - 3, top + 10), ["standard_scaler", "split", "knn"]),
+        ((left + 200, bottom + 5), ["split", "knn", "standard_scaler"]),
+    ]:
+        mouse_drag(page, spot(grip(page, "standard_scaler")), end)
+        assert [one["block"] for one in in_link(page)["steps"]] == order
+        page.locator("#undo").click()
+        check(page, honest, [])
+    mouse_drag(page, spot(grip(page, "standard_scaler")), (1350, 60))
+    mouse_drag(page, spot(page.locator("#palette [data-block=pca]")), spot(page.locator("#palette [data-block=svm]")))
+    check(page, honest, [])
+    mouse_drag(page, spot(page.locator("#palette [data-block=pca]")), (left + 200, bottom + 5))
+    assert [one["block"] for one in in_link(page)["steps"]] == [*honest, "pca"]
+
+
+def test_a_swipe_on_a_title_scrolls(new_page):
+    page = visit(new_page(360, 740, has_touch=True, is_mobile=True), "/builder")
+    x, y = spot(step(page, "standard_scaler").locator(".step-title"))
+    finger_drag(page, (x, y), (x, y - 250), rest=0)
+    page.wait_for_function("() => scrollY > 100")
+    expect(page.locator("#steps > li")).to_have_count(3)
+    assert page.url.endswith("/builder")
+
+
+def test_a_double_click_acts_once(page):
+    open_builder(page, body("wine", "split", "standard_scaler", "minmax_scaler", "knn", splits=2))
+    page.get_by_label("Remove Standard scaler").dblclick()
+    check(page, ["split", "minmax_scaler", "knn"], [])
+    page.get_by_label("Move Min-max scaler up").dblclick()
+    check(page, ["minmax_scaler", "split", "knn"], ["fit_before_split"])
+    page.get_by_role("button", name="Add PCA").dblclick()
+    check(page, ["minmax_scaler", "split", "pca", "knn"], ["fit_before_split"])
+
+
+@pytest.mark.parametrize(("model", "label", "name"), [("mlp", "alpha", "alpha"), ("svm", "gamma", "gamma")])
+def test_a_typed_value_stays_with_its_setting(page, model, label, name):
+    small = {"hidden_layer_sizes": [2]} if model == "mlp" else {}
+    open_builder(page, body("wine", "split", block(model, **small), splits=1))
+    step(page, model).get_by_text("Look inside").click()
+    page.get_by_label(label, exact=True).fill("0,5")
+    page.keyboard.press("Enter")
+    settled(page).get_by_label("Method").select_option("stratified")
+    assert in_link(page)["steps"][1] == block(model, **small, **{name: 0.5})
+    expect(step(page, model).locator("summary")).to_contain_text(f"{label}: 0.5")
+
+
+def test_a_click_straight_after_typing_uses_what_was_typed(page):
+    open_builder(page, body("wine", "standard_scaler", "split", "knn", splits=2))
+    page.get_by_label("Neighbours (k)").fill("49")
+    page.get_by_role("link", name="Move it below the split").click()
+    expect(page.locator(".finding")).to_have_count(0)
+    assert in_link(page)["steps"] == [block("split"), block("standard_scaler"), block("knn", n_neighbors=49)]
+    page.get_by_label("Neighbours (k)").fill("48")
+    with page.expect_download() as download:
+        page.get_by_role("link", name="Download script").click()
+    assert "n_neighbors=48" in download.value.path().read_text()

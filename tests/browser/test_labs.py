@@ -104,6 +104,26 @@ def test_a_page_waits_out_a_full_lab_and_a_lost_network(page):
     expect(page.locator("#activity")).to_be_hidden()
 
 
+@pytest.mark.parametrize(
+    "answer", [{"status": 500, "body": "Internal Server Error"}, {"status": 414, "body": "<html>"}]
+)
+def test_an_answer_that_is_not_the_labs_replaces_nothing(page, answer):
+    dots = chosen_dots(visit(page, "/labs/penguins"))
+    page.route("**/labs/penguins?*", lambda route: route.fulfill(**answer), times=1)
+    page.get_by_label("No scaler").check()
+    expect(page.locator("#activity")).to_contain_text(f"error {answer['status']}")
+    expect(page.locator(".dots-row.chosen .dot")).to_have_count(len(dots))
+    page.get_by_role("button", name="Run it again").click()
+    expect(page.locator(".headline")).to_contain_text("With no scaler")
+
+
+def test_a_closed_fold_names_the_model_in_use(page):
+    expect(visit(page, "/labs/penguins?model=ridge").locator("#in-use")).to_have_text(
+        "Standard scaler · Ridge · 20 splits"
+    )
+    expect(page.locator("#in-use")).to_be_visible()
+
+
 def test_a_slow_link_shows_progress_and_then_opens(page):
     page.goto("/labs/penguins?model=forest&splits=8")
     expect(page.locator(".dots-row.chosen .dot")).to_have_count(8, timeout=90_000)
