@@ -11,6 +11,7 @@
   let entry = { query: form ? queryOf(form) : location.search.slice(1), earlier: history.state?.earlier ?? [] };
   let search = location.search;
   let drawn = entry.query;
+  let untouched = entry.query;
   let request = null;
   let typingIn = null;
   let waitingClick = null;
@@ -29,6 +30,16 @@
     }
   }
 
+  // An answer can bring or take away controls, and that alone is no change.
+  function submit(live, options) {
+    go(queryOf(live) === untouched ? entry.query : queryOf(live), options);
+  }
+
+  function noteControls() {
+    const live = main.querySelector("form[data-live]");
+    untouched = live && queryOf(live);
+  }
+
   function undo() {
     if (!entry.earlier.length) return false;
     enter({ query: entry.earlier.at(-1), earlier: entry.earlier.slice(0, -1) });
@@ -44,6 +55,7 @@
     [entry, search, typingIn, waitingClick] = [next, location.search, typedIn, null];
     lab.dismiss();
     showAddressValues();
+    noteControls();
     main.dispatchEvent(new Event("lab:address", { bubbles: true }));
     if (!typedIn) return draw();
     abandon();
@@ -101,7 +113,10 @@
 
   function finish({ query, isPreview }) {
     drawn = query;
-    if (!isPreview) showServersValues();
+    if (!isPreview) {
+      showServersValues();
+      noteControls();
+    }
     if (main.querySelector("[data-pending]")) draw({ wait: true });
     else rest();
     const link = waitingClick && document.getElementById(waitingClick);
@@ -166,9 +181,9 @@
   lab.address = {
     go,
     undo,
-    queryOf,
+    submit,
     retry: () => draw({ wait: true }),
-    preview: (query) => draw({ query, isPreview: true }),
+    preview: (live) => draw({ query: queryOf(live), isPreview: true }),
     query: () => new URLSearchParams(entry.query),
     canUndo: () => entry.earlier.length > 0,
     isPreviewing: () => Boolean(request?.isPreview),

@@ -53,6 +53,8 @@
     drag = null;
     byId("bin").hidden = true;
     showLanding();
+    // Sortable swallows the click that follows a drag. Where none comes, it would swallow the person's next one.
+    setTimeout(() => document.dispatchEvent(new MouseEvent("click")));
     if (slot === "bin") remove(from);
     else if (slot !== null && from < 0) add(item.dataset.block, slot);
     else if (slot !== null) move(from, slot > from ? slot - 1 : slot);

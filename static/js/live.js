@@ -12,7 +12,7 @@
     if (form.elements[name]) form.elements[name].value = value;
   }
 
-  const submit = (form, options) => lab.address.go(lab.address.queryOf(form), options);
+  const { submit } = lab.address;
 
   // Reruns a form while something is being dragged. The address changes when it is let go.
   let slideTimer = null;
@@ -21,7 +21,7 @@
       slideTimer = null;
       // Waiting for the answer under way keeps a steady drag from cancelling every one of them.
       if (lab.address.isPreviewing()) slide(form);
-      else lab.address.preview(lab.address.queryOf(form));
+      else lab.address.preview(form);
     }, SLIDE_EVERY_MS);
   }
 
