@@ -16,7 +16,7 @@
     if (drag.cancelled) return null;
     if (from >= 0 && isOver(byId("bin"))) return "bin";
     if (from < 0 && isOver(byId("palette"))) return null;
-    if (!["intro", "data", "steps"].some((id) => isOver(byId(id), NEAR_PIXELS))) return null;
+    if (!["data", "steps"].some((id) => isOver(byId(id), NEAR_PIXELS))) return null;
     // A block that is moved onto another goes past it. A new one takes the nearer edge.
     const slot = items().filter((item, index) => {
       const { top, bottom } = item.getBoundingClientRect();
