@@ -5,6 +5,8 @@ import os
 import pytest
 from axe_playwright_python.sync_playwright import Axe
 
+PLAIN_HOST = "school-lab.test"
+"""Chromium takes this made-up name to loopback, but does not trust it as it trusts localhost."""
 ALL_RULES = {"rules": {"target-size": {"enabled": True}}}
 COLOUR_RULES = {"runOnly": ["color-contrast", "link-in-text-block"]}
 RUN_AXE = """async (options) => (await axe.run({...options, resultTypes: ["violations"], preload: false})).violations

@@ -7,7 +7,7 @@ from hypothesis import HealthCheck, settings
 from playwright.sync_api import expect, sync_playwright
 
 import leaklab.engine.run  # noqa: F401  (loads the thread pools that are limited below)
-from tests.browsing import skip_or_fail
+from tests.browsing import PLAIN_HOST, skip_or_fail
 from tests.server import Server
 
 settings.register_profile(
@@ -20,6 +20,8 @@ expect.set_options(timeout=30_000)
 CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
 # Each new profile would otherwise start processes for browser controls that no test sees, which triples its cost.
 CHROMIUM_FLAGS = [
+    f"--host-resolver-rules=MAP {PLAIN_HOST} 127.0.0.1",
+    "--no-proxy-server",
     "--disable-background-networking",
     "--disable-gpu",
     "--disable-software-rasterizer",
