@@ -101,3 +101,8 @@ def test_a_block_is_refused_by_its_titles_and_without_json(step, message):
     with pytest.raises(ValidationError) as refusal:
         Recipe.model_validate(body("wine", step, "knn"))
     assert message in explain_on_page(refusal.value.errors(), Recipe)[0].message
+
+
+def test_the_api_calls_an_empty_list_empty_and_keeps_its_field_name(http):
+    refusal = http.post("/api/v1/runs", json=body("wine", "split", "knn", features=[])).json()
+    assert refusal["detail"].startswith("features cannot be empty.")
