@@ -5,7 +5,7 @@ import platform
 import subprocess
 import sys
 
-from leaklab.cli import THREAD_VARIABLES
+from leaklab.commands.serve import THREAD_VARIABLES
 from leaklab.settings import usable_cores
 
 if __name__ == "__main__":

@@ -1,1 +1,23 @@
 """Leak Lab shows what feature scaling, splitting and pipelines really do, by running them."""
+
+from importlib import import_module
+from typing import TYPE_CHECKING
+
+# Each public name, and the module that holds it. They load on first use, because scikit-learn takes seconds to import.
+# No module beside this file may share a public name: importing it would replace the function.
+_HOMES = {
+    "LabError": "leaklab.engine.errors",
+}
+__all__ = ["LabError"]
+
+if TYPE_CHECKING:
+    from leaklab.engine.errors import LabError
+else:
+
+    def __getattr__(name: str) -> object:
+        if name not in _HOMES:
+            raise AttributeError(f"module 'leaklab' has no attribute {name!r}")
+        return getattr(import_module(_HOMES[name]), name)
+
+    def __dir__() -> list[str]:
+        return sorted({*globals(), *_HOMES})

@@ -1,46 +1,54 @@
-"""The `leaklab` command."""
+"""The `leaklab` command. It picks a module of `commands`, and imports no other."""
 
 import argparse
+import io
 import os
+import sys
 from collections.abc import Sequence
-from importlib.metadata import version
+from importlib import import_module
 
-from pydantic import ValidationError
+from leaklab.commands import CANNOT_RUN, SUBCOMMANDS
+from leaklab.engine.errors import LabError
 
-from leaklab.settings import Settings
-
-THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
+INTERRUPTED = 130
 
 
-def read_settings(arguments: Sequence[str] | None = None) -> Settings:
+def main(arguments: Sequence[str] | None = None) -> None:
+    words = list(sys.argv[1:] if arguments is None else arguments)
+    if words and words[0] in SUBCOMMANDS:
+        sys.exit(_subcommand(words[0], words[1:]))
+    from leaklab.commands import serve
+
+    serve.main(words)
+
+
+def _subcommand(name: str, arguments: Sequence[str]) -> int:
+    command = import_module(f"leaklab.commands.{name}")
     parser = argparse.ArgumentParser(
-        prog="leaklab",
-        description="Serve Leak Lab. Each option is also a variable: --data-dir is LEAKLAB_DATA_DIR.",
-        argument_default=argparse.SUPPRESS,
+        prog=f"leaklab {name}",
+        description=SUBCOMMANDS[name],
+        epilog="Exits with 0 when nothing is found, 1 on a finding, and 2 when it cannot run.",
     )
-    parser.add_argument("--version", action="version", version=version("leaklab"))
-    for name, field in Settings.model_fields.items():
-        default = field.get_default(call_default_factory=True)
-        flag, text = (
-            f"--{name.replace('_', '-')}",
-            f"{field.description} Default: {default if default != '' else 'none'}",
-        )
-        if field.annotation is bool:
-            parser.add_argument(flag, action=argparse.BooleanOptionalAction, help=text)
-        else:
-            parser.add_argument(flag, metavar=name.rpartition("_")[2].upper(), help=text.replace("%", "%%"))
+    command.add_arguments(parser)
+    options = parser.parse_intermixed_args(arguments)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="replace")
     try:
-        return Settings(**vars(parser.parse_args(arguments)))
-    except ValidationError as error:
-        problem = error.errors()[0]
-        name, reason = str(problem["loc"][0]), problem["msg"].removeprefix("Value error, ")
-        parser.error(f"--{name.replace('_', '-')} (LEAKLAB_{name.upper()}) is {problem['input']!r}: {reason}")
-
-
-def main() -> None:
-    settings = read_settings()
-    # Each worker has one core. NumPy reads these when it is first imported, hence the late import.
-    os.environ.update(dict.fromkeys(THREAD_VARIABLES, "1"))
-    from leaklab.web.server import serve
-
-    serve(settings)
+        code: int = command.run(options)
+        sys.stdout.flush()
+        return code
+    except KeyboardInterrupt:
+        return INTERRUPTED
+    except BrokenPipeError:
+        # The reader has left, as `head` does. Python would complain when it flushes at exit.
+        os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
+        return CANNOT_RUN
+    except LabError as error:
+        problem = error.message
+    except OSError as error:
+        problem = f"{error.filename}: {error.strerror}." if error.filename else str(error)
+    except Exception as error:
+        # Python's own exit code would be 1, which means a finding.
+        problem = f"Leak Lab failed, through no fault of yours ({type(error).__name__}: {error})."
+    print(f"{parser.prog}: {problem}", file=sys.stderr)
+    return CANNOT_RUN

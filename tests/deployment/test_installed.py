@@ -18,7 +18,7 @@ import httpx
 import pytest
 from playwright.sync_api import expect
 
-from leaklab.cli import read_settings
+from leaklab.commands.serve import read_settings
 from leaklab.settings import Settings
 from tests.browsing import skip_or_fail, visit
 from tests.building import block, body

@@ -1,0 +1,9 @@
+"""One module for each subcommand, with `add_arguments(parser)` and `run(options)`, which returns the exit code.
+
+A module imports what is slow inside `run`, so that `--help` answers at once.
+"""
+
+NOTHING_FOUND, FOUND, CANNOT_RUN = 0, 1, 2
+
+SUBCOMMANDS: dict[str, str] = {}
+"""Each module's name, and its line in `leaklab --help`."""
