@@ -9,7 +9,7 @@ lab.follow = async (address, token, { onEvent, onLost, onRefused }) => {
     wake();
   };
   addEventListener("online", renew);
-  document.addEventListener("visibilitychange", () => document.hidden || renew());
+  document.addEventListener("visibilitychange", renew);
 
   function dispatch(block) {
     const lines = block.split("\n");
@@ -18,6 +18,11 @@ lab.follow = async (address, token, { onEvent, onLost, onRefused }) => {
   }
 
   for (let failures = 0; ; failures++) {
+    // A browser has six connections to a host, so six hidden tabs that kept their streams would block every other page.
+    while (document.hidden) {
+      await new Promise((resolve) => (wake = resolve));
+      failures = 0;
+    }
     connection = new AbortController();
     let watchdog = setTimeout(renew, SILENCE_MS);
     try {
@@ -36,7 +41,7 @@ lab.follow = async (address, token, { onEvent, onLost, onRefused }) => {
     } finally {
       clearTimeout(watchdog);
     }
-    if (failures) onLost();
+    if (failures && !document.hidden) onLost();
     await new Promise((resolve) => setTimeout((wake = resolve), Math.min(300 * 2 ** failures, 3000) * (0.5 + Math.random())));
   }
 };

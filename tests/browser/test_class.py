@@ -12,6 +12,11 @@ def press(page, name):
     page.get_by_role("button", name=name).click()
 
 
+def start(teacher, activity):
+    press(teacher, "Activities")
+    press(teacher, activity)
+
+
 def cloud(page):
     return page.locator("#cloud-1 .dot").evaluate_all("dots => dots.map(dot => dot.getAttribute('cx'))")
 
@@ -24,6 +29,7 @@ def check_accessible(*pages):
 def test_a_teacher_and_three_students_play_everything_across_a_restart(new_page, tmp_path):
     with Server(tmp_path) as server:
         teacher = new_page(base_url=server.url)
+        teacher.on("dialog", lambda dialog: dialog.accept())
         teacher.goto("/class")
         check_accessible(teacher)
         press(teacher, "Open a room")
@@ -46,8 +52,7 @@ def test_a_teacher_and_three_students_play_everything_across_a_restart(new_page,
         students[1].goto("/class")
         students[1].get_by_role("link", name=f"Back to room {code}").click()
 
-        teacher.get_by_label("Predict, then reveal").select_option(QUESTION.id)
-        press(teacher, "Ask the room")
+        start(teacher, QUESTION.text)
         for student in students[:2]:
             student.locator(".ballot button").nth(1).click()
         expect(teacher.locator("#answered")).to_have_text("2")
@@ -68,7 +73,7 @@ def test_a_teacher_and_three_students_play_everything_across_a_restart(new_page,
         expect(teacher.locator("#evidence .dot").first).to_be_visible()
         check_accessible(teacher, students[0])
 
-        press(teacher, "Start the splits")
+        start(teacher, "Start the splits: penguins")
         for student in students:
             press(student, "Run my split")
         expect(teacher.locator("#cloud-1 .dot")).to_have_count(3)
@@ -82,7 +87,7 @@ def test_a_teacher_and_three_students_play_everything_across_a_restart(new_page,
         assert all(now != then for now, then in zip(cloud(teacher), before, strict=True))
         check_accessible(teacher, students[0])
 
-        press(teacher, "Beat the test set")
+        start(teacher, "Start a new contest")
         for student, model in zip(students, ("knn", "tree", "svm"), strict=True):
             student.get_by_label("Model").select_option(model)
             student.get_by_label("3", exact=True).uncheck()
@@ -94,17 +99,19 @@ def test_a_teacher_and_three_students_play_everything_across_a_restart(new_page,
         press(teacher, "unseal")
         for page in (teacher, *students):
             expect(page.locator("#board .honest:is(b)")).to_have_count(3)
-        teacher.once("dialog", lambda dialog: dialog.dismiss())
-        press(teacher, "Beat the test set")
-        teacher.locator("#manage summary").click()
         check_accessible(teacher)
+        for panel in ("Activities", "Students"):
+            press(teacher, panel)
+            check_accessible(teacher)
+        expect(teacher.locator("#seat-2")).to_contain_text("Have we met before?")
 
         press(teacher, "Remove the nickname two")
         expect(students[1].locator("#seat b")).to_have_text("Student 2")
+        expect(students[1].locator("#renamed")).to_contain_text("removed your nickname")
         expect(teacher.locator("#board tbody tr")).to_have_count(3)
         with teacher.expect_download() as download:
             press(teacher, "Download answers")
         assert len(download.value.path().read_text(encoding="utf-8").splitlines()) == 4
-        teacher.once("dialog", lambda dialog: dialog.accept())
         press(teacher, "Delete the room")
-        expect(students[2].locator("#code-error")).to_contain_text("no room with the code")
+        expect(students[2].locator("#ended")).to_contain_text("The teacher has deleted")
+        expect(students[2].get_by_role("link", name="Back to room")).to_have_count(0)

@@ -83,10 +83,15 @@ def test_in_a_class_room_through_each_activity(new_page):
     student.get_by_label("Nickname").fill("Ada")
     for page, button, then_shown in [
         (student, "Join", "#seat b"),
-        (teacher, "Ask the room", ".ballot"),
-        (teacher, "Start the splits", "text=Run my split"),
-        (teacher, "Beat the test set", "#entry"),
+        (teacher, "Students", "#seat b"),
+        (teacher, "QR code", "#seat b"),
+        (teacher, "Activities", "#seat b"),
+        (teacher, "grams. What happens", ".ballot"),
+        (teacher, "Start the splits: penguins", "text=Run my split"),
+        (teacher, "Start a new contest", "#entry"),
     ]:
+        if button.startswith("Start"):
+            page.get_by_role("button", name="Activities").click()
         page.get_by_role("button", name=button).click()
         expect(student.locator(then_shown)).to_be_visible()
         faults += [f"after {button}, {fault}" for fault in out_of_reach(teacher) + out_of_reach(student)]

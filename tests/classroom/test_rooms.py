@@ -1,3 +1,4 @@
+import asyncio
 import csv
 import io
 import json
@@ -6,11 +7,13 @@ import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from statistics import fmean
 
+import httpx
 import pytest
 
-from leaklab.classroom import contest
+from leaklab.classroom import contest_scoring as contest
+from leaklab.classroom.activities.contest import LEADERS
+from leaklab.classroom.nicknames import NICKNAME_LENGTH
 from leaklab.classroom.rooms import Rooms
-from leaklab.classroom.views import LEADERS
 from leaklab.course.challenges import CHALLENGES
 from leaklab.course.lessons.questions import QUESTIONS
 from leaklab.engine.errors import NotFoundError
@@ -19,30 +22,12 @@ from leaklab.settings import Settings
 from leaklab.store.database import Database
 from leaklab.store.migrations import MIGRATIONS
 from leaklab.web.addresses import network_addresses
+from leaklab.web.app import create_app
+from leaklab.web.pages import classroom as pages
+from tests.classroom.people import Person, open_room
 
 QUESTION = QUESTIONS["island-by-island"]
 ASK = {"kind": "predict", "question": QUESTION.id}
-
-
-class Person:
-    def __init__(self, http, code, token, seed=None):
-        self.http, self.code, self.token, self.seed = http, code, token, seed
-        self.headers = {"Authorization": f"Bearer {token}"}
-
-    def __call__(self, method, path="", body=None):
-        return self.http.request(method, f"/api/v1/rooms/{self.code}{path}", json=body, headers=self.headers)
-
-    def view(self):
-        return self("GET").raise_for_status().json()
-
-    def admit(self, nickname=None):
-        joined = self.http.post(f"/api/v1/rooms/{self.code}/students", json={"nickname": nickname}).json()
-        return Person(self.http, self.code, joined["token"], joined["seed"])
-
-
-def open_room(http):
-    room = http.post("/api/v1/rooms").raise_for_status().json()
-    return Person(http, room["code"], room["teacher_token"])
 
 
 @pytest.fixture
@@ -111,14 +96,14 @@ def test_sealed_rows_are_out_of_reach_until_the_teacher_opens_them(teacher, http
 def test_the_leaders_fall_in_every_simulated_class():
     rng = random.Random(0)
     pool = [
-        contest.Entry(
+        contest.ContestEntry(
             sensors=rng.sample(range(1, 11), rng.randint(2, 10)),
             model=rng.choice(list(contest.KNOBS)),
             flexibility=rng.randint(1, 10),
         )
         for _ in range(240)
     ]
-    pool[0] = contest.Entry()
+    pool[0] = contest.ContestEntry()
     scores = list(zip(contest.score_entries(pool), contest.score_entries(pool, sealed_seed=7), strict=True))
     # The shared rows are not easy in themselves: without choosing by them, they score as the sealed rows do.
     assert abs(fmean(shared - sealed for shared, sealed in scores)) < 0.025
@@ -136,6 +121,7 @@ def test_the_leaders_fall_in_every_simulated_class():
         ("PUT", "/activity", ASK),
         ("POST", "/close", None),
         ("POST", "/reveal", None),
+        ("POST", "/resume", None),
         ("PATCH", "", {"locked": True}),
         ("DELETE", "", None),
         ("DELETE", "/students/1/nickname", None),
@@ -164,6 +150,55 @@ def test_the_export_has_a_row_for_each_student_and_nicknames_stay_text(teacher):
         ("", "", "0"),
     ]
     assert teacher.view()["mended"]["same-patient"] == 1
+    assert [seat["mended"] for seat in teacher.view()["roster"]] == [[], ["same-patient"], []]
+
+
+def test_no_two_students_go_by_one_name(teacher):
+    long = "x" * NICKNAME_LENGTH
+    wanted = ["Sam", "sam", "S\u200bam", "Sam (5)", "Sam", "Student 7", None, long, long]
+    names = [teacher.admit(nickname).view()["you"]["name"] for nickname in wanted]
+    assert names[:7] == ["Sam", "sam (2)", "S\u200bam (3)", "Sam (5)", "Sam (5.2)", "Student 7 (6)", "Student 7"]
+    assert names[7:] == [long, long[:-4] + " (9)"]
+
+
+def test_an_entry_that_is_sent_again_counts_once(teacher):
+    student = teacher.admit()
+    teacher("PUT", "/activity", {"kind": "contest"})
+
+    def send(key, **entry):
+        return student("POST", "/entries", entry, **{"Idempotency-Key": key})
+
+    assert [send(key).json()["tries"] for key in "aaba"] == [1, 1, 2, 2]
+    assert send("a", flexibility=1).json()["tries"] == 3
+    teacher("POST", "/close")
+    assert (send("b").status_code, send("c").status_code) == (200, 409)
+
+
+def test_a_contest_that_was_left_can_be_resumed_and_unsealed(teacher):
+    student = teacher.admit()
+    teacher("PUT", "/activity", {"kind": "contest"})
+    score = student("POST", "/entries", {}).json()["score"]
+    assert (teacher.view()["can_resume"], teacher("POST", "/resume").status_code) == (False, 409)
+    for activity in (ASK, {"kind": "contest"}):
+        assert teacher("PUT", "/activity", activity).json()["can_resume"]
+    assert teacher("POST", "/resume").json()["round"]["board"]["leaders"][0]["score"] == score
+    assert student("POST", "/entries", {}).json()["tries"] == 2
+    assert teacher("POST", "/reveal").json()["round"]["board"]["leaders"][0]["sealed_score"] > 0.5
+    assert not teacher("PUT", "/activity", ASK).json()["can_resume"]
+
+
+def test_a_removed_nickname_and_a_deleted_room_are_in_none_of_the_stores_files(tmp_path):
+    def stored():
+        return b"".join(path.read_bytes() for path in tmp_path.iterdir())
+
+    rooms = Rooms(Database(tmp_path), hours=1)
+    code = rooms.create()[0]
+    for nickname in ("rude word", "polite word"):
+        rooms.join(code, nickname)
+    rooms.remove_nickname(code, 1)
+    assert (b"rude word" in stored(), b"polite word" in stored()) == (False, True)
+    rooms.delete(code)
+    assert b"polite word" not in stored()
 
 
 def test_lock_rename_and_delete(teacher, http, server):
@@ -178,8 +213,9 @@ def test_lock_rename_and_delete(teacher, http, server):
         assert json.loads(next(lines).removeprefix("data: "))["locked"]
         teacher("DELETE")
         assert next(lines) == "event: gone"
-    assert "no room with the code" in student("GET").json()["detail"]
-    assert "no room with the code" in http.get(f"/class/{teacher.code}").text
+    assert (student("GET").status_code, "has deleted room" in student("GET").json()["detail"]) == (404, True)
+    assert "has deleted room" in http.get(f"/class/{teacher.code}").text
+    assert "no room with the code" in http.get("/class/AAAAA").text
     assert [secret for secret in (teacher.token, student.token, teacher.code, "rude") if secret in server.log] == []
 
 
@@ -189,6 +225,8 @@ def test_an_expired_room_says_so_and_is_swept(tmp_path):
     with pytest.raises(NotFoundError, match="expires after"):
         rooms.join(code, None)
     rooms.sweep()
+    with pytest.raises(NotFoundError, match="has expired"):
+        rooms.join(code, None)
     assert sqlite3.connect(tmp_path / "leaklab.sqlite3").execute("SELECT count(*) FROM rounds").fetchone() == (0,)
 
 
@@ -208,3 +246,14 @@ def test_the_qr_code_needs_an_address_that_phones_can_open(teacher, http, host, 
     assert shown in http.get(f"/class/{teacher.code}/teach", headers={"Host": host}).text
     assert "10.1.2.3:80/class" in http.get(f"/class/{teacher.code}/teach?address=10.1.2.3:80").text
     assert network_addresses(Settings(public_url="https://lab.example/x/"), 80) == ["https://lab.example/x"]
+
+
+def test_the_projector_offers_this_computers_other_addresses(tmp_path, monkeypatch):
+    monkeypatch.setattr(pages, "network_addresses", lambda *_: ["http://192.168.1.20:80", "http://10.0.0.7:80"])
+    app = create_app(Settings(data_dir=tmp_path, workers=1))
+    code = app.state.services.classroom.rooms.create()[0]
+    client = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost")
+    # In a thread, because the browser's driver keeps an event loop running in this one.
+    with ThreadPoolExecutor() as pool:
+        page = pool.submit(asyncio.run, client.get(f"/class/{code}/teach")).result().text
+    assert 'data-address="http://192.168.1.20:80"' in page and "teach?address=http:%2F%2F10.0.0.7:80" in page

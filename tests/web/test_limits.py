@@ -4,7 +4,7 @@ import pytest
 from pydantic import ValidationError
 
 from leaklab.audit.report import AuditRequest
-from leaklab.classroom.contest import Entry
+from leaklab.classroom.contest_scoring import ContestEntry
 from leaklab.datasets.reading import MAX_COLUMNS, ReadOptions
 from leaklab.engine.recipe import MOST_FEATURES, Recipe
 from tests.building import block, body
@@ -25,7 +25,7 @@ def with_grid(grid):
         (Recipe, WINE | {"steps": MANY}),
         (Recipe, with_grid(MANY_KEYS)),
         (AuditRequest, {"dataset": "wine", "features": MANY}),
-        (Entry, {"sensors": MANY}),
+        (ContestEntry, {"sensors": MANY}),
         (ReadOptions, {"column_types": MANY_KEYS}),
     ],
 )

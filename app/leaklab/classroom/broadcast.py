@@ -6,7 +6,7 @@ from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
-from leaklab.classroom.room import Contest, OwnSplits, Room
+from leaklab.classroom.room import Room
 from leaklab.classroom.rooms import TEACHER, Rooms
 from leaklab.engine.errors import BusyError, LabError
 
@@ -61,7 +61,7 @@ class Broadcast:
                 room, patience = channel.room, None
                 if room and room is not shown and (who == TEACHER or who in room.students):
                     urgent = shown is None or who == TEACHER or _own_part(room, who) != _own_part(shown, who)
-                    if urgent or isinstance(room.round.activity, OwnSplits | Contest):
+                    if urgent or room.round.activity.shows_crowd:
                         patience = 0 if urgent else shown_at + CROWD_SECONDS - time.monotonic()
                     if patience is not None and patience <= 0:
                         shown, shown_at = room, time.monotonic()
@@ -95,12 +95,4 @@ class Broadcast:
 def _own_part(room: Room, who: int) -> object:
     now = room.round
     mended = [challenge for challenge, students in room.mended.items() if who in students]
-    return (
-        now.number,
-        now.stage,
-        now.activity,
-        now.answers.get(who),
-        now.outcome.get(str(who)),
-        room.students[who],
-        mended,
-    )
+    return now.number, now.stage, now.activity, now.answers.get(who), room.students[who], room.locked, mended

@@ -1,16 +1,23 @@
-"""A room as it stands at one moment."""
+"""A room as it stands at one moment, and what every activity in it has to provide."""
 
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal
+from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
 
-from pydantic import Field, TypeAdapter
+from pydantic import BaseModel, TypeAdapter
 
-from leaklab.course.labs import FitOn
 from leaklab.engine.dataset import Frozen
 from leaklab.engine.errors import LabError
-from leaklab.engine.recipe import ArrivalMode
+
+if TYPE_CHECKING:
+    from leaklab.classroom.classroom import Classroom
 
 Stage = Literal["open", "closed", "revealed"]
+Column = tuple[str, Mapping[int, object]]
+"""A heading in the spreadsheet, and its cells by student number."""
+
+OutcomeT = TypeVar("OutcomeT", bound=BaseModel)
+AnswerT = TypeVar("AnswerT")
 
 
 class UnauthorizedError(LabError):
@@ -23,42 +30,50 @@ class ConflictError(LabError):
     title = "Not just now"
 
 
-class Lobby(Frozen):
-    """The join code, and how many have mended each challenge."""
-
-    kind: Literal["lobby"] = "lobby"
+class NoOutcome(Frozen):
+    pass
 
 
-class Predict(Frozen):
-    """A vote on a lesson's question. Starting the same question again asks it again."""
+class Activity(Frozen):
+    """Its fields are what the teacher chose. Every score is computed by the server, never sent in."""
 
-    kind: Literal["predict"] = "predict"
-    question: str = Field(max_length=100, description="A question's id, from the lessons.")
+    kind: str
+    outcome_type: ClassVar[type[BaseModel]] = NoOutcome
+    answer_type: ClassVar[TypeAdapter[Any]] = TypeAdapter(None)
+    has_reveal: ClassVar[bool] = False
+    shows_crowd: ClassVar[bool] = False
+    """Phones show what the others have done."""
 
+    async def start(self, classroom: "Classroom", code: str) -> None:
+        await classroom.write(code, classroom.rooms.start_round, code, self)
 
-class OwnSplits(Frozen):
-    """Each student runs a lab on their own seed. Changing the way moves the dots that have landed."""
+    async def prepare(self, classroom: "Classroom") -> None:
+        """Work that can be done while the room plays, so that the reveal need not wait."""
 
-    kind: Literal["splits"] = "splits"
-    lab: Literal["penguins", "cancer"] = "penguins"
-    fit_on: FitOn = "train"
-    arrival: ArrivalMode = "all_at_once"
+    async def reveal(self, classroom: "Classroom", code: str, closed: "AnyRound") -> BaseModel:
+        """The outcome of a closed round."""
+        return closed.activity.outcome_type()
 
+    async def finish(self, classroom: "Classroom", code: str, revealed: "AnyRound") -> None:
+        """Work that follows the reveal. After an interruption it is called again, and does what is left."""
 
-class Contest(Frozen):
-    """Students tune a pipeline against one shared test set."""
+    def shared_fields(self, room: "Room", for_teacher: bool) -> dict[str, Any]:
+        """This activity's part of the round's view."""
+        return {}
 
-    kind: Literal["contest"] = "contest"
+    def own_fields(self, room: "Room", student: int) -> dict[str, Any]:
+        """This activity's part of a student's view of themselves."""
+        return {}
 
-
-Activity = Annotated[Lobby | Predict | OwnSplits | Contest, Field(discriminator="kind")]
-ACTIVITY: TypeAdapter[Activity] = TypeAdapter(Activity)
+    def columns(self, played: "AnyRound") -> Iterable[Column]:
+        return ()
 
 
 @dataclass(frozen=True)
 class Student:
     number: int
     nickname: str | None
+    nickname_removed: bool = False
 
     @property
     def seed(self) -> int:
@@ -70,14 +85,19 @@ class Student:
 
 
 @dataclass(frozen=True)
-class Round:
+class Round(Generic[OutcomeT, AnswerT]):
     number: int
     activity: Activity
     stage: Stage
-    outcome: dict[str, Any]
-    """What the server computed for it: scores by seed, a question's evidence, or the sealed scores."""
-    answers: dict[int, Any]
+    outcome: OutcomeT
+    """What the server computed for it."""
+    answers: dict[int, AnswerT]
     """By student number, oldest first."""
+    unfinished: bool = False
+    """Revealed, with the activity's `finish` still to be completed."""
+
+
+AnyRound = Round[Any, Any]
 
 
 @dataclass(frozen=True, eq=False)
@@ -86,9 +106,11 @@ class Room:
     locked: bool
     expires: float
     students: dict[int, Student]
-    rounds: list[Round]
+    rounds: list[AnyRound]
     mended: dict[str, set[int]]
+    left_contest: int | None
+    """The round of a contest that the teacher left with entries still sealed."""
 
     @property
-    def round(self) -> Round:
+    def round(self) -> AnyRound:
         return self.rounds[-1]

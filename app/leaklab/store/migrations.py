@@ -52,4 +52,14 @@ CREATE TABLE mended (
 )
 """
 
-MIGRATIONS: list[str] = [UPLOADS, ROOMS]
+ROOM_ENDINGS = """
+ALTER TABLE students ADD COLUMN nickname_removed INTEGER NOT NULL DEFAULT 0;
+ALTER TABLE rounds ADD COLUMN unfinished INTEGER NOT NULL DEFAULT 0;
+UPDATE rounds SET unfinished = 1 WHERE stage = 'revealed';
+CREATE TABLE ended_rooms (
+    code TEXT PRIMARY KEY,
+    cause TEXT NOT NULL
+)
+"""
+
+MIGRATIONS: list[str] = [UPLOADS, ROOMS, ROOM_ENDINGS]

@@ -12,7 +12,7 @@ from fastapi.staticfiles import StaticFiles
 from fastapi_offline import FastAPIOffline
 
 from leaklab.assets import asset_folder
-from leaklab.classroom.activities import Classroom
+from leaklab.classroom.classroom import Classroom
 from leaklab.classroom.rooms import Rooms
 from leaklab.datasets.builtin import BUILT_IN
 from leaklab.datasets.catalog import Catalog

@@ -8,7 +8,7 @@ from fastapi import Depends, Request
 from jinja2 import Environment
 from pydantic import BaseModel, Field
 
-from leaklab.classroom.activities import Classroom
+from leaklab.classroom.classroom import Classroom
 from leaklab.datasets.catalog import Catalog
 from leaklab.jobs.runner import Runner
 from leaklab.settings import Settings

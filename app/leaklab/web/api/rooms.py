@@ -8,14 +8,16 @@ from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated
 
-from fastapi import APIRouter, BackgroundTasks, Body, Depends, Path, Response
+from fastapi import APIRouter, BackgroundTasks, Body, Depends, Header, Path, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import BaseModel, Field, field_validator
 
-from leaklab.classroom.activities import Classroom
-from leaklab.classroom.contest import Entry
-from leaklab.classroom.room import Activity, Room
+from leaklab.classroom.activities import AnyActivity, contest, lobby, poll, splits
+from leaklab.classroom.classroom import Classroom
+from leaklab.classroom.contest_scoring import ContestEntry
+from leaklab.classroom.nicknames import NICKNAME_LENGTH
+from leaklab.classroom.room import Room
 from leaklab.classroom.rooms import MOST_ROUNDS, MOST_STUDENTS, TEACHER
 from leaklab.classroom.spreadsheet import answers_csv
 from leaklab.classroom.views import RoomView, view_of
@@ -27,8 +29,6 @@ from leaklab.web.services import AppServices
 
 router = APIRouter(prefix="/rooms", tags=["Class"])
 bearer = HTTPBearer(auto_error=False, description="A room's teacher token, or a student's token.")
-
-NICKNAME_LENGTH = 40
 
 
 class Opening(Frozen):
@@ -57,6 +57,7 @@ class Joined(BaseModel):
     token: str
     seed: int
     number: int
+    nickname: str | None = Field(description="One that was taken has the student's number added.")
 
 
 class Locking(Frozen):
@@ -150,7 +151,7 @@ async def open_room(services: AppServices, opening: Opening | None = None) -> Op
 async def join(code: str, services: AppServices, joining: Joining | None = None) -> Joined:
     code, classroom = tidy_code(code), services.classroom
     student, token = await classroom.write(code, classroom.rooms.join, code, joining.nickname if joining else None)
-    return Joined(token=token, seed=student.seed, number=student.number)
+    return Joined(token=token, seed=student.seed, number=student.number, nickname=student.nickname)
 
 
 @router.get("/{code}", summary="See a room")
@@ -167,9 +168,15 @@ async def follow(member: Anyone) -> AsyncIterable[ServerSentEvent]:
 
 
 @router.put("/{code}/activity", summary="Start an activity")
-async def start(teacher: Teacher, activity: Annotated[Activity, Body()], background: BackgroundTasks) -> RoomView:
-    await teacher.classroom.start(teacher.code, activity)
-    background.add_task(teacher.classroom.prepare_reveal, activity)
+async def start(teacher: Teacher, activity: Annotated[AnyActivity, Body()], background: BackgroundTasks) -> RoomView:
+    await activity.start(teacher.classroom, teacher.code)
+    background.add_task(activity.prepare, teacher.classroom)
+    return await teacher.view()
+
+
+@router.post("/{code}/resume", summary="Go back to a contest that was left sealed")
+async def resume(teacher: Teacher) -> RoomView:
+    await teacher.classroom.write(teacher.code, teacher.classroom.rooms.resume_contest, teacher.code)
     return await teacher.view()
 
 
@@ -215,21 +222,24 @@ async def export(teacher: Teacher) -> Response:
 @router.post("/{code}/votes", status_code=204, summary="Vote")
 async def vote(student: Pupil, ballot: Ballot) -> None:
     """One vote a round. Sending the same one again is harmless."""
-    await student.classroom.vote(student.code, student.number, ballot.round, ballot.option)
+    await poll.vote(student.classroom, student.code, student.number, ballot.round, ballot.option)
 
 
 @router.post("/{code}/runs", summary="Run the room's experiment on your own seed")
 async def run_own_split(student: Pupil) -> OwnScore:
-    score, honest = await student.classroom.run_own_split(student.code, student.number)
+    score, honest = await splits.run_own_split(student.classroom, student.code, student.number)
     return OwnScore(seed=student.number, score=score, honest_score=honest)
 
 
 @router.post("/{code}/entries", summary="Try a pipeline on the shared test set")
-async def enter(student: Pupil, entry: Entry) -> Tried:
-    score, best = await student.classroom.enter(student.code, student.number, entry)
-    return Tried(score=score, best=best["score"], tries=best["tries"])
+async def enter(
+    student: Pupil, entry: ContestEntry, idempotency_key: Annotated[str | None, Header(max_length=100)] = None
+) -> Tried:
+    """Give each try an `Idempotency-Key` of its own, and sending it again after a lost reply is harmless."""
+    score, best = await contest.enter(student.classroom, student.code, student.number, entry, idempotency_key)
+    return Tried(score=score, best=best.score, tries=best.tries)
 
 
 @router.post("/{code}/challenges", status_code=204, summary="Hand in a mended challenge")
 async def hand_in(student: Pupil, solution: Solution) -> None:
-    await student.classroom.mark(student.code, student.number, solution.challenge, solution.recipe)
+    await lobby.hand_in(student.classroom, student.code, student.number, solution.challenge, solution.recipe)

@@ -53,6 +53,8 @@ class Dots:
     """The control that is set to a picked dot's number, from 1."""
     whole_axis: bool = True
     unit: str = "split"
+    names: Sequence[str] = ()
+    """Of each dot, where its place in the row does not say what it is."""
     axis: Axis = field(init=False)
 
     def __post_init__(self) -> None:

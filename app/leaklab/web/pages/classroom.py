@@ -13,10 +13,12 @@ from jinja2 import Environment
 from markupsafe import Markup
 from pydantic import Field, field_validator
 
-from leaklab.classroom import contest
-from leaklab.classroom.room import OwnSplits, Room
-from leaklab.classroom.rooms import MOST_STUDENTS, TEACHER
-from leaklab.classroom.views import Cloud, Shared, shared_view, view_of
+from leaklab.classroom import contest_scoring
+from leaklab.classroom.activities.splits import Cloud
+from leaklab.classroom.nicknames import NICKNAME_LENGTH
+from leaklab.classroom.room import Room
+from leaklab.classroom.rooms import MOST_STUDENTS, TEACHER, RoomEndedError
+from leaklab.classroom.views import Shared, shared_view, view_of
 from leaklab.course.challenges import CHALLENGES
 from leaklab.course.labs import LABS, LabQuery, Way
 from leaklab.course.lessons import LESSONS
@@ -27,7 +29,7 @@ from leaklab.engine.errors import NotFoundError
 from leaklab.engine.metrics import METRICS
 from leaklab.settings import whole_address
 from leaklab.web.addresses import is_local, network_addresses
-from leaklab.web.api.rooms import NICKNAME_LENGTH, Anyone, room_events, tidy_code
+from leaklab.web.api.rooms import Anyone, room_events, tidy_code
 from leaklab.web.charts.dots import Dots, Strip
 from leaklab.web.forms import read_form
 from leaklab.web.pages.labs import arrival_words
@@ -42,6 +44,8 @@ WAYS = {
     "test": ("The test rows", "shift"),
     "none": ("No scaler", "plain"),
 }
+KNOWN = {"labs": LABS, "ways": WAYS, "challenges": CHALLENGES, "contest": contest_scoring, "blocks": BLOCKS}
+"""What an activity's template can look up."""
 
 
 class Projector(Frozen):
@@ -54,16 +58,16 @@ class Projector(Frozen):
         return whole_address(address if "://" in address or not address else f"http://{address}")
 
 
-def phone_address(request: Request) -> str | None:
-    """An address that other devices can open. `localhost` would send each phone to itself."""
+def phone_addresses(request: Request) -> list[str]:
+    """What other devices may open, the likeliest first. `localhost` would send each phone to itself."""
     settings = services_of(request).settings
     if settings.public_url or not is_local(request.url.hostname or "localhost"):
-        return public_address(request)
-    return next(iter(network_addresses(settings, request.scope["server"][1])), None)
+        return [public_address(request)]
+    return network_addresses(settings, request.scope["server"][1])
 
 
 def _entrance(request: Request, code: str = "", error: NotFoundError | None = None) -> Response:
-    context = {"code": code, "error": error and error.message, "most_students": MOST_STUDENTS}
+    context = {"code": code, "error": error, "ended": isinstance(error, RoomEndedError), "most_students": MOST_STUDENTS}
     return render(request, "class/entrance.html", context, 404 if error else 200)
 
 
@@ -71,17 +75,17 @@ async def _room_page(
     request: Request, code: str, template: str, context: dict[str, Any], status: int = 200
 ) -> Response:
     try:
-        await asyncio.to_thread(services_of(request).classroom.rooms.check, code)
+        locked = await asyncio.to_thread(services_of(request).classroom.rooms.is_locked, code)
     except NotFoundError as error:
         return _entrance(request, code, error)
-    return render(request, template, {"code": code, **context}, status)
+    return render(request, template, {"code": code, "locked": locked, **context}, status)
 
 
 @router.get("")
 async def entrance(request: Request, services: AppServices, code: str = "") -> Response:
     if code := tidy_code(code):
         try:
-            await asyncio.to_thread(services.classroom.rooms.check, code)
+            await asyncio.to_thread(services.classroom.rooms.is_locked, code)
         except NotFoundError as error:
             return _entrance(request, code, error)
         return RedirectResponse(f"{services.settings.root_path}/class/{code}", 303)
@@ -96,18 +100,20 @@ async def student_page(code: str, request: Request) -> Response:
 @router.get("/{code}/teach")
 async def teacher_page(code: str, request: Request) -> Response:
     code, form = tidy_code(code), read_form(Projector, request.query_params)
-    reachable = (form.data and form.data.address) or phone_address(request)
+    found = await asyncio.to_thread(phone_addresses, request)
+    reachable = (form.data and form.data.address) or next(iter(found), None)
     base = reachable or public_address(request)
     qr = segno.make_qr(f"{base}/class/{code[:12]}").svg_inline(
         omitsize=True, border=2, light="#fff", title="QR code to join"
     )
     context = {"form": form, "base": base, "reachable": bool(reachable), "qr": Markup(qr)}
+    context |= {"others": [other for other in found if other != base]}
     context |= {"lessons": LESSONS, "questions": QUESTIONS, "labs": LABS}
     return await _room_page(request, code, "class/teacher.html", context, form.status)
 
 
 def _way_strips(cloud: Cloud) -> list[Strip]:
-    way: OwnSplits = cloud.way
+    way = cloud.way
     label, tone = WAYS[way.fit_on]
     arrival = arrival_words(LABS[way.lab], Way(way.fit_on, way.arrival), LabQuery().batch_size)
     chosen = Strip(label, cloud.scores, tone, arrival)
@@ -115,9 +121,10 @@ def _way_strips(cloud: Cloud) -> list[Strip]:
     return [chosen, Strip("The training rows", cloud.honest_scores, "honest", "the honest pipeline")][: 1 + differs]
 
 
-def _chart(shared: Shared) -> Dots | None:
+def _chart(room: Room, shared: Shared) -> Dots | None:
     if shared.cloud and shared.cloud.scores:
-        return Dots("cloud", METRICS["accuracy"], _way_strips(shared.cloud), whole_axis=False, unit="student")
+        strips, names = _way_strips(shared.cloud), [room.students[seed].name for seed in shared.cloud.seeds]
+        return Dots("cloud", METRICS["accuracy"], strips, whole_axis=False, unit="student", names=names)
     if shared.vote and shared.vote.metric:
         strips = [Strip(row.label, row.scores, row.tone) for row in shared.vote.evidence]
         return Dots("evidence", METRICS[shared.vote.metric], strips)
@@ -128,8 +135,8 @@ def _chart(shared: Shared) -> Dots | None:
 def _common_part(templates: Environment, room: Room, for_teacher: bool) -> Markup:
     """The picture that everyone sees is drawn once, not once a phone."""
     shared = shared_view(room, for_teacher)
-    html = templates.get_template("class/common.html").render(round=shared, chart=_chart(shared), contest=contest)
-    return Markup(html)
+    activity: Any = templates.get_template(f"class/activities/{shared.kind}.html").module
+    return Markup(activity.common(shared, _chart(room, shared), KNOWN))
 
 
 @router.get("/{code}/screen", response_class=EventSourceResponse)
@@ -139,8 +146,7 @@ async def screen(member: Anyone, services: AppServices) -> AsyncIterable[ServerS
 
     def draw(room: Room) -> str:
         common = _common_part(services.templates, room, for_teacher)
-        context = {"labs": LABS, "ways": WAYS, "challenges": CHALLENGES, "contest": contest, "blocks": BLOCKS}
-        return template.render(context, view=view_of(room, member.number), common=common)
+        return template.render(view=view_of(room, member.number), common=common, known=KNOWN)
 
     async for event in room_events(member, draw):
         yield event

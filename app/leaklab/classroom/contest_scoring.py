@@ -1,4 +1,4 @@
-"""“Beat the test set”: a small shared test set, and sealed rows that do not exist until they are opened.
+"""The contest's table and scores: a small shared test set, and sealed rows that do not exist until they are opened.
 
 The test set is small and the signal weak, so tuning finds luck sooner than skill.
 """
@@ -34,7 +34,7 @@ KNOBS: dict[str, tuple[str, list[Any]]] = {
 }
 
 
-class Entry(Frozen):
+class ContestEntry(Frozen):
     """A pipeline to try on the shared test set."""
 
     sensors: tuple[Annotated[int, Field(ge=1, le=SENSORS)], ...] = Field(
@@ -87,23 +87,23 @@ def _shared() -> Dataset:
     return _after_training(_machines(TEST_ROWS, SHARED_SEED + 1))
 
 
-def score_entries(entries: list[Entry], sealed_seed: int | None = None) -> list[float]:
+def score_entries(entries: list[ContestEntry], sealed_seed: int | None = None) -> list[float]:
     """On the shared test rows, or on sealed rows drawn from this seed. The training rows are always the same."""
     dataset = _shared() if sealed_seed is None else _after_training(_machines(SEALED_ROWS, sealed_seed))
     test_rows = dataset.info.rows - TRAINING_ROWS
     return [result.mean for result in run_many([entry.recipe(test_rows) for entry in entries], dataset)]
 
 
-class Scores(BaseModel):
+class EntryScores(BaseModel):
     scores: list[float]
 
 
-class ScoreEntries(Job[Scores]):
-    entries: tuple[Entry, ...]
+class ScoreEntries(Job[EntryScores]):
+    entries: tuple[ContestEntry, ...]
     sealed_seed: int | None = None
 
     def seconds(self, catalog: Catalog) -> float:
         return 0.03 * len(self.entries)
 
-    def compute(self, context: Context) -> Scores:
-        return Scores(scores=score_entries(list(self.entries), self.sealed_seed))
+    def compute(self, context: Context) -> EntryScores:
+        return EntryScores(scores=score_entries(list(self.entries), self.sealed_seed))
