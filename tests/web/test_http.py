@@ -80,4 +80,4 @@ def test_nothing_about_an_upload_may_be_stored_by_a_browser(http):
         f"/api/v1/datasets/{table}/table.csv",
         f'/builder?recipe={{"dataset":"{table}"}}',
     ):
-        assert http.get(path).headers.get_list("cache-control") == ["no-store"]
+        assert http.get(path).headers.get_list("cache-control") == ["private, no-store"]

@@ -15,7 +15,7 @@ from leaklab.web.middleware.browsers import naming_cookie
 from leaklab.web.middleware.responses import VARY, Headers
 
 BODY_BYTES = 1 * MB
-NO_STORE = (b"cache-control", b"no-store")
+NO_STORE = (b"cache-control", b"private, no-store")
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 
 
