@@ -11,7 +11,11 @@ from tests.browsing import PLAIN_HOST, skip_or_fail
 from tests.server import Server
 
 settings.register_profile(
-    "seeded", derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck)
+    "seeded",
+    derandomize=True,
+    deadline=None,
+    database=None,
+    suppress_health_check=set(HealthCheck) - {HealthCheck.filter_too_much},
 )
 settings.load_profile("seeded")
 threadpoolctl.threadpool_limits(1)

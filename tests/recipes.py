@@ -3,19 +3,23 @@
 Every recipe passes `resolve`. A few are still refused by `run`, which alone sees the rows.
 """
 
+import re
 from functools import cache
 
 import numpy as np
 import pandas as pd
+from hypothesis import reject
 from hypothesis import strategies as st
 
 from leaklab.datasets.builtin import load_built_in
 from leaklab.datasets.describe import describe
 from leaklab.engine.blocks import BLOCKS
-from leaklab.engine.blocks.base import Transform
+from leaklab.engine.blocks.column_transform import ColumnTransform
+from leaklab.engine.errors import RecipeError, UnexplainedError
 from leaklab.engine.grid import SCALER_CHOICES
 from leaklab.engine.metrics import METRICS
-from leaklab.engine.recipe import Recipe
+from leaklab.engine.recipe import Recipe, ResolvedRecipe
+from leaklab.engine.shape import Shape
 
 ROWS = 90
 SMALL_TABLE = "small"
@@ -33,6 +37,11 @@ FEATURES = [
     ("date", "a", "b"),
     ("colour", "size"),
 ]
+REFUSED_FOR_ITS_ROWS = (
+    "makes other columns|cannot find|has dropped it|cannot skip it|too few|have no |only \\d+ rows?|same label|"
+    "single row|folds need|nothing but gaps|all were empty|work with gaps|two or more test rows|share one moment|"
+    "leaves none|has nothing to"
+)
 
 # The values to try for each parameter. They keep fits quick, and models steady in the last bits of their input.
 PARAMETERS = {
@@ -43,17 +52,20 @@ PARAMETERS = {
     "scale_target": {"scaler": ["standard", "minmax", "robust"]},
     "impute": {"strategy": ["mean", "median", "most_frequent"]},
     "one_hot": {},
-    "target_encode": {},
+    "target_encode": {"cross_fit": [True, False]},
     "select_k_best": {"k": [2, 1, 10]},
     "pca": {"n_components": [2, 1], "whiten": [False, True]},
     "polynomial": {"degree": [2, 1], "interaction_only": [False, True], "include_bias": [True, False]},
+    "rolling": {"window": [3, 2, 6], "reach": ["past", "centred", "present"]},
     "oversample": {},
+    "smote": {"k_neighbors": [2, 1]},
     "knn": {"n_neighbors": [5, 1, 4], "weights": ["uniform", "distance"]},
     "svm": {"C": [1, 0.1, 10], "gamma": ["scale", 0.5]},
-    "logistic": {"C": [1, 0.01], "max_iter": [100, 5]},
+    "logistic": {"C": [1, 0.01], "max_iter": [100, 5], "class_weight": [None, "balanced"]},
     "ridge": {"alpha": [1, 0.1, 30]},
     "tree": {"max_depth": [None, 2], "min_samples_leaf": [1, 4]},
     "forest": {"n_estimators": [2, 3], "max_depth": [None, 2]},
+    "boosting": {"max_iter": [3, 2], "min_samples_leaf": [5, 20]},
     "mlp": {"hidden_layer_sizes": [[4], [3, 2]], "activation": ["relu", "tanh"], "max_iter": [5, 8]},
 }
 
@@ -85,6 +97,7 @@ def small_table():
         "day": with_gaps(rng.randint(0, 40, ROWS), 0.05),
         "person": person,
         "visit": [f"p-{who}-{row}" for row, who in enumerate(person)],
+        "side": np.where(np.arange(ROWS) % 3, "train", "test"),
         "kind": kind,
         "answer": np.where(level == 0, "yes", "no"),
         "grade": np.array([7, -1, 3])[level],
@@ -95,6 +108,17 @@ def small_table():
         "amount_with_gaps": with_gaps(amount, 0.1),
     }
     return describe(pd.DataFrame(columns), id=SMALL_TABLE, origin="uploaded")
+
+
+def runnable(function, *arguments):
+    """Draws again after a refusal that only the rows could show. Hypothesis fails a test that mostly has to."""
+    try:
+        return function(*arguments)
+    except UnexplainedError:
+        raise
+    except RecipeError as refusal:
+        assert re.search(REFUSED_FOR_ITS_ROWS, refusal.message), refusal.message
+        return reject()
 
 
 def dataset_of(recipe):
@@ -113,6 +137,7 @@ def recipes(draw):
         "group": draw(st.sampled_from(["size", "shade"])),
         "subject": draw(st.sampled_from([None, "person", "visit"])),
         "time": draw(st.sampled_from([None, "date", "day"])),
+        "part": draw(st.sampled_from([None, None, "side"])),
     }
     modes = ["all_at_once", "by_group", "batches", "one_at_a_time", *["by_class"] * (task == "classification")]
     return Recipe(
@@ -124,17 +149,19 @@ def recipes(draw):
         seed=draw(st.sampled_from([0, 1, 2**32 - 2])),
         splits=draw(st.sampled_from([2, 1])),
         sample=draw(st.sampled_from([None, None, 70, 88])),
+        drop_copies=draw(st.sampled_from([False, False, False, True])),
     )
 
 
 @st.composite
 def _steps(draw, roles):
-    steps = [draw(_block(name)) for name in draw(_block_names(roles))]
+    steps = draw(_blocks(roles))
     role_methods = [method for method, role in (("by_subject", "subject"), ("by_time", "time")) if roles[role]]
     boundaries = []
     kinds = draw(st.sampled_from(["split", "split folds", "folds"] * 3 + [""]))
     if "split" in kinds:
         methods = ["random", *["stratified"] * (roles["task"] == "classification"), *role_methods]
+        methods += ["given"] * 3 if roles["part"] else []
         test_size = draw(st.sampled_from([0.25, 0.2, 0.4]))
         boundaries.append({"block": "split", "method": draw(st.sampled_from(methods)), "test_size": test_size})
     if "folds" in kinds:
@@ -145,7 +172,7 @@ def _steps(draw, roles):
     places = sorted(draw(place) for _ in boundaries)
     for step in steps:
         block = BLOCKS[step["block"]]
-        if issubclass(block, Transform):
+        if issubclass(block, ColumnTransform):
             treatments = ["transform"] * 4 + ["refit"] + ["skip"] * block.keeps_columns
             step["on_test"] = draw(st.sampled_from(treatments))
     if "folds" in kinds:
@@ -156,18 +183,44 @@ def _steps(draw, roles):
 
 
 @st.composite
-def _block_names(draw, roles):
+def _blocks(draw, roles):
     suitable = [name for name, block in BLOCKS.items() if roles["task"] in block.tasks and block.kind != "boundary"]
     models = [name for name in suitable if BLOCKS[name].kind == "model"]
-    names = draw(st.lists(st.sampled_from([name for name in suitable if name not in models]), max_size=3))
+    others = [name for name in suitable if name not in models and (roles["time"] or name != "rolling")]
+    names = draw(st.lists(st.sampled_from(others), max_size=3))
     # A second scale_target is refused, and a second polynomial makes too many columns.
     names = [name for at, name in enumerate(names) if name not in {"scale_target", "polynomial"} & set(names[:at])]
-    columns = [small_table().info.by_name[name] for name in roles["features"]]
-    if any(column.type == "text" for column in columns):
-        names.insert(draw(st.integers(0, len(names))), draw(st.sampled_from(["one_hot", "target_encode"])))
-    if any(column.missing for column in columns):
-        names.insert(draw(st.integers(0, 1)), "impute")
-    return [*names, draw(st.sampled_from(models))]
+    info, steps = small_table().info, []
+    shape = Shape.at_start(ResolvedRecipe(dataset=SMALL_TABLE, steps=[], **roles), info)
+    has_gaps = any(info.by_name[name].missing for name in roles["features"])
+
+    def add(name, may_pick_columns=False):
+        nonlocal shape
+        step = draw(_block(name))
+        offered = BLOCKS[name]().columns_on_offer(shape)
+        if name == "rolling":
+            step["column"] = draw(st.sampled_from(["amount", *shape.number_names[:1], roles["target"]]))
+            usable = step["column"] in offered and step["column"] not in set(roles["features"]) - set(shape.names)
+            step["column"] = step["column"] if usable or step["column"] == "answer" else "count"
+        elif name == "pca" and min(shape.numbers, len(shape.number_names)) < 2:
+            step["n_components"] = 1
+        elif may_pick_columns and offered and draw(st.booleans()):
+            step["columns"] = draw(
+                st.lists(st.sampled_from(offered), min_size=1 + (name == "pca"), max_size=3, unique=True)
+            )
+        steps.append(step)
+        shape = BLOCKS[name].model_validate(step).reshape(shape)
+
+    for name in [*names, draw(st.sampled_from(models))]:
+        if name == "rolling" and shape.resampled:
+            continue
+        if has_gaps and (not BLOCKS[name].takes_gaps or draw(st.booleans())):
+            has_gaps = add("impute")
+        if shape.texts and (name == "smote" or name in models or draw(st.sampled_from([False, False, True]))):
+            add(draw(st.sampled_from(["one_hot", "target_encode"])))
+        add(name, may_pick_columns=True)
+        has_gaps = has_gaps or name == "rolling"
+    return steps
 
 
 def _block(name):

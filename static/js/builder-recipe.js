@@ -1,5 +1,6 @@
 // The recipe in the address: how it is changed, and how the builder's controls are drawn from it.
 lab.recipe = (() => {
+  const ROLES = ["target", "subject", "time", "part"];
   const read = () => ({ steps: [], ...JSON.parse(lab.address.query().get("recipe")) });
 
   function edit(change, options) {
@@ -27,6 +28,14 @@ lab.recipe = (() => {
     }
   }
 
+  function names(text) {
+    try {
+      return JSON.parse(`[${text}]`).map(String);
+    } catch {
+      return text.split(",").map((name) => name.trim()).filter(Boolean);
+    }
+  }
+
   function asText(value) {
     if (!Array.isArray(value)) return String(value ?? "");
     return value.some(Array.isArray) ? JSON.stringify(value).slice(1, -1) : value.map(String).join(", ");
@@ -34,16 +43,32 @@ lab.recipe = (() => {
 
   // Puts one control's value into the object that it belongs to. A default is left out, to keep links short.
   function assign(owner, name, control) {
-    const text = control.type === "checkbox" ? String(control.checked) : control.value.trim();
-    const value = control.dataset.kind === "choice" ? control.value : control.dataset.kind === "list" ? list(text) : scalar(text);
+    const { kind } = control.dataset;
+    if (kind === "tick") {
+      const others = (Array.isArray(owner[name]) ? owner[name] : []).filter((other) => other !== control.value);
+      owner[name] = control.checked ? [...others, control.value] : others;
+      if (!owner[name].length) delete owner[name];
+      return;
+    }
+    const text = kind === "flag" ? String(control.checked) : kind === "choice" ? control.value : control.value.trim();
     if (text === control.dataset.default) delete owner[name];
-    else owner[name] = value;
+    else owner[name] = ({ choice: String, list, names }[kind] ?? scalar)(text);
   }
 
   function show(control, value) {
-    const text = value === undefined ? control.dataset.default : asText(value);
-    if (control.type === "checkbox") control.checked = text === "true";
+    const text = value === undefined || value === null ? control.dataset.default : asText(value);
+    if (control.dataset.kind === "tick") control.checked = holds(value, control.value);
+    else if (control.type === "checkbox") control.checked = text === "true";
     else if (!lab.address.isTypingIn(control)) control.value = text;
+  }
+
+  const holds = (value, name) => Array.isArray(value) && value.includes(name);
+
+  // Until features are chosen, they are the data set's usual ones that have no other role.
+  function isFeature(recipe, { value, dataset }) {
+    const hasRole = (role) => value === (recipe[role] ?? document.getElementById(`${role}-control`)?.dataset.default);
+    const chosen = recipe.features ? holds(recipe.features, value) : dataset.default === "true" && !ROLES.some(hasRole);
+    return chosen && !holds(recipe.without, value);
   }
 
   // The server gives a step the same id, so it keeps its element, open folds and focus wherever it moves.
@@ -89,9 +114,10 @@ lab.recipe = (() => {
     for (const control of document.querySelectorAll("[data-field]")) {
       show(control, control.dataset.field.split(".").reduce((owner, name) => owner?.[name], recipe));
     }
+    for (const box of document.querySelectorAll("[data-feature]")) box.checked = isFeature(recipe, box);
   }
 
   document.addEventListener("lab:address", draw);
 
-  return { read, edit, assign, list, stepIds, paletteEntry };
+  return { ROLES, edit, assign, list, isFeature, paletteEntry };
 })();

@@ -29,7 +29,7 @@ lab.builder = (() => {
   }
 
   function usualPlace(steps, block, model) {
-    if (block === "split") return 0;
+    if ("first" in paletteEntry(block).dataset) return 0;
     if (block === "cross_validate") return steps.findIndex((step) => step.block === "split") + 1;
     return model < 0 ? steps.length : model;
   }
@@ -92,8 +92,19 @@ lab.builder = (() => {
     if (name === "dataset" && control.value !== recipe.dataset) {
       for (const role of Object.keys(recipe)) if (!KEPT_WITH_OTHER_DATA.includes(role)) delete recipe[role];
     }
+    if (name === "target") for (const stale of ["task", "metric"]) delete recipe[stale];
+    if (name === "subject" && !control.value) delete recipe.subject_separator;
+    if (lab.recipe.ROLES.includes(name) && Array.isArray(recipe.features)) {
+      recipe.features = recipe.features.filter((feature) => feature !== control.value);
+    }
     assign(inner ? (recipe[name] ??= {}) : recipe, inner ?? name, control);
     if (inner && !Object.keys(recipe[name]).length) delete recipe[name];
+  }
+
+  function setFeature(recipe, ticked) {
+    const isUsed = (box) => (box === ticked ? box.checked : lab.recipe.isFeature(recipe, box));
+    recipe.features = [...document.querySelectorAll("[data-feature]")].filter(isUsed).map((box) => box.value);
+    delete recipe.without;
   }
 
   function setGridLine(step, control) {
@@ -115,6 +126,7 @@ lab.builder = (() => {
     edit((recipe) => {
       const step = recipe.steps[placeOf(control)];
       if (control.dataset.field) setField(recipe, control);
+      else if ("feature" in control.dataset) setFeature(recipe, control);
       else if (control.dataset.parameter) assign(step, control.dataset.parameter, control);
       else setGridLine(step, control);
     }, options);
@@ -152,6 +164,10 @@ lab.builder = (() => {
     document.getElementById("undo").focus({ preventScroll: true });
     lab.address.go(query);
     say(`${link.textContent}: done.`);
+  });
+  lab.on("click", "#paired [id^=pair-]:not(line)", (dot) => {
+    changed({ name: "split", value: Number(dot.id.split("-").at(-1)) + 1 });
+    document.getElementById("opened").scrollIntoView({ block: "nearest" });
   });
   lab.on("click", "#undo", undo);
   lab.on("keydown", "[data-grip]", (grip, event) => {

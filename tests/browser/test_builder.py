@@ -4,6 +4,7 @@ from urllib.parse import quote
 import pytest
 from playwright.sync_api import expect
 
+from leaklab.engine.blocks import BLOCKS
 from tests.browser.dragging import check, finger_drag, glide, grip, in_link, mouse_drag, open_builder, spot, step
 from tests.browsing import settled, visit
 from tests.building import block, body, slow_body
@@ -29,7 +30,7 @@ def test_build_break_and_mend_by_mouse(new_page):
     expect(page.locator("#activity")).to_contain_text("Min-max scaler removed.")
     page.locator("#activity").get_by_role("button", name="Undo").click()
     check(page, ["split", "minmax_scaler", "knn"], [])
-    expect(page.locator("#palette [data-block]")).to_have_count(21)
+    expect(page.locator("#palette [data-block]")).to_have_count(len(BLOCKS))
 
 
 def test_build_break_and_mend_by_touch(new_page):

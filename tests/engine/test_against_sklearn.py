@@ -11,12 +11,10 @@ from sklearn.model_selection import train_test_split
 from leaklab.course.labs import steps_for
 from leaklab.datasets.builtin import PENGUIN_MEASUREMENTS, load_built_in
 from leaklab.engine.blocks import BLOCKS
-from leaklab.engine.errors import RecipeError
-from leaklab.engine.rows import Columns, Rows
 from leaklab.engine.run import open_split, run, run_many
-from leaklab.engine.twin import honest_twin
+from leaklab.engine.table import loose_rows
 from tests.building import recipe, run_on
-from tests.recipes import dataset_of, recipes
+from tests.recipes import dataset_of, recipes, runnable
 
 PENGUINS = load_built_in("penguins")
 SCALERS = {
@@ -89,7 +87,7 @@ def test_scores_equal_the_plain_loop(fit_on, scaler, model, arrival, seed):
 @given(st.sampled_from(list(SCALERS)), st.sampled_from(list(MODELS)), ARRIVALS, SEEDS)
 def test_an_honest_pipeline_answers_the_same_however_rows_arrive(scaler, model, arrival, seed):
     at_once, arriving = (
-        open_split(lab_recipe("train", scaler, model, seed=seed, splits=1, arrival=way), PENGUINS)[0]
+        open_split(lab_recipe("train", scaler, model, seed=seed, splits=1, arrival=way), PENGUINS)
         for way in ({}, arrival)
     )
     assert np.array_equal(at_once.predicted, arriving.predicted)
@@ -111,8 +109,7 @@ def test_batches_side_by_side_scale_as_they_do_one_by_one(name, sizes, gaps):
         [rng.normal(50, 9, len(batch_of)), rng.randint(0, 2, len(batch_of)), np.full(len(batch_of), 0.1)]
     )
     X[rng.uniform(size=X.shape) < 0.1 * gaps] = np.nan
-    rows = Rows(X, batch_of, np.arange(len(X)), Columns(("a", "b", "c")))
-    together = BLOCKS[name]().refit(None, rows, batch_of, "classification", 0).X
+    together = BLOCKS[name]().refit(None, loose_rows(X, ("a", "b", "c")), batch_of, 0).X
     for batch in range(len(sizes)):
         np.testing.assert_array_equal(together[batch_of == batch], SCALERS[name]().fit_transform(X[batch_of == batch]))
 
@@ -121,16 +118,13 @@ def test_batches_side_by_side_scale_as_they_do_one_by_one(name, sizes, gaps):
 @given(recipes())
 def test_running_together_changes_nothing_and_a_twin_is_honest(drawn):
     dataset = dataset_of(drawn)
-    try:
-        alone = run(drawn, dataset)
-    except RecipeError:
-        return
+    alone = runnable(run, drawn, dataset)
     twin = drawn.changed(steps=alone.honest_steps)
     twin_together, together = run_many([twin, drawn], dataset)
     assert together == alone
     assert twin_together.findings == []
     assert twin_together.mean == alone.honest_mean
-    assert honest_twin(twin).steps == twin.steps
+    assert twin_together.honest_steps == twin.steps
 
 
 def test_the_interval_is_the_corrected_one():

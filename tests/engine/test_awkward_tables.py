@@ -7,10 +7,10 @@ from hypothesis import strategies as st
 
 from leaklab.engine.blocks import BLOCKS
 from leaklab.engine.cost import check_cost
-from leaklab.engine.errors import RecipeError
-from leaklab.engine.inspection import look_inside
+from leaklab.engine.errors import RecipeError, UnexplainedError
+from leaklab.engine.inspection import inspect_split
 from leaklab.engine.resolve import resolve
-from leaklab.engine.run import open_split
+from leaklab.engine.run import open_split, run
 from tests.building import block, codes, recipe, run_on, table
 
 LAST_ROW = block("split", method="by_time", test_size=0.01)
@@ -18,7 +18,7 @@ ONE_NN = block("knn", n_neighbors=1)
 
 
 def arrives_as(dataset, *steps):
-    return open_split(recipe("table", LAST_ROW, *steps, ONE_NN), dataset)[0].model_input.X[0].tolist()
+    return open_split(recipe("table", LAST_ROW, *steps, ONE_NN), dataset).model_input.X[0].tolist()
 
 
 def note(result, code):
@@ -41,6 +41,7 @@ def test_a_row_scaled_alone_loses_its_place():
         ([0.1, 0.1, 0.1, 5], "standard_scaler", "no_spread", "x: no spread, divided by 1"),
         ([1, 1, 1, 1.000000001, 2], "minmax_scaler", "tiny_spread", "x: almost no spread"),
         ([0, 0, 0, 0, 900, 1], "robust_scaler", "left_unscaled", "leaves it unscaled"),
+        ([1e-20, 3e-20, 2e-20, 5e-20], "minmax_scaler", "tiny_values", "x: the values are so tiny"),
     ],
 )
 def test_a_column_that_cannot_be_scaled_is_named(values, scaler, code, words):
@@ -59,7 +60,7 @@ def test_an_empty_column_is_named_and_names_stay_aligned():
     dataset = table(a=[np.nan] * 3 + [1], b=[10, 20, 30, 40], y=list("abab"), time=True)
     steps = LAST_ROW, "impute", "standard_scaler", ONE_NN
     assert note(run_on(dataset, *steps, splits=1), "empty_column").startswith("a: empty")
-    assert [row[:2] for row in look_inside(recipe("table", *steps), dataset).steps[1].learned.rows] == [["b", "20"]]
+    assert [row[:2] for row in inspect_split(recipe("table", *steps), dataset).steps[1].learned.rows] == [["b", "20"]]
 
 
 def test_an_unseen_word_runs_and_is_counted():
@@ -71,6 +72,29 @@ def test_copies_across_the_split_are_counted():
     copies = table(x=[1, 1, 2, 2, 3, 3, 4, 4], y=[0, 0, 1, 1, 0, 0, 1, 1])
     result = run_on(copies, block("cross_validate", folds=8, method="in_order"), ONE_NN)
     assert (result.mean, codes(result.notes)) == (1, ["duplicate_rows"])
+
+
+def test_a_class_that_is_never_tested_is_named():
+    lopsided = table(x=range(40), y=list("a" * 38 + "bb"))
+    result = run_on(lopsided, block("split", method="stratified", test_size=0.2), ONE_NN, splits=3)
+    assert "No test set has a row of b" in note(result, "class_not_tested")
+
+
+def test_weights_keep_their_class_when_another_is_absent_from_training():
+    late = table(x=range(13), y=list("bcdbcdbcdbcda"), time=True)
+    learned = inspect_split(recipe("table", LAST_ROW, "ridge"), late).steps[0].learned
+    assert learned.header == ["", "weight for b", "weight for c", "weight for d"]
+
+
+def test_a_recipe_for_another_data_set_is_refused():
+    with pytest.raises(RecipeError, match="is for the data set “wine”"):
+        run(recipe("wine", "split", "knn"), SIX)
+
+
+def test_a_bug_in_a_block_is_not_turned_into_advice(monkeypatch):
+    monkeypatch.setattr(BLOCKS["pca"], "columns_after", lambda *_: np.zeros(2) + np.zeros(3))
+    with pytest.raises(ValueError, match="broadcast"):
+        run_on("wine", "split", "pca", "knn")
 
 
 SIX = table(x=range(6), y=list("ababab"))
@@ -94,6 +118,20 @@ REFUSALS = [
     ("wine", ["split", block("cross_validate", grid={"svm.C": [-1]}), "svm"], "svm.C = -1", 1, None),
     ("tclab", ["split", "logistic"], "Use Ridge", 1, None),
     ("wine", [block("split", method="by_time"), "knn"], "needs a time column", 0, None),
+    ("wine", ["split", block("pca", columns=["nope"]), "knn"], "PCA cannot take “nope”: there is no such", 1, None),
+    ("wine", ["split", block("pca", columns=["target"]), "knn"], "not one of the features", 1, None),
+    ("wine", ["split", "pca", block("impute", columns=["ash"]), "knn"], "already replaced it", 2, None),
+    ("wine", ["split", block("select_k_best", k=1), block("pca", columns=["ash"]), "knn"], "has dropped it", 2, None),
+    ("tips", ["split", block("minmax_scaler", columns=["day"]), "one_hot", "knn"], "it holds text", 1, None),
+    ("tips", ["split", "one_hot", block("ridge", class_weight="balanced")], "regression has none", 2, None),
+    ("wine", ["rolling", "split", "knn"], "Rolling mean needs the rows in time order", 0, None),
+    ("drift", [block("rolling", column="nope"), "split", "tree"], "no such column", 0, None),
+    ("drift", ["pca", block("rolling", column="air"), "split", "tree"], "already replaced it", 1, None),
+    ("drift", ["rolling", block("split", method="by_time"), "ridge"], "some in power .rolling mean", 2, "impute"),
+    (table(x=range(9), y=list("aaaaaabbb")), ["smote", "split", "tree"], "only 3 rows of b. Set “Neigh", 0, None),
+    ("penguins_full", ["split", "smote", "one_hot", "tree"], "SMOTE needs numbers", 1, "one_hot"),
+    ("penguins_full", ["split", "one_hot", "smote", "tree"], "SMOTE cannot work with gaps", 2, "impute"),
+    ("wine", [block("split", method="given"), "knn"], "needs a part column", 0, None),
 ]
 
 
@@ -121,6 +159,8 @@ NASTY = st.sampled_from([0.0, 1.0, 1.0, -3.5, 1e-300, 1e300, np.nan])
 QUICK = {
     "forest": {"n_estimators": 2},
     "mlp": {"max_iter": 3},
+    "boosting": {"max_iter": 2, "min_samples_leaf": 1},
+    "smote": {"k_neighbors": 1},
     "knn": {"n_neighbors": 1},
     "cross_validate": {"folds": 2},
 }
@@ -138,11 +178,11 @@ QUICK = {
 )
 def test_any_small_table_gets_finite_numbers_or_a_refusal(rows, names, model, task, with_text):
     x, kind, y = zip(*rows, strict=True)
-    dataset = table(x=x, y=y, **({"kind": kind} if with_text else {}))
+    dataset = table(x=x, y=y, time="rolling" in names, **({"kind": kind} if with_text else {}))
     steps = [block(name, **QUICK.get(name, {})) for name in [*names, model]]
     try:
         result = run_on(dataset, *steps, task=task, splits=2)
     except RecipeError as refusal:
-        assert len(refusal.message) > 20
+        assert not isinstance(refusal, UnexplainedError), refusal.message
     else:
         assert np.isfinite([result.mean, result.honest_mean, result.baseline, *(result.verdict.interval or ())]).all()

@@ -4,14 +4,17 @@ from hypothesis import strategies as st
 
 from leaklab.course.challenges import CHALLENGES
 from leaklab.datasets.builtin import load_built_in
+from leaklab.engine.blocks.encoders import OneHot
 from leaklab.engine.errors import RecipeError
 from leaklab.engine.proof import prove
 from leaklab.engine.run import run
-from leaklab.engine.twin import honest_twin
 from tests.building import block, codes, recipe, run_on
-from tests.recipes import dataset_of, recipes
+from tests.recipes import dataset_of, recipes, runnable
 
 SCALER_GRID = block("cross_validate", folds=2, grid={"scaler": ["none", "standard_scaler"]})
+BY_TIME = block("split", method="by_time")
+TIME_FOLDS = block("cross_validate", method="by_time")
+REACHES = {"rolling.reach": ["past", "centred"]}
 MISTAKES = [
     ("wine", ["standard_scaler", "split", "knn"], "fit_before_split", 0),
     ("wine", ["split", "standard_scaler", "cross_validate", "knn"], "fit_outside_folds", 1),
@@ -27,6 +30,15 @@ MISTAKES = [
     ("drift", ["split", "ridge"], "time_shuffled", 0),
     ("drift", ["cross_validate", "ridge"], "time_shuffled", 0),
     ("tclab", ["scale_target", "split", "ridge"], "fit_before_split", 0),
+    ("rare", ["smote", "split", "knn"], "resampled_before_split", 0),
+    ("rare", ["split", "smote", "cross_validate", "knn"], "fit_outside_folds", 1),
+    ("loans", [block("target_encode", cross_fit=False), "split", "logistic"], "fit_before_split", 0),
+    ("penguins_full", [block("one_hot", on_test="skip"), "split", "tree"], "fit_before_split", 0),
+    ("wine", [block("pca", on_test="refit"), "split", "knn"], "fit_before_split", 0),
+    ("wine", [block("pca", on_test="skip"), "knn"], "scored_on_training_rows", 1),
+    ("drift", [block("rolling", reach="present"), BY_TIME, "ridge"], "look_ahead", 0),
+    ("drift", [BY_TIME, block("rolling", column="load", reach="centred"), "pca", "ridge"], "look_ahead", 1),
+    ("drift", [BY_TIME, block("cross_validate", grid=REACHES), "rolling", "tree"], "look_ahead", 2),
 ]
 
 
@@ -72,19 +84,54 @@ def test_a_challenge_passes_only_when_mended(challenge):
     assert "Not mended" in challenge.unmet(broken)
     assert challenge.unmet(mark(broken.findings[0].mended_steps)) is None
     gutted = [step for step in broken.honest_steps if step.kind in ("boundary", "model")]
+    gutted.insert(1, OneHot())
     assert "Keep" in challenge.unmet(mark(gutted))
     if challenge.slug not in ("scaler-first", "scale-then-search"):
         assert broken.verdict.kind in ("looks_better", "worse")
+
+
+SPLIT, NO_SCALER = block("split", method="stratified"), {"scaler": ["none"], "svm.C": [1, 10]}
+
+
+@pytest.mark.parametrize(
+    ("slug", "steps", "roles"),
+    [
+        ("scaler-first", [SPLIT, block("standard_scaler", with_mean=False, with_std=False), "knn"], {}),
+        ("scaler-first", [SPLIT, block("robust_scaler", with_centering=False, with_scaling=False), "knn"], {}),
+        ("scale-then-search", [SPLIT, block("cross_validate", grid=NO_SCALER), "minmax_scaler", "svm"], {}),
+        ("scale-then-search", [SPLIT, block("cross_validate", grid={"svm.C": [1, 1]}), "minmax_scaler", "svm"], {}),
+        ("select-first", ["split", block("select_k_best", k=20_000), "standard_scaler", "knn"], {}),
+        ("same-patient", ["split", "standard_scaler", "knn"], {"subject": "test_1"}),
+        ("group-means", ["split", "target_encode", "standard_scaler", "logistic"], {"features": ["debt"]}),
+        ("look-ahead", [block("rolling", column="traded"), TIME_FOLDS, "impute", "standard_scaler", "ridge"], {}),
+    ],
+)
+def test_a_challenge_is_not_passed_by_putting_a_block_out_of_work(slug, steps, roles):
+    challenge = CHALLENGES[slug]
+    assert "Keep" in challenge.unmet(run_on(challenge.recipe.dataset, *steps, splits=1, **roles))
+
+
+@pytest.mark.parametrize(("dataset", "advice"), [("drift", "Use “by time”"), ("tips", "Use “random”")])
+def test_a_refused_method_is_not_replaced_by_a_mistake(dataset, advice):
+    with pytest.raises(RecipeError, match=advice):
+        run_on(dataset, block("split", method="stratified"), "one_hot", "ridge")
+
+
+@settings(max_examples=30)
+@given(recipes())
+def test_every_mend_runs_and_leaves_fewer_mistakes(drawn):
+    result = runnable(run, drawn, dataset_of(drawn))
+    for finding in result.findings:
+        mended = run(drawn.changed(steps=finding.mended_steps), dataset_of(drawn))
+        assert codes(mended.findings).count(finding.code) < codes(result.findings).count(finding.code)
 
 
 @settings(max_examples=30)
 @given(recipes(), st.sampled_from(["value", "label"]))
 def test_no_learned_number_of_an_honest_pipeline_moves(drawn, change):
     dataset = dataset_of(drawn)
-    try:
-        proof = prove(honest_twin(drawn), dataset, change, 0, None, None)
-    except RecipeError:
-        return
+    twin = drawn.changed(steps=runnable(run, drawn, dataset).honest_steps)
+    proof = runnable(prove, twin, dataset, change, 0, None, None)
     assert [step.examples for step in proof.steps if step.moved] == []
 
 
@@ -100,6 +147,19 @@ def test_no_learned_number_of_an_honest_pipeline_moves(drawn, change):
 def test_a_leak_moves_learned_numbers(steps, change, moved):
     proof = prove(recipe("penguins", *steps), load_built_in("penguins"), change, 0, None, None)
     assert [step.moved > 0 for step in proof.steps] == moved
+
+
+@pytest.mark.parametrize(
+    ("dataset", "steps", "change"),
+    [
+        ("drift", [block("rolling", reach="present"), BY_TIME, "ridge"], "label"),
+        ("drift", [block("rolling", column="hours_run", reach="centred"), BY_TIME, "ridge"], "value"),
+        ("loans", [block("target_encode", cross_fit=False), "split", block("boosting", max_iter=3)], "label"),
+        ("rare", ["smote", "split", "ridge"], "label"),
+    ],
+)
+def test_a_proof_shows_a_window_a_group_mean_and_smote(dataset, steps, change):
+    assert prove(recipe(dataset, *steps), load_built_in(dataset), change, 0, None, None).steps[0].moved
 
 
 @pytest.mark.parametrize(

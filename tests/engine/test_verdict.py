@@ -3,16 +3,16 @@
 import pytest
 
 from leaklab.engine.metrics import METRICS
-from leaklab.engine.result import SplitResult
-from leaklab.engine.verdict import judge
+from leaklab.engine.verdict import SplitScores, against_twin
 
 TEST_ROWS = 103
 
 
 def verdict_on(*rows_lost, honest=False):
-    common = {"seed": 0, "n_train": 239, "n_test": TEST_ROWS, "honest_score": 1, "baseline": 0.4}
-    splits = [SplitResult(score=1 - lost / TEST_ROWS, changed=abs(lost), **common) for lost in rows_lost]
-    return judge(splits, METRICS["accuracy"], honest=honest, varied=True, test_per_train=TEST_ROWS / 239)
+    sizes = [(239, TEST_ROWS)] * len(rows_lost)
+    built = SplitScores([1 - lost / TEST_ROWS for lost in rows_lost], sizes, splits_differ=True)
+    twin = built._replace(values=[1] * len(rows_lost))
+    return against_twin({"accuracy": (built, twin)}, [abs(lost) for lost in rows_lost], 3, honest=honest)
 
 
 @pytest.mark.parametrize(

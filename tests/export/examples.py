@@ -18,6 +18,9 @@ def search(grid, **parameters):
 
 STRATIFIED = block("split", method="stratified", test_size=0.3)
 REFITTED = block("standard_scaler", on_test="refit")
+BY_TIME = block("split", method="by_time")
+BOOSTING = block("boosting", max_iter=5)
+CODED = ["size", "sex", "smoker", "day", "time"]
 NUMBERS = {"target": "kind", "features": ["a", "b", "c"]}
 
 EXAMPLES = {
@@ -52,6 +55,21 @@ EXAMPLES = {
     "sampled, with gaps in the target": recipe(
         "small", "split", "knn", **NUMBERS | {"target": "kind_with_gaps"}, sample=50, metric="f1"
     ),
+    "group means by hand": recipe("loans", block("target_encode", cross_fit=False), "split", "logistic"),
+    "group means in a pipeline": recipe("loans", "split", block("target_encode", cross_fit=False), BOOSTING),
+    "a centred window": recipe("drift", block("rolling", reach="centred"), BY_TIME, "ridge"),
+    "windows to pick from": recipe(
+        "drift", BY_TIME, search({"rolling.reach": ["past", "present"]}), "rolling", "impute", "ridge"
+    ),
+    "chosen columns": recipe(
+        "tips", "split", block("standard_scaler", columns=["total_bill"]), block("one_hot", columns=CODED), "knn"
+    ),
+    "smote before a split by subject": recipe(
+        "small", "smote", block("split", method="by_subject"), "logistic", **NUMBERS, subject="person", metric="roc_auc"
+    ),
+    "smote inside the folds": recipe("rare", "cross_validate", "smote", "svm", metric="average_precision"),
+    "a given split": recipe("small", block("split", method="given"), "knn", **NUMBERS, part="side", drop_copies=True),
+    "days that repeat": recipe("small", BY_TIME, "cross_validate", "tree", **NUMBERS, time="day", sample=60),
     "subject prefixes": recipe(
         "small", block("split", method="by_subject"), "knn", **NUMBERS, subject="visit", subject_separator="-"
     ),

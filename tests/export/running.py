@@ -8,6 +8,8 @@ import tempfile
 import warnings
 from pathlib import Path
 
+import sklearn
+
 from leaklab.engine.export import file_name, table_csv
 
 
@@ -26,7 +28,7 @@ def execute(code, dataset):
         warnings.simplefilter("ignore")
         warnings.simplefilter("error", FutureWarning)
         warnings.simplefilter("error", DeprecationWarning)
-        with contextlib.redirect_stdout(printed):
+        with contextlib.redirect_stdout(printed), sklearn.config_context():
             variables = runpy.run_path(str(save(Path(folder), code, dataset)))
     return printed.getvalue(), variables
 

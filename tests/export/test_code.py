@@ -32,7 +32,15 @@ def test_an_honest_recipe_is_a_short_pipeline_without_default_parameters():
         ("selected on all rows", "X = SelectKBest(k=20).fit_transform(X, y)"),
         ("scaled once, then searched", "X_train = scaler.fit_transform(X_train)"),
         ("subjects mixed", "X_train, X_test, y_train, y_test = train_test_split(X, y, random_state=seed)"),
-        ("oversampled before the split", "rows = oversample(y, seed)"),
+        ("oversampled before the split", "X_all, y_all = RandomOverSampler(random_state=seed).fit_resample(X, y)"),
+        (
+            "group means by hand",
+            'X["postcode"] = labelled.groupby("postcode")["label"].transform("mean")',
+        ),
+        (
+            "a centred window",
+            'means = in_order["power"].rolling(3, min_periods=1, center=True).mean()',
+        ),
         ("no split", "score = model.score(X, y)"),
     ],
 )

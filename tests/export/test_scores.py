@@ -5,15 +5,14 @@ import ast
 import nbclient
 import nbformat
 import pytest
-from hypothesis import HealthCheck, assume, given, settings
+from hypothesis import given, settings
 
 from leaklab.engine.blocks import BLOCKS
-from leaklab.engine.errors import RecipeError
 from leaklab.engine.export import WRONG, notebook, script
 from leaklab.engine.run import run
 from tests.export.examples import EXAMPLES
 from tests.export.running import execute, numbers_in
-from tests.recipes import PARAMETERS, dataset_of, recipes
+from tests.recipes import PARAMETERS, dataset_of, recipes, runnable
 
 
 def four_decimals(score):
@@ -32,24 +31,20 @@ def check(recipe, result):
     code = script(recipe, dataset.info)
     *fold_means, mean = numbers_in(execute(code, dataset)[0])
     assert mean == four_decimals(result.mean), code
-    if recipe.layout.split and recipe.layout.cross_validate:
+    if recipe.sections.split and recipe.sections.cross_validate:
         assert fold_means == [four_decimals(result.cv_mean)], code
     assert not unused_names(code)
     assert "leaklab" not in code
-    # A block that no column suits is left out of the code, and its mistake with it.
-    if result.findings and "is left out" not in code:
+    # A block that no column suits is left out of the code, and its mistake with it. A given split shows none.
+    if result.findings and "is left out" not in code and recipe.first_method != "given":
         assert WRONG in code
     return code
 
 
-@settings(max_examples=50, derandomize=True, deadline=None, database=None, suppress_health_check=list(HealthCheck))
+@settings(max_examples=80)
 @given(recipes())
 def test_any_recipe_exports_its_score(recipe):
-    try:
-        result = run(recipe, dataset_of(recipe))
-    except RecipeError:
-        assume(False)
-    check(recipe, result)
+    check(recipe, runnable(run, recipe, dataset_of(recipe)))
 
 
 def test_the_strategy_knows_every_block():

@@ -14,8 +14,8 @@ from hypothesis import strategies as st
 from leaklab.datasets.builtin import load_built_in
 from leaklab.datasets.describe import describe
 from leaklab.engine.export import file_name, notebook, script, spreadsheet_text, table_csv
-from leaklab.engine.export.source import quoted
 from leaklab.engine.run import run
+from leaklab.engine.writing.source import quoted
 from tests.export.examples import block, recipe
 from tests.export.running import execute, numbers_in
 

@@ -5,14 +5,14 @@ import pytest
 
 from leaklab.datasets.catalog import Catalog
 from leaklab.jobs import runner
-from leaklab.jobs.cache import DiskCache, Entry, ResultCache
+from leaklab.jobs.cache import CachedResult, DiskCache, ResultCache
 from leaklab.jobs.job import Run
 from leaklab.settings import Settings, usable_cores
 from tests.building import recipe
 
 
 def noise(size=5000):
-    return Entry(os.urandom(size), "")
+    return CachedResult(os.urandom(size), "")
 
 
 def test_the_disk_keeps_the_recently_used_within_its_bound(tmp_path):
@@ -39,14 +39,14 @@ def test_a_damaged_entry_is_never_served(tmp_path):
         body = db.execute("SELECT body FROM results").fetchone()[0]
         db.execute("UPDATE results SET body = ?", [body[:100] + b"flipped" + body[107:]])
     assert cache.get("key") is None
-    cache.put("key", Entry(b"new", ""))
+    cache.put("key", CachedResult(b"new", ""))
     assert cache.get("key") == b"new"
 
 
 @pytest.mark.parametrize("pragma", ["query_only = ON", "max_page_count = 1"], ids=["read-only", "disk full"])
 def test_a_cache_that_cannot_be_written_costs_only_speed(tmp_path, pragma):
     cache = DiskCache(tmp_path / "cache", 5_000_000)
-    cache.put("old", Entry(b"kept", ""))
+    cache.put("old", CachedResult(b"kept", ""))
     cache._connection.execute(f"PRAGMA {pragma}")
     cache.put("new", noise(200_000))
     assert cache.get("new") is None

@@ -41,7 +41,7 @@ def test_small_batches_show_what_large_ones_hide(results):
 
 def test_an_honest_answer_does_not_depend_on_the_company():
     alone, together = (
-        open_split(presets.penguins("train", mode), load_built_in("penguins"))[0]
+        open_split(presets.penguins("train", mode), load_built_in("penguins"))
         for mode in ("one_at_a_time", "all_at_once")
     )
     assert alone.predicted.tolist() == together.predicted.tolist()
@@ -64,7 +64,7 @@ def test_each_island_has_its_own_mix_and_is_known_from_training(results):
     islands = results("whose-numbers", way=4).opened.batches
     assert len({tuple(island.classes) for island in islands}) == 3
     assert min(island.rows for island in islands) == 16
-    trial = open_split(presets.penguins(), load_built_in("penguins"))[0]
+    trial = open_split(presets.penguins(), load_built_in("penguins"))
     assert len(set(trial.table.group_of[trial.train.ids])) == 3
 
 
@@ -151,7 +151,7 @@ def test_the_lucky_network_does_not_depend_on_rounding():
 
 def test_large_inputs_push_the_units_to_their_limits():
     heater = load_built_in("tclab")
-    trial = open_split(RAW, heater)[0]
+    trial = open_split(RAW, heater)
     network = trial.model.fitted.estimator
     assert heater.frame[["Q1", "T1", "T2"]].stack().between(0, 100).all()
     assert (abs(np.tanh(trial.train.X @ network.coefs_[0] + network.intercepts_[0])) > 0.99).mean() > 0.5

@@ -71,7 +71,7 @@ BORNE_OUT = {
 def test_the_evidence_bears_out_the_answer(name):
     evidence = QUESTIONS[name].evidence
     found = results_of(evidence.job.model_dump_json())
-    assert len(found) == len(evidence.labels)
+    assert len({result.recipe.model_dump_json() for result in found}) == len(evidence.labels), "one run, two labels"
     assert BORNE_OUT[name](*found), [result.mean for result in found]
 
 

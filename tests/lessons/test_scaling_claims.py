@@ -175,7 +175,7 @@ def test_a_tree_changes_an_answer_only_for_a_value_on_a_cut(http, dataset):
     moved = False
     for entry in range(SPLITS):
         recipes = (presets.recipe(dataset, presets.STRATIFIED, *presets.scaling(name), Tree()) for name in SCALINGS)
-        raw, *scaled = (open_split(recipe, load_built_in(dataset), entry)[0] for recipe in recipes)
+        raw, *scaled = (open_split(recipe, load_built_in(dataset), entry) for recipe in recipes)
         tree = raw.model.fitted.estimator.tree_
         cuts = tree.feature >= 0
         on_a_cut = np.isclose(raw.test.X[:, tree.feature[cuts]], tree.threshold[cuts], rtol=1e-6).any(axis=1)

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 import pandas as pd
 
-from leaklab.audit.plan import TEST_SIZE, Plan
+from leaklab.audit.plan import TEST_SIZE, AuditPlan
 from leaklab.audit.report import Scores, Suggestion
 from leaklab.datasets.describe import describe
 from leaklab.engine.blocks.base import Block
@@ -16,21 +16,23 @@ from leaklab.engine.blocks.boundaries import Split
 from leaklab.engine.dataset import Dataset
 from leaklab.engine.metrics import METRICS, Metric
 from leaklab.engine.recipe import Recipe
+from leaklab.engine.resolve import resolve
 from leaklab.engine.result import Result
+from leaklab.engine.row_choice import SUBJECT_ROWS_TOGETHER
 from leaklab.engine.rows import Array
 from leaklab.engine.run import Progress, run_many
+from leaklab.engine.sampling import sample_together
 from leaklab.engine.splitting import split_positions
-from leaklab.engine.table import SAMPLE_SEED, Table, make_table
+from leaklab.engine.table import Table, make_table
 from leaklab.engine.verdict import SINGLE_SPLIT_OVERLAP, corrected_interval
 
 LEAST_GAP = 0.01
 """A gap under one point, or under 1% of an error, is not worth a warning however steady it is."""
-ROWS_KEPT_TOGETHER = 20
 
 
 @dataclass
-class Bench:
-    plan: Plan
+class AuditRun:
+    plan: AuditPlan
     dataset: Dataset
     progress: Progress = lambda share: None
     subject: Suggestion | None = None
@@ -50,7 +52,10 @@ class Bench:
     @cached_property
     def table(self) -> Table:
         """Every row that has a target."""
-        return make_table(self.dataset, self.plan.recipe(self.plan.features))
+        return self.table_of(self.plan.recipe(self.plan.features))
+
+    def table_of(self, recipe: Recipe, sample: int | None = None) -> Table:
+        return make_table(self.dataset, resolve(recipe, self.dataset.info).changed(sample=sample))
 
     def recipe(self, features: tuple[str, ...] | None = None, model: Block | None = None, **fields: Any) -> Recipe:
         if self.subject:
@@ -73,21 +78,14 @@ class Bench:
     def held_out(self, table: Table) -> Array:
         """Whether each row is a test row in the first random split."""
         rows = np.arange(len(table.y))
-        return np.isin(rows, split_positions(Split(test_size=TEST_SIZE), rows, table, self.plan.roles.seed)[1])
+        return np.isin(rows, split_positions(Split(test_size=TEST_SIZE), table.rows(), self.plan.roles.seed)[1])
 
     def sample_together(self, family_of: Array) -> Array:
         """Positions of a sample that keeps related rows together. A plain one would part them, and hide their leak."""
         size, total = self.plan.sample, len(family_of)
         if size is None or total <= size:
             return np.arange(total)
-        random = np.random.RandomState(SAMPLE_SEED)
-        families = np.unique(family_of, return_inverse=True)[1]
-        sizes = np.bincount(families)
-        # Large families are thinned, so that the sample holds many of them.
-        kept_each = np.clip(sizes * size / total, ROWS_KEPT_TOGETHER, max(size // 10, ROWS_KEPT_TOGETHER))
-        kept = np.flatnonzero(random.random_sample(total) < (kept_each / sizes)[families])
-        turn = random.permutation(len(sizes))[families[kept]]
-        return np.sort(kept[np.argsort(turn, kind="stable")[:size]])
+        return np.asarray(sample_together(pd.Series(family_of), SUBJECT_ROWS_TOGETHER, size))
 
 
 def without(features: tuple[str, ...], *names: str) -> tuple[str, ...]:

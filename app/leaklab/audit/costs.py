@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from leaklab.audit.bench import Bench, scores_of
+from leaklab.audit.bench import AuditRun, scores_of
 from leaklab.audit.plan import block
 from leaklab.audit.report import Cost
 from leaklab.course.labs import five_ways, steps_for
@@ -31,7 +31,7 @@ class Mistake(NamedTuple):
     recipe: Recipe
 
 
-def price_mistakes(bench: Bench) -> tuple[list[Cost], list[str]]:
+def price_mistakes(bench: AuditRun) -> tuple[list[Cost], list[str]]:
     """The costs, and a sentence for each mistake that could not be run."""
     mistakes = [*_scaling(bench), *_others(bench)]
     with suppress(RecipeError):
@@ -57,7 +57,7 @@ def brief(recipe: Recipe, info: DatasetInfo) -> Recipe:
     )
 
 
-def _scaling(bench: Bench) -> Iterator[Mistake]:
+def _scaling(bench: AuditRun) -> Iterator[Mistake]:
     honest, roles = bench.recipe(), bench.plan.roles
     split, scaler, *preparation, model = honest.steps
     grouped: ArrivalMode = "by_group" if roles.group else "by_class" if roles.task == "classification" else "batches"
@@ -77,7 +77,7 @@ def _scaling(bench: Bench) -> Iterator[Mistake]:
             yield Mistake(code, "Scale on the test rows", words[way.arrival], recipe)
 
 
-def _others(bench: Bench) -> Iterator[Mistake]:
+def _others(bench: AuditRun) -> Iterator[Mistake]:
     honest = bench.recipe()
     split, scaler, *preparation, model = honest.steps
     columns = [bench.plan.info.by_name[name] for name in bench.features]
@@ -106,7 +106,7 @@ def _others(bench: Bench) -> Iterator[Mistake]:
             yield mistake("oversample_before_split", "Oversample", "before the split", *steps)
 
 
-def _cost(bench: Bench, mistake: Mistake, result: Result) -> Cost:
+def _cost(bench: AuditRun, mistake: Mistake, result: Result) -> Cost:
     return Cost(
         code=mistake.code,
         label=mistake.label,

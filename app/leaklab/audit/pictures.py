@@ -5,8 +5,9 @@ from collections.abc import Callable
 import numpy as np
 
 from leaklab.audit.report import Picture, Point
+from leaklab.engine.row_choice import SAMPLE_SEED
 from leaklab.engine.rows import Array
-from leaklab.engine.table import SAMPLE_SEED, Table
+from leaklab.engine.table import Table
 
 MOST_POINTS = 240
 MOST_FAMILIES = 8

@@ -4,17 +4,18 @@ from dataclasses import dataclass, replace
 from typing import Any
 
 from leaklab.audit.report import AuditRequest
-from leaklab.course.builder import MOST_ONE_HOT_VALUES
 from leaklab.engine.blocks import BLOCKS
 from leaklab.engine.blocks.base import Block
 from leaklab.engine.blocks.boundaries import Split, SplitMethod
-from leaklab.engine.blocks.models import Knn, Model
+from leaklab.engine.blocks.kinds import Model
+from leaklab.engine.blocks.models import Knn
 from leaklab.engine.blocks.scalers import SCALERS
 from leaklab.engine.cost import estimate_seconds
 from leaklab.engine.dataset import DatasetInfo
 from leaklab.engine.errors import RecipeError
 from leaklab.engine.recipe import Recipe
 from leaklab.engine.resolve import resolve, resolve_roles
+from leaklab.engine.starting import MOST_ONE_HOT_VALUES
 
 TEST_SIZE = 0.3
 MOST_ROWS = 4_000
@@ -30,7 +31,7 @@ STEADY_ROWS = 1_000
 
 
 @dataclass(frozen=True)
-class Plan:
+class AuditPlan:
     """`roles` is resolved. `info` has no subject and no time of its own, so that each check can bring in one."""
 
     roles: AuditRequest
@@ -78,7 +79,7 @@ def block(name: str, **parameters: Any) -> Block:
     return BLOCKS[name].model_validate(parameters)
 
 
-def make_plan(request: AuditRequest, info: DatasetInfo) -> Plan:
+def make_plan(request: AuditRequest, info: DatasetInfo) -> AuditPlan:
     roles = resolve_roles(request, info)
     model = block(roles.model)
     assert isinstance(model, Model) and roles.target is not None
@@ -93,7 +94,7 @@ def make_plan(request: AuditRequest, info: DatasetInfo) -> Plan:
     rows = min(MOST_ROWS, model.most_rows or MOST_ROWS, max(MOST_CELLS // max(width, 1), LEAST_SAMPLE))
     if isinstance(model, Knn) and info.rows < TINY_ROWS:
         model = Knn(n_neighbors=1)
-    plan = Plan(roles, info.model_copy(update={"subject": None, "time": None}), model, None, 0)
+    plan = AuditPlan(roles, info.model_copy(update={"subject": None, "time": None}), model, None, 0)
     split_choices = (20, 10, 5) if info.rows <= STEADY_ROWS else (10, 5)
     # Fewer splits first, then fewer rows.
     while True:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from leaklab.audit.bench import Bench, without
+from leaklab.audit.bench import AuditRun, without
 from leaklab.audit.checks import outcome
 from leaklab.audit.checks.duplicates import check_duplicates
 from leaklab.audit.checks.labels import check_ids, check_row_order
@@ -10,7 +10,7 @@ from leaklab.audit.checks.proxy import check_proxy
 from leaklab.audit.checks.subjects import check_subjects
 from leaklab.audit.checks.time_order import check_time
 from leaklab.audit.costs import brief, price_mistakes
-from leaklab.audit.plan import Plan, make_plan
+from leaklab.audit.plan import AuditPlan, make_plan
 from leaklab.audit.report import Audit, AuditRequest, Check, CheckCode
 from leaklab.audit.suggesting import likely_subjects, likely_times
 from leaklab.datasets.catalog import Catalog
@@ -19,8 +19,8 @@ from leaklab.engine.errors import RecipeError
 from leaklab.engine.guard import quiet
 from leaklab.engine.metrics import METRICS
 from leaklab.engine.recipe import Recipe
+from leaklab.engine.row_choice import SAMPLE_SEED
 from leaklab.engine.run import Progress, versions
-from leaklab.engine.table import SAMPLE_SEED
 from leaklab.engine.words import count, listing
 from leaklab.jobs.job import Context, Job
 
@@ -54,12 +54,12 @@ class RunAudit(Job[Audit]):
 
 def audit(request: AuditRequest, dataset: Dataset, progress: Progress = lambda share: None) -> Audit:
     plan = make_plan(request, dataset.info)
-    bench = Bench(plan, Dataset(plan.info, dataset.frame))
+    bench = AuditRun(plan, Dataset(plan.info, dataset.frame))
     stages = (_stage(progress, sum(SHARES[:i]), share) for i, share in enumerate(SHARES))
     with quiet():
         rows = len(bench.table.y)
         subjects, times = likely_subjects(dataset, plan.target), likely_times(dataset, plan.target)
-        looks: dict[CheckCode, Callable[[Bench], Check]] = {
+        looks: dict[CheckCode, Callable[[AuditRun], Check]] = {
             "duplicate_rows": check_duplicates,
             "subject_overlap": lambda bench: check_subjects(bench, subjects),
             "time_shuffled": lambda bench: check_time(bench, times),
@@ -119,7 +119,7 @@ def _stage(progress: Progress, start: float, size: float) -> Progress:
     return report
 
 
-def _mended(bench: Bench) -> Recipe:
+def _mended(bench: AuditRun) -> Recipe:
     if bench.time is None or bench.subject:
         return bench.recipe()
     return bench.plan.recipe(without(bench.features, bench.time), "by_time", time=bench.time, splits=1)
@@ -141,7 +141,7 @@ def _summary(checks: list[Check]) -> str:
     return f"The {ran} that ran found nothing. That does not prove the table safe: see what was not checked."
 
 
-def _notes(plan: Plan, rows: int) -> list[str]:
+def _notes(plan: AuditPlan, rows: int) -> list[str]:
     notes = []
     if plan.sample and plan.sample < rows:
         notes.append(

@@ -21,12 +21,10 @@ AnswerT = TypeVar("AnswerT")
 
 
 class UnauthorizedError(LabError):
-    status = 401
     title = "A token is needed"
 
 
 class ConflictError(LabError):
-    status = 409
     title = "Not just now"
 
 

@@ -3,9 +3,12 @@
 from dataclasses import dataclass
 from typing import Any
 
-from leaklab.engine.blocks.scalers import Scaler
+from leaklab.datasets.builtin import load_built_in
+from leaklab.engine.blocks.base import Block
 from leaklab.engine.errors import NotFoundError
+from leaklab.engine.grid import SCALER_CHOICES, SCALER_KEY
 from leaklab.engine.recipe import Recipe
+from leaklab.engine.resolve import resolve
 from leaklab.engine.result import Result
 from leaklab.engine.words import listing, shorten
 
@@ -20,18 +23,33 @@ class Challenge:
     recipe: Recipe
 
     def unmet(self, result: Result) -> str | None:
-        """Why this result does not pass, or None if it does. Throwing a block away mends nothing."""
+        """Why this result does not pass, or None if it does. A block that is gone or switched off mends nothing."""
         recipe = result.recipe
         if recipe.dataset != self.recipe.dataset:
             return "This challenge is about another data set. Start it again."
-        for step in self.recipe.steps:
-            kind = Scaler if isinstance(step, Scaler) else type(step)
-            if step.kind != "model" and not any(isinstance(own, kind) for own in recipe.steps):
-                return f"Keep the block “{step.title}”. The task is to use it honestly."
-        folds, wanted = recipe.layout.cross_validate, self.recipe.layout.cross_validate
-        if wanted and wanted.grid and folds and not folds.grid:
-            return "Keep the grid. The task is to search honestly."
+        own = resolve(self.recipe, load_built_in(recipe.dataset).info)
+        if any(getattr(recipe, role) != getattr(own, role) for role in ("target", "task", "subject", "time")):
+            return "Keep the target, the subject and the time as they were. The task is to mend the pipeline."
+        if set(recipe.features) != set(own.features):
+            return "Keep the features as they were. The task is to mend the pipeline."
+        at_work = {_purpose(step, own.target) for step in _steps_at_work(result)}
+        for step in own.steps:
+            if step.kind != "model" and _purpose(step, own.target) not in at_work:
+                return f"Keep the block “{step.title}”, and let it do its work. The task is to use it honestly."
+        if own.grid and len({repr(tried.params) for tried in result.grid_scores}) < 2:
+            return "Keep the grid, with two or more settings to try. The task is to search honestly."
         return "Not mended yet. Check the marked block: its place, and its settings." if result.findings else None
+
+
+def _purpose(step: Block, target: str) -> tuple[str, str]:
+    """Any scaler may stand in for another. A window must still average the same column."""
+    return SCALER_KEY if step.block in SCALER_CHOICES else step.block, getattr(step, "column", None) or target
+
+
+def _steps_at_work(result: Result) -> list[Block]:
+    learned = {seen.step for seen in result.rows_seen if seen.train or seen.test}
+    learned -= {note.step for note in result.notes if note.code == "keeps_all"}
+    return [step for index, step in enumerate(result.recipe.steps) if index in learned or not step.learns]
 
 
 def _recipe(dataset: str, *steps: str | dict[str, Any], **more: Any) -> Recipe:
@@ -121,6 +139,29 @@ CHALLENGES = {
             "In real use, every training row is older than every new row. Open the split.",
             "beyond-pipelines",
             _recipe("drift", "split", "standard_scaler", "knn"),
+        ),
+        Challenge(
+            "group-means",
+            "The telling postcode",
+            "Each postcode was replaced by its share of late payers. The model now seems to know who will pay late.",
+            "A postcode has only a few borrowers. Whose answers went into its share?",
+            "large-leaks",
+            _recipe("loans", {"block": "target_encode", "cross_fit": False}, "split", "standard_scaler", "logistic"),
+        ),
+        Challenge(
+            "look-ahead",
+            "Smoothed with tomorrow",
+            "The folds follow time, as they should. Someone added a three-day trend, and now it beats the market.",
+            "Which three days? Open Rolling mean, and look at its reach.",
+            "beyond-pipelines",
+            _recipe(
+                "shares",
+                {"block": "rolling", "column": "rose", "reach": "centred"},
+                {"block": "cross_validate", "method": "by_time"},
+                "impute",
+                "standard_scaler",
+                "logistic",
+            ),
         ),
     )
 }

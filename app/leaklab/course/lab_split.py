@@ -7,9 +7,8 @@ from leaklab.engine.arrival import batch_names, batch_numbers
 from leaklab.engine.blocks.base import Fitted
 from leaklab.engine.blocks.scalers import RobustScaler, Scaler
 from leaklab.engine.errors import RecipeError
-from leaklab.engine.guard import quiet
 from leaklab.engine.recipe import Recipe
-from leaklab.engine.rows import Array, Columns, Rows
+from leaklab.engine.rows import Array
 from leaklab.engine.run import open_split
 from leaklab.engine.trial import Trial, Visit
 from leaklab.engine.words import listing, shorten
@@ -72,7 +71,7 @@ class OpenLabSplit(OneSplitJob[OpenedSplit]):
 
     def compute(self, context: Context) -> OpenedSplit:
         dataset = context.dataset(self.recipe.dataset)
-        built, honest = (open_split(recipe, dataset, self.entry)[0] for recipe in (self.recipe, self.honest))
+        built, honest = (open_split(recipe, dataset, self.entry) for recipe in (self.recipe, self.honest))
         names = built.table.columns.numbers
         for field, name in zip("xy", self.features, strict=True):
             if name not in names:
@@ -80,7 +79,7 @@ class OpenLabSplit(OneSplitJob[OpenedSplit]):
                 raise RecipeError(message, field=field, value=name)
         plotted = [names.index(name) for name in self.features]
         train, test = built.model.before, built.model_input
-        batch_of = batch_numbers(built.recipe.arrival, test.ids, built.table)
+        batch_of = batch_numbers(built.recipe.arrival, test)
         scaler, honest_scaler = _scaler(built), _scaler(honest)
         assert honest_scaler is not None
         is_shared = scaler is not None and scaler.test_before is None
@@ -103,8 +102,8 @@ class OpenLabSplit(OneSplitJob[OpenedSplit]):
                     strict=True,
                 )
             ],
-            honest_scaler=_numbers(honest_scaler.fitted, honest_scaler.before.X, plotted),
-            shared_scaler=_numbers(scaler.fitted, scaler.before.X, plotted) if scaler and is_shared else None,
+            honest_scaler=_numbers(honest_scaler.fitted, plotted),
+            shared_scaler=_numbers(scaler.fitted, plotted) if scaler and is_shared else None,
             batches=_batches(built, honest, batch_of, plotted),
             ranges=[
                 FeatureRange(name=name, train=(fitted.min(), fitted.max()), test=(arrived.min(), arrived.max()))
@@ -122,8 +121,8 @@ def _points(X: Array, plotted: list[int]) -> list[Point]:
     return [(x, y) for x, y in X[:, plotted].round(5).tolist()]
 
 
-def _numbers(fitted: Fitted, X: Array, plotted: list[int]) -> ScalerFit:
-    x, y = plotted
+def _numbers(fitted: Fitted, plotted: list[int]) -> ScalerFit:
+    (x, y), X = plotted, fitted.given.X
     numbers = {kind.label: (kind.values[x], kind.values[y]) for kind in fitted.block.learned(fitted)}
     widths = middle_width(X[:, plotted]) if isinstance(fitted.block, RobustScaler) else np.ptp(X[:, plotted], axis=0)
     return ScalerFit.model_validate({"rows": len(X), "numbers": numbers, "flat": (widths == 0).tolist()})
@@ -137,13 +136,10 @@ def middle_width(X: Array) -> Array:
 
 def _batches(built: Trial, honest: Trial, batch_of: Array, plotted: list[int]) -> list[Batch]:
     scaler, batches = _scaler(built), []
-    for number, name in enumerate(batch_names(built.recipe.arrival, built.test.ids, built.table)):
-        members, fit = batch_of == number, None
+    refits = built.refits(scaler) if scaler else []
+    for number, name in enumerate(batch_names(built.recipe.arrival, built.test)):
+        members = batch_of == number
         truth = built.truth[members]
-        if scaler and built.recipe.refits:
-            own = Rows(built.test.X[members][:, plotted], truth, built.test.ids[members], Columns(("x", "y")))
-            with quiet():
-                fit = _numbers(scaler.step.fit(own, "classification", built.seed), own.X, [0, 1])
         batches.append(
             Batch(
                 name=name,
@@ -151,7 +147,7 @@ def _batches(built: Trial, honest: Trial, batch_of: Array, plotted: list[int]) -
                 right=int((built.predicted[members] == truth).sum()),
                 honest_right=int((honest.predicted[members] == truth).sum()),
                 classes=[built.table.classes[label] for label in np.unique(truth)],
-                scaler=fit,
+                scaler=_numbers(refits[number], plotted) if refits else None,
             )
         )
     return batches

@@ -22,7 +22,7 @@ from leaklab.jobs.job import Context, Job, RunMany
 FitOn = Literal["train", "all", "test", "none"]
 
 
-class Way(NamedTuple):
+class ScalerUse(NamedTuple):
     fit_on: FitOn
     arrival: ArrivalMode
 
@@ -42,8 +42,8 @@ class LabQuery(ComparisonQuery):
     batch_size: BatchSize = 10
 
     @property
-    def way(self) -> Way:
-        return Way(self.fit_on, self.arrival)
+    def way(self) -> ScalerUse:
+        return ScalerUse(self.fit_on, self.arrival)
 
 
 class LabResult(Result):
@@ -58,7 +58,7 @@ class Comparison(BaseModel):
 class Compare(Job[Comparison]):
     """The same pipeline with its scaler fitted in several ways."""
 
-    ways: tuple[Way, ...]
+    ways: tuple[ScalerUse, ...]
     runs: RunMany
 
     def recipes(self) -> Sequence[Recipe]:
@@ -75,7 +75,7 @@ class Compare(Job[Comparison]):
 
 
 class RunWay(Job[LabResult]):
-    way: Way
+    way: ScalerUse
     recipe: Recipe
 
     def recipes(self) -> Sequence[Recipe]:
@@ -85,9 +85,9 @@ class RunWay(Job[LabResult]):
         return Compare(ways=(self.way,), runs=RunMany(all=(self.recipe,))).compute(context).rows[0]
 
 
-def five_ways(grouped_by: ArrivalMode) -> tuple[Way, ...]:
-    refits = (Way("test", arrival) for arrival in ("all_at_once", grouped_by, "one_at_a_time"))
-    return (Way("train", "all_at_once"), Way("all", "all_at_once"), *refits)
+def five_ways(grouped_by: ArrivalMode) -> tuple[ScalerUse, ...]:
+    refits = (ScalerUse("test", arrival) for arrival in ("all_at_once", grouped_by, "one_at_a_time"))
+    return (ScalerUse("train", "all_at_once"), ScalerUse("all", "all_at_once"), *refits)
 
 
 def steps_for(fit_on: FitOn, split: Block, scaler: Block, model: Block) -> list[Block]:
@@ -118,7 +118,7 @@ class Lab:
     """A class whose misses are counted, because a miss costs more than a false alarm."""
 
     @property
-    def ways(self) -> tuple[Way, ...]:
+    def ways(self) -> tuple[ScalerUse, ...]:
         return five_ways("by_group" if self.group_noun else "by_class")
 
     @property
@@ -134,7 +134,7 @@ class Lab:
             "one_at_a_time": "one at a time",
         }
 
-    def recipe(self, query: ComparisonQuery, way: Way, batch_size: int = 10) -> Recipe:
+    def recipe(self, query: ComparisonQuery, way: ScalerUse, batch_size: int = 10) -> Recipe:
         if way.arrival not in self.arrivals:
             raise RecipeError(
                 f"arrival is {way.arrival}, but the {self.dataset} data has no group to arrive by. "

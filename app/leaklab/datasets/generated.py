@@ -42,3 +42,25 @@ def rare() -> pd.DataFrame:
     data = pd.DataFrame(readings.round(3), columns=[f"sensor_{i + 1}" for i in range(6)])
     data = data.assign(state=np.where(worn, "worn", "fine"))
     return data
+
+
+def loans() -> pd.DataFrame:
+    rng = np.random.RandomState(0)
+    income = rng.lognormal(10.4, 0.4, 500).round(-2)
+    debt = rng.uniform(0, 0.6, 500).round(2)
+    # Debt tells a little. The postcode tells nothing at all.
+    late = rng.uniform(size=500) < 0.3 + 0.6 * debt
+    postcode = [f"P{code:03}" for code in rng.randint(0, 200, 500)]
+    data = pd.DataFrame({"income": income, "debt": debt, "postcode": postcode})
+    data = data.assign(paid=np.where(late, "late", "on time"))
+    return data
+
+
+def shares() -> pd.DataFrame:
+    rng = np.random.RandomState(0)
+    # Each day's move is a coin flip, whatever happened before it.
+    change = rng.normal(0, 1, 601).round(2)
+    data = pd.DataFrame({"day": np.arange(600), "yesterday": change[:-1]})
+    data["traded"] = rng.lognormal(8, 0.3, 600).round()
+    data = data.assign(rose=(change[1:] > 0).astype(int))
+    return data

@@ -1,29 +1,26 @@
 """Estimates what a recipe costs before it runs, to pick its queue and to refuse the hopeless at once."""
 
-from leaklab.engine.blocks.base import Shape, Transform
-from leaklab.engine.blocks.models import Svm
-from leaklab.engine.blocks.prepare import OneHot
-from leaklab.engine.blocks.scalers import Scaler
 from leaklab.engine.dataset import DatasetInfo
 from leaklab.engine.errors import RecipeError
 from leaklab.engine.grid import candidates
-from leaklab.engine.recipe import Placed, Recipe
+from leaklab.engine.recipe import Placed, Recipe, ResolvedRecipe
+from leaklab.engine.shape import Shape
 from leaklab.engine.twin import honest_twin
-from leaklab.engine.words import listing, shorten
+from leaklab.engine.words import listing
 
 MOST_CELLS = 30_000_000
 """240 MB of numbers. A run holds several copies, and a worker has 2 GB."""
 UNPREDICTABLE_SECONDS = 5.0
 
 
-def estimate_seconds(recipe: Recipe, info: DatasetInfo) -> float:
-    """A rough time on one core for a resolved recipe and its twin."""
+def estimate_seconds(recipe: ResolvedRecipe, info: DatasetInfo) -> float:
+    """A rough time on one core for a recipe and its twin."""
     twin = honest_twin(recipe)
     seconds = _seconds(recipe, info) + (_seconds(twin, info) if twin.steps != recipe.steps else 0)
     return max(seconds, UNPREDICTABLE_SECONDS) if _may_crawl(recipe) else seconds
 
 
-def check_cost(recipe: Recipe, info: DatasetInfo, limit_seconds: float) -> float:
+def check_cost(recipe: ResolvedRecipe, info: DatasetInfo, limit_seconds: float) -> float:
     seconds = estimate_seconds(recipe, info)
     if seconds > limit_seconds:
         raise RecipeError(
@@ -36,7 +33,7 @@ def check_cost(recipe: Recipe, info: DatasetInfo, limit_seconds: float) -> float
 
 
 def what_to_reduce(recipe: Recipe) -> str:
-    folds = recipe.layout.cross_validate
+    folds = recipe.sections.cross_validate
     options = [f"fewer splits (now {recipe.splits})"] if recipe.splits > 1 and not recipe.folds_are_splits else []
     if folds and folds.grid:
         options.append(f"a smaller grid (now {len(candidates(recipe))} combinations)")
@@ -48,61 +45,42 @@ def what_to_reduce(recipe: Recipe) -> str:
 
 
 def _may_crawl(recipe: Recipe) -> bool:
-    """A linear or polynomial SVM can need millions of rounds on unscaled columns, whatever the table's size."""
-    scaled = any(isinstance(step, Scaler) for step in recipe.steps)
-    models = [step for option in candidates(recipe) for _, step in option.steps if isinstance(step, Svm)]
-    return any(model.kernel in ("linear", "poly") and (not scaled or model.C > 10) for model in models)
+    scaled = any(step.kind == "scale" and step.acts == "on_columns" for step in recipe.steps)
+    return any(step.may_crawl(scaled=scaled) for option in candidates(recipe) for _, step in option.steps)
 
 
-def _seconds(recipe: Recipe, info: DatasetInfo) -> float:
-    layout = recipe.layout
-    columns = [info.by_name[name] for name in recipe.features or ()]
-    shape = Shape(
-        rows=min(info.rows, recipe.sample or info.rows),
-        numbers=sum(column.type != "text" for column in columns),
-        text_values=tuple(column.distinct for column in columns if column.type == "text"),
-        classes=info.by_name[recipe.target or ""].distinct if recipe.task == "classification" else 0,
-    )
-    above, shape = _walk(layout.above, shape, recipe, info)
-    if not any(step.seeded for _, step in layout.above):
+def _seconds(recipe: ResolvedRecipe, info: DatasetInfo) -> float:
+    sections = recipe.sections
+    above, shape = _walk(sections.above, Shape.at_start(recipe, info))
+    if not any(step.seeded for _, step in sections.above):
         above /= recipe.entries
     cutting = 0.001 + 3e-9 * shape.cells + 2e-7 * shape.rows
-    if layout.split:
-        shape = shape._replace(rows=round(shape.rows * (1 - layout.split.test_size)))
-    between, shape = _walk(layout.between, shape, recipe, info)
+    if sections.split:
+        shape = shape.changed(rows=round(shape.rows * (1 - sections.split.test_size)))
+    between, shape = _walk(sections.between, shape)
     options = candidates(recipe)
-    below = max(_walk(option.steps, shape, recipe, info)[0] for option in options)
-    folds = layout.cross_validate
-    if folds and (layout.split or folds.grid):
-        fold = shape._replace(rows=round(shape.rows * (1 - 1 / folds.folds)))
-        below += folds.folds * sum(_walk(option.steps, fold, recipe, info)[0] for option in options)
+    below = max(_walk(option.steps, shape)[0] for option in options)
+    folds = sections.cross_validate
+    if folds and (sections.split or folds.grid):
+        fold = shape.changed(rows=round(shape.rows * (1 - 1 / folds.folds)))
+        below += folds.folds * sum(_walk(option.steps, fold)[0] for option in options)
     return recipe.entries * (above + cutting + between + below)
 
 
-def _walk(steps: Placed, shape: Shape, recipe: Recipe, info: DatasetInfo) -> tuple[float, Shape]:
-    seconds = 0.0
+def _walk(steps: Placed, shape: Shape) -> tuple[float, Shape]:
+    seconds, arrival = 0.0, shape.recipe.arrival
     for index, step in steps:
         after = step.reshape(shape)
         if after.cells > MOST_CELLS:
-            raise _too_wide(index, after, recipe, info)
+            width = f"{after.width:,}" if after.width < 10**12 else "over a trillion"
+            raise RecipeError(
+                f"{step.title} would make {width} columns for {after.rows:,} rows. "
+                f"The limit is {MOST_CELLS:,} numbers. {step.way_to_narrow(shape)}",
+                step=index,
+            )
         seconds += step.seconds(shape)
-        if isinstance(step, Transform) and step.on_test == "refit" and not isinstance(step, Scaler):
-            batch = {"one_at_a_time": 1, "batches": recipe.arrival.batch_size}.get(recipe.arrival.mode, shape.rows)
-            seconds += 0.0002 * (shape.rows // max(batch, 1))
+        if step.treatment == "refit":
+            batch = {"one_at_a_time": 1, "batches": arrival.batch_size}.get(arrival.mode, shape.rows)
+            seconds += step.refit_seconds(shape.rows // max(batch, 1))
         shape = after
     return seconds, shape
-
-
-def _too_wide(index: int, shape: Shape, recipe: Recipe, info: DatasetInfo) -> RecipeError:
-    step = recipe.steps[index]
-    way_out = "Use fewer columns or rows, or lower its settings."
-    texts = [info.by_name[name] for name in recipe.features or () if info.by_name[name].type == "text"]
-    if isinstance(step, OneHot) and texts:
-        widest = max(texts, key=lambda column: column.distinct)
-        way_out = f"Leave out {shorten(widest.name)}, which has {widest.distinct:,} values, or use Target encode."
-    width = f"{shape.width:,}" if shape.width < 10**12 else "over a trillion"
-    return RecipeError(
-        f"{step.title} would make {width} columns for {shape.rows:,} rows. The limit is {MOST_CELLS:,} numbers. "
-        f"{way_out}",
-        step=index,
-    )

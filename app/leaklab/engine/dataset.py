@@ -2,13 +2,16 @@
 
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Annotated, Any, Literal
 
 import pandas as pd
-from pydantic import BaseModel, ConfigDict, model_validator
+from pydantic import BaseModel, ConfigDict, Field, model_validator
 
 Task = Literal["classification", "regression"]
 ColumnType = Literal["number", "text", "date"]
+MOST_FEATURES = 20_000
+"""As many as a table may have columns."""
+ColumnNames = Annotated[tuple[str, ...], Field(min_length=1, max_length=MOST_FEATURES, fail_fast=True)]
 
 
 class Frozen(BaseModel):
@@ -18,7 +21,7 @@ class Frozen(BaseModel):
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False, str_max_length=1_000_000)
 
 
-class Exact(Frozen):
+class StrictInput(Frozen):
     """Also refuses true and false where a number belongs, which pydantic would read as 1 and 0."""
 
     @model_validator(mode="before")

@@ -6,7 +6,6 @@ from typing import Any, ClassVar
 class LabError(Exception):
     """Base of every refusal. `field` names the control or JSON field that the message belongs beside."""
 
-    status: ClassVar[int] = 422
     title: ClassVar[str] = "This cannot be run"
 
     def __init__(self, message: str, *, field: str | None = None, value: Any = None) -> None:
@@ -17,7 +16,10 @@ class LabError(Exception):
 
 
 class RecipeError(LabError):
-    """A recipe that cannot run. `step` is the block at fault; `offer` is a block that would mend it."""
+    """A recipe that cannot run. `step` is the block at fault; `offer` is a block that would mend it.
+
+    A block does not know its own position. It names its `setting`, and `guard.blaming` adds the rest.
+    """
 
     def __init__(
         self,
@@ -26,30 +28,33 @@ class RecipeError(LabError):
         field: str | None = None,
         value: Any = None,
         step: int | None = None,
+        setting: str | None = None,
         offer: str | None = None,
     ) -> None:
-        super().__init__(message, field=field or ("steps" if step is None else f"steps.{step}"), value=value)
+        path = ".".join(str(part) for part in ("steps", step, setting) if part is not None)
+        super().__init__(message, field=field or path, value=value)
         self.step = step
+        self.setting = setting
         self.offer = offer
 
 
+class UnexplainedError(RecipeError):
+    """A library refused for a reason that the lab does not know. People get its words; a test that meets one fails."""
+
+
 class NotFoundError(LabError):
-    status = 404
     title = "Not found"
 
 
 class ForbiddenError(LabError):
-    status = 403
     title = "Not allowed"
 
 
 class TooLargeError(LabError):
-    status = 413
     title = "Too large"
 
 
 class BusyError(LabError):
     """No room just now. The same request may work later."""
 
-    status = 503
     title = "The lab is full"

@@ -6,8 +6,7 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 from sklearn.model_selection import ParameterGrid
 
-from leaklab.engine.blocks.base import Block
-from leaklab.engine.blocks.scalers import SCALERS, Scaler
+from leaklab.engine.blocks.scalers import SCALERS, NoScaler, Scaler
 from leaklab.engine.errors import RecipeError
 from leaklab.engine.recipe import Placed, Recipe
 from leaklab.engine.words import listing, shorten
@@ -26,7 +25,7 @@ class Candidate(NamedTuple):
 
 def candidates(recipe: Recipe) -> list[Candidate]:
     """Every setting of the grid, in GridSearchCV's order, which breaks ties. Without a grid there is one."""
-    folds, below = recipe.layout.cross_validate, recipe.layout.below
+    folds, below = recipe.sections.cross_validate, recipe.sections.below
     if folds is None or not folds.grid:
         return [Candidate({}, below)]
     at = recipe.steps.index(folds)
@@ -54,23 +53,22 @@ def grid_keys(steps: Placed) -> dict[str, int]:
 
 
 def _owner(key: str, recipe: Recipe, at: int) -> int:
-    allowed = grid_keys(recipe.layout.below)
+    allowed = grid_keys(recipe.sections.below)
     if key in allowed:
         return allowed[key]
-    if key in grid_keys(recipe.layout.above + recipe.layout.between):
+    if key in grid_keys(recipe.sections.above + recipe.sections.between):
         raise _error(at, f"The grid varies {key}, but that block stands above Cross-validate. Move it below.", key)
     choices = f"It can vary {listing(allowed, joiner='or', most=12)}." if allowed else "Put a model below it."
     raise _error(at, f"The grid varies “{shorten(key)}”, which no block below Cross-validate has. {choices}", key)
 
 
 def _apply(params: dict[str, Any], owners: dict[str, int], below: Placed, at: int) -> Placed:
-    steps: dict[int, Block | None] = dict(below)
+    steps, dropped = dict(below), None
     for key, value in params.items():
         step = steps[owners[key]]
-        assert step is not None
-        if key == SCALER_KEY:
-            assert isinstance(step, Scaler)
-            steps[owners[key]] = _swap_scaler(step, value, at)
+        if key == SCALER_KEY and isinstance(step, Scaler):
+            swapped = _swap_scaler(step, value, at)
+            steps[owners[key]], dropped = swapped or step, None if swapped else owners[key]
             continue
         try:
             steps[owners[key]] = step.changed(**{key.partition(".")[2]: value})
@@ -79,7 +77,7 @@ def _apply(params: dict[str, Any], owners: dict[str, int], below: Placed, at: in
                 (problem["msg"].removeprefix("Input should be ") for problem in error.errors()), joiner="or"
             )
             raise _error(at, f"The grid tries {key} = {shorten(repr(value))}. Allowed: {reasons}.", value) from error
-    return [(index, step) for index, step in steps.items() if step is not None]
+    return [(index, step) for index, step in steps.items() if index != dropped]
 
 
 def _swap_scaler(step: Scaler, name: Any, at: int) -> Scaler | None:
@@ -89,7 +87,8 @@ def _swap_scaler(step: Scaler, name: Any, at: int) -> Scaler | None:
     if name == step.block:
         return step
     scaler = SCALER_CHOICES[name]
-    return scaler.model_validate({"on_test": step.on_test}) if scaler else None
+    kept = {"on_test": step.on_test, "columns": step.columns}
+    return (scaler or NoScaler).model_validate(kept) if scaler or step.columns else None
 
 
 def _error(step: int, message: str, value: Any = None) -> RecipeError:

@@ -1,18 +1,14 @@
-"""Looks inside the first split of a recipe: what each step learned, and a few rows before and after it."""
+"""Looks inside one split of a recipe: what each step learned, a few rows before and after it, and its answers."""
 
 import numpy as np
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from leaklab.engine.blocks.base import Learned
-from leaklab.engine.blocks.prepare import Oversample
-from leaklab.engine.blocks.scalers import ScaleTarget
 from leaklab.engine.dataset import Dataset
 from leaklab.engine.guard import quiet
 from leaklab.engine.recipe import Recipe
-from leaklab.engine.resolve import resolve
 from leaklab.engine.rows import Rows
-from leaklab.engine.table import Table, make_table
-from leaklab.engine.trial import Trial, Trials, Visit
+from leaklab.engine.run import open_split
+from leaklab.engine.trial import Trial, Visit
 from leaklab.engine.words import figure, shorten
 
 SHOWN_ROWS = 3
@@ -20,7 +16,7 @@ SHOWN_COLUMNS = 8
 SHOWN_NUMBERS = 30
 
 
-class Grid(BaseModel):
+class Corner(BaseModel):
     """A corner of a table, as text."""
 
     header: list[str]
@@ -28,66 +24,61 @@ class Grid(BaseModel):
     more: int = 0
 
 
-class StepInside(BaseModel):
+class StepInspection(BaseModel):
     step: int
-    learned: Grid | None
-    before: Grid
-    after: Grid | None
+    learned: Corner | None
+    before: Corner
+    after: Corner | None
 
 
-class Inside(BaseModel):
-    steps: list[StepInside]
+class Confusion(BaseModel):
+    classes: list[str]
+    counts: list[list[int]] = Field(description="A row for each true class, and a column for each answer.")
+
+
+class Inspection(BaseModel):
+    steps: list[StepInspection]
     features: list[str]
+    confusion: Confusion | None
 
 
-def look_inside(recipe: Recipe, dataset: Dataset) -> Inside:
+def inspect_split(recipe: Recipe, dataset: Dataset, entry: int = 0) -> Inspection:
+    trial = open_split(recipe, dataset, entry)
     with quiet():
-        trial = first_trial(resolve(recipe, dataset.info), dataset)
-        return Inside(steps=[_step_inside(trial, visit) for visit in trial.visits], features=_features(trial.table))
+        return Inspection(
+            steps=[_inspect_step(trial, visit) for visit in trial.visits],
+            features=list(trial.table.columns.names[:SHOWN_NUMBERS]),
+            confusion=_confusion(trial) if trial.table.classes else None,
+        )
 
 
-def first_trial(recipe: Recipe, dataset: Dataset) -> Trial:
-    table = make_table(dataset, recipe, recipe.sample)
-    return Trials(recipe, table, table.rows()).make(0)
-
-
-def _features(table: Table) -> list[str]:
-    return list(table.columns.names[:SHOWN_NUMBERS])
+def _confusion(trial: Trial) -> Confusion:
+    size = len(trial.table.classes)
+    counts = np.bincount(trial.truth * size + trial.predicted, minlength=size * size).reshape(size, size)
+    return Confusion(classes=list(trial.table.classes), counts=counts.tolist())
 
 
 def as_text(value: float | str, digits: int = 4) -> str:
     return shorten(value, 30) if isinstance(value, str) else figure(value, digits)
 
 
-def learned_by(visit: Visit, table: Table) -> list[Learned]:
-    def named(text: str) -> str:
-        words, _, number = text.rstrip(")").rpartition("class ")
-        known = number.isdigit() and int(number) <= len(table.classes)
-        return words + table.classes[int(number) - 1] + ")" * text.endswith(")") if known else text
-
-    by_class = isinstance(visit.step, Oversample)
-    return [
-        kind._replace(label=named(kind.label), names=tuple(map(named, kind.names)) if by_class else kind.names)
-        for kind in visit.step.learned(visit.fitted)
-    ]
-
-
-def _step_inside(trial: Trial, visit: Visit) -> StepInside:
-    learned = [kind for kind in learned_by(visit, trial.table) if kind.names][:4]
+def _inspect_step(trial: Trial, visit: Visit) -> StepInspection:
+    learned = [kind for kind in visit.step.learned(visit.fitted) if kind.names]
     names = learned[0].names if learned else ()
-    numbers = Grid(
+    learned = [kind for kind in learned if kind.names == names][:4]
+    numbers = Corner(
         header=["", *(kind.label for kind in learned)],
         rows=[[name, *(as_text(kind.values[i]) for kind in learned)] for i, name in enumerate(names[:SHOWN_NUMBERS])],
         more=max(len(names) - SHOWN_NUMBERS, 0),
     )
-    with_target = isinstance(visit.step, ScaleTarget)
+    with_target = visit.step.acts == "on_target"
     before = _corner(trial, visit.before, visit.test_before, with_target)
-    changes_rows = visit.step.kind != "model" and not isinstance(visit.step, Oversample)
+    changes_rows = visit.step.acts in ("on_columns", "on_target")
     after = _corner(trial, visit.fitted.rows, visit.test_after, with_target) if changes_rows else None
     if after and (gappy := _gappy(visit.before)) is not None:
         before.rows.insert(0, _line("with a gap", visit.before, gappy, with_target))
         after.rows.insert(0, _line("with a gap", visit.fitted.rows, gappy, with_target))
-    return StepInside(step=visit.index, learned=numbers if learned else None, before=before, after=after)
+    return StepInspection(step=visit.index, learned=numbers if learned else None, before=before, after=after)
 
 
 def _gappy(rows: Rows) -> int | None:
@@ -95,10 +86,10 @@ def _gappy(rows: Rows) -> int | None:
     return int(found[0]) if len(found) else None
 
 
-def _corner(trial: Trial, train: Rows, test: Rows | None, with_target: bool) -> Grid:
+def _corner(trial: Trial, train: Rows, test: Rows | None, with_target: bool) -> Corner:
     sides = [("training", train), ("test", test)] if test is not None else [("any", train)]
     names = ["target"] if with_target else train.columns.names
-    return Grid(
+    return Corner(
         header=["Row", *(shorten(name, 30) for name in names[:SHOWN_COLUMNS])],
         rows=[
             _line(

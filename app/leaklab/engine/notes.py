@@ -4,50 +4,75 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from leaklab.engine.blocks.base import Transform
-from leaklab.engine.blocks.prepare import Encoder
+from leaklab.engine.dataset import DatasetInfo
+from leaklab.engine.recipe import ResolvedRecipe
 from leaklab.engine.result import Note
-from leaklab.engine.splitting import fold_method
+from leaklab.engine.table import Table
 from leaklab.engine.trial import Trial
-from leaklab.engine.words import count
+from leaklab.engine.words import count, listing
 
 
-def step_notes(trial: Trial) -> Iterator[Note]:
+def split_notes(trial: Trial) -> Iterator[Note]:
     """What the steps of any split may report."""
     for visit in trial.visits:
         notes = visit.fitted.notes
-        if isinstance(visit.step, Encoder) and visit.test_before is not None:
-            notes = notes | visit.step.unseen_note(visit.fitted, visit.test_before)
+        if visit.test_before is not None:
+            notes = notes | visit.step.notes_on_test(visit.fitted, visit.test_before)
         for code, message in notes.items():
             yield Note(code=code, step=visit.index, message=message)
 
 
 def recipe_notes(trial: Trial) -> Iterator[Note]:
     """What the first split shows about the recipe as a whole."""
-    recipe, table, layout = trial.recipe, trial.table, trial.recipe.layout
+    recipe, table, sections = trial.recipe, trial.table, trial.recipe.sections
     for code, message in table.notes.items():
         yield Note(code=code, message=message)
-    for index, step in layout.above:
-        if isinstance(step, Transform) and step.on_test != "transform":
+    for index, step in sections.above:
+        if step.treatment != "transform":
             message = f"“On test rows” has no effect on {step.title} here, because no rows are held back above it."
             yield Note(code="on_test_unused", step=index, message=message)
-    if layout.first_boundary is None:
+    if sections.first_boundary is None:
         return
     copies = int(np.isin(table.content_of[trial.test.ids], table.content_of[trial.train.ids]).sum())
-    if copies and not np.isin(trial.test.ids, trial.train.ids).any():
+    if copies and not any(step.acts == "on_rows" for _, step in sections.above):
         yield Note(
             code="duplicate_rows",
             message=f"In the first split, {copies:,} of {count(len(trial.test), 'test row')} had an exact copy among "
-            "the training rows. If those are repeats of one record, remove them before splitting.",
+            "the training rows. If those are repeats of one record, drop the copies.",
         )
-    method = layout.split.method if layout.split else layout.cross_validate and fold_method(layout.cross_validate, None)
-    if layout.split and method == "by_time" and recipe.splits > 1:
+    method = recipe.first_method
+    if sections.split and method == "by_time" and recipe.splits > 1:
         message = "There is only one way to split by time, so every split holds back the same rows."
-        yield Note(code="one_time_split", step=layout.first_boundary, message=message)
-    if recipe.subject and recipe.time and method in ("by_subject", "by_time"):
-        other = "times are still mixed" if method == "by_subject" else "a subject can still be on both sides"
-        message = f"This table has subjects and a time. One split can respect only one of them: {other}."
-        yield Note(code="subject_and_time", step=layout.first_boundary, message=message)
+        yield Note(code="one_time_split", step=sections.first_boundary, message=message)
+    if method == "given" and recipe.splits > 1:
+        message = "The split is given, so every split holds back the same rows."
+        yield Note(code="one_given_split", step=sections.first_boundary, message=message)
+    if table.subjects_repeat and recipe.time and method in ("by_subject", "by_time", "given"):
+        shares_subjects = np.isin(trial.test.subjects, trial.train.subjects).any()
+        if shares_subjects != (trial.test.times.min() <= trial.train.times.max()):
+            other = "a subject is still on both sides" if shares_subjects else "times are still mixed"
+            message = f"This table has subjects and a time. This split respects only one of them: {other}."
+            yield Note(code="subject_and_time", step=sections.first_boundary, message=message)
     if recipe.folds_are_splits and trial.search:
         message = "With no split, each fold runs its own search inside its training rows (nested cross-validation)."
-        yield Note(code="nested_search", step=layout.first_boundary, message=message)
+        yield Note(code="nested_search", step=sections.first_boundary, message=message)
+
+
+def run_notes(recipe: ResolvedRecipe, info: DatasetInfo, table: Table, tested: set[int]) -> Iterator[Note]:
+    """What only all the splits together show, and what none of them can."""
+    if untested := [name for label, name in enumerate(table.classes) if label not in tested]:
+        yield Note(
+            code="class_not_tested",
+            step=recipe.sections.first_boundary,
+            message=f"No test set has a row of {listing(untested, joiner='or')}, so the score says nothing about "
+            f"{'that class' if len(untested) == 1 else 'those classes'}. Hold more rows back, or add rows.",
+        )
+    if info.origin == "uploaded":
+        unnamed = {"rows about the same person or thing": recipe.subject, "an order in time": recipe.time}
+        unchecked = ["a column that is made from the target or known only afterwards"]
+        unchecked += [words for words, role in unnamed.items() if role is None]
+        yield Note(
+            code="table_not_checked",
+            message=f"Only the steps were checked, not the table. It may still hold {', or '.join(unchecked)}. "
+            "An audit looks for such leaks.",
+        )

@@ -9,7 +9,8 @@ from pydantic import BaseModel, Field
 from leaklab.engine.blocks.base import Fitted
 from leaklab.engine.blocks.scalers import MinMaxScaler, RobustScaler, Scaler, StandardScaler
 from leaklab.engine.guard import quiet
-from leaklab.engine.rows import Array, Columns, Rows
+from leaklab.engine.rows import Array
+from leaklab.engine.table import loose_rows
 
 
 class Ruler(BaseModel):
@@ -60,7 +61,7 @@ def fit_column(scaler: Scaler, values: ArrayLike, name: str) -> ColumnScaler:
     """`name` is what the notes call the column."""
     X = _column(values)
     with quiet():
-        return ColumnScaler(scaler.fit(Rows(X, np.zeros(len(X)), np.arange(len(X)), Columns((name,))), "regression", 0))
+        return ColumnScaler(scaler.fit(loose_rows(X, (name,)), 0))
 
 
 def _column(values: ArrayLike) -> Array:

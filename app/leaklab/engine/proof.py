@@ -6,17 +6,16 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel
 
-from leaklab.engine.arrival import batch_numbers
 from leaklab.engine.blocks.base import Learned
 from leaklab.engine.dataset import Dataset
 from leaklab.engine.errors import RecipeError
-from leaklab.engine.guard import blaming, quiet
-from leaklab.engine.inspection import as_text, cell_text, first_trial, learned_by
+from leaklab.engine.fitting import Fitter
+from leaklab.engine.guard import quiet
+from leaklab.engine.inspection import as_text, cell_text
 from leaklab.engine.recipe import Recipe
-from leaklab.engine.resolve import resolve
-from leaklab.engine.rows import Rows
+from leaklab.engine.run import open_split
 from leaklab.engine.table import Table
-from leaklab.engine.trial import Trial, Trials, Visit
+from leaklab.engine.trial import Trial, Visit
 from leaklab.engine.words import figure, shorten
 
 SHOWN_MOVES = 4
@@ -65,65 +64,56 @@ def prove(
     def looked_at(whole: Trial) -> Trial:
         return whole.search.first_fold if in_fold and whole.search else whole
 
+    trial = looked_at(open_split(recipe, dataset))
+    if position >= len(trial.test):
+        raise RecipeError(f"There are {len(trial.test)} held-back rows. Pick one of those.", field="row")
+    table, row = trial.table, int(trial.test.ids[position])
     with quiet():
-        trial = looked_at(first_trial(resolve(recipe, dataset.info), dataset))
-        table = trial.table
-        if position >= len(trial.test):
-            raise RecipeError(f"There are {len(trial.test)} held-back rows. Pick one of those.", field="row")
-        row = int(trial.test.ids[position])
-        # The table keeps its labels, so a stratified split still holds back the same rows.
-        rows = Rows(table.X.copy(), table.y.copy(), np.arange(len(table.y)), table.columns)
-        name, before, after = (
-            _change_label(rows, row, table) if change == "label" else _change_value(rows, row, column, value)
+        changed, name, before, after = (
+            _change_label(table, row) if change == "label" else _change_value(table, row, column, value)
         )
-        again = looked_at(Trials(trial.recipe, table, rows).make(0))
+        again = looked_at(Fitter(trial.recipe, changed.rows()).trial(0))
         later = {visit.index: _numbers(again, visit, row) for visit in again.visits}
         moves = [
             _compare(visit.index, _numbers(trial, visit, row), later.get(visit.index, {})) for visit in trial.visits
         ]
-        return Proof(row=int(table.source_rows[row]) + 1, column=name, before=before, after=after, steps=moves)
+    return Proof(row=int(table.source_rows[row]) + 1, column=name, before=before, after=after, steps=moves)
 
 
-def _change_label(rows: Rows, row: int, table: Table) -> tuple[str, str, str]:
-    before = rows.y[row]
+def _change_label(table: Table, row: int) -> tuple[Table, str, str, str]:
+    before = table.y[row]
     if table.classes:
-        rows.y[row] = (before + 1) % len(table.classes)
-        return "label", table.classes[before], table.classes[rows.y[row]]
-    rows.y[row] = rows.y.max() + 3 * np.ptp(rows.y)
-    return "label", figure(before), figure(rows.y[row])
+        after = (before + 1) % len(table.classes)
+        return table.with_label(row, after), "label", table.classes[before], table.classes[after]
+    after = table.y.max() + 3 * np.ptp(table.y)
+    return table.with_label(row, after), "label", figure(before), figure(after)
 
 
-def _change_value(rows: Rows, row: int, name: str | None, value: float | None) -> tuple[str, str, str]:
-    names, numbers = rows.columns.names, len(rows.columns.numbers)
+def _change_value(table: Table, row: int, name: str | None, value: float | None) -> tuple[Table, str, str, str]:
+    names, numbers = table.columns.names, len(table.columns.numbers)
     if name is not None and name not in names:
         raise RecipeError(f"There is no feature “{shorten(name)}”. Pick one from the list.", field="column", value=name)
     column = names.index(name) if name else 0
-    before, values = cell_text(rows, row, column), rows.X[:, column]
+    values = table.X[:, column]
     if column >= numbers:
         if value is not None:
             raise RecipeError(f"{shorten(names[column])} holds text. Leave the new value empty.", field="value")
-        rows.X[row, column] = (np.nan_to_num(values[row]) + 1) % max(
-            len(rows.columns.texts[column - numbers].values), 1
-        )
-    else:
+        value = (np.nan_to_num(values[row]) + 1) % max(len(table.columns.texts[column - numbers].values or ()), 1)
+    elif value is None:
         # Far from every other value and on the other side of the median, so that any scaler would notice.
         reach = 3 * (np.nanmax(values) - np.nanmin(values)) or 1.0
         far = np.nanmin(values) - reach if values[row] > np.nanmedian(values) else np.nanmax(values) + reach
-        rows.X[row, column] = float(f"{far:.3g}") if value is None else value
-    return names[column], before, cell_text(rows, row, column)
+        value = float(f"{far:.3g}")
+    changed = table.with_value(row, column, value)
+    return changed, names[column], cell_text(table.rows(), row, column), cell_text(changed.rows(), row, column)
 
 
 def _numbers(trial: Trial, visit: Visit, row: int) -> dict[str, float | str]:
     """Everything a step learned. A refitted step also learned from the batch that holds the changed row."""
-    numbers = _flat(learned_by(visit, trial.table), "")
-    test = visit.test_before
-    if test is not None and getattr(visit.step, "on_test", None) == "refit" and row in test.ids:
-        batch_of = batch_numbers(trial.recipe.arrival, test.ids, trial.table)
-        batch = test.take(np.flatnonzero(batch_of == batch_of[test.ids == row][0]))
-        with blaming(visit.index, visit.step, batch):
-            numbers |= _flat(
-                visit.step.learned(visit.step.fit(batch, trial.table.task, trial.seed)), ", on the test batch"
-            )
+    numbers = _flat(visit.step.must_not_move(visit.fitted, row), "")
+    for refit in trial.refits(visit):
+        if row in refit.given.ids:
+            numbers |= _flat(visit.step.learned(refit), ", on the test batch")
     return numbers
 
 

@@ -2,22 +2,20 @@
 
 from collections.abc import Sequence
 from functools import cached_property
-from typing import Annotated, Any, Literal, NamedTuple
+from typing import Annotated, Any, Literal, NamedTuple, Self
 
 from pydantic import ConfigDict, Field, field_validator
 
 from leaklab.engine.blocks import Step
-from leaklab.engine.blocks.base import Block, Transform
-from leaklab.engine.blocks.boundaries import CrossValidate, Split
-from leaklab.engine.blocks.models import Model
-from leaklab.engine.dataset import Exact, Task
+from leaklab.engine.blocks.base import Block
+from leaklab.engine.blocks.boundaries import CrossValidate, FoldMethod, Split
+from leaklab.engine.blocks.kinds import Model
+from leaklab.engine.dataset import ColumnNames, StrictInput, Task
 from leaklab.engine.errors import RecipeError
 from leaklab.engine.metrics import MetricName
 
 MOST_STEPS = 16
 MOST_SPLITS = 200
-MOST_FEATURES = 20_000
-"""As many as a table may have columns."""
 SEEDS = 2**32
 
 ArrivalMode = Literal["all_at_once", "by_group", "by_class", "batches", "one_at_a_time"]
@@ -27,32 +25,31 @@ BatchSize = Annotated[int, Field(ge=1, description="Rows in each batch, when the
 Placed = list[tuple[int, Block]]
 
 
-class Arrival(Exact):
+class Arrival(StrictInput):
     """How test rows reach the pipeline. It matters only to a block that is refitted on them."""
 
     mode: ArrivalMode = "all_at_once"
     batch_size: BatchSize = 10
 
 
-class Roles(Exact):
+class Roles(StrictInput):
     """What the columns mean. A built-in set brings its own; an upload needs at least `target`."""
 
     dataset: str = Field(min_length=1, max_length=100, description="A built-in set's name, or an upload's id.")
     target: str | None = Field(None, description="The column to predict.")
-    features: tuple[str, ...] | None = Field(
-        None, min_length=1, max_length=MOST_FEATURES, fail_fast=True, description="The columns to predict it from."
-    )
+    features: ColumnNames | None = Field(None, description="The columns to predict it from.")
     group: str | None = Field(None, description="The column by which test rows arrive.")
     subject: str | None = Field(None, description="The column that says which person or thing a row is about.")
     subject_separator: str | None = Field(
         None, min_length=1, max_length=3, description="The subject is what stands before the last one of these."
     )
     time: str | None = Field(None, description="The column that puts the rows in time order.")
+    part: str | None = Field(None, description="For a given split: rows that hold `test` here are held back.")
     task: Task | None = None
     metric: MetricName | None = Field(None, description="Defaults to accuracy, or r2 for regression.")
 
 
-class Layout(NamedTuple):
+class Sections(NamedTuple):
     """A recipe's steps, cut at its boundaries. Each step keeps its position."""
 
     above: Placed
@@ -65,6 +62,10 @@ class Layout(NamedTuple):
     """Steps below the last boundary."""
     first_boundary: int | None
     model: int
+
+    @property
+    def all(self) -> Placed:
+        return [*self.above, *self.between, *self.below]
 
 
 class Recipe(Roles):
@@ -92,8 +93,16 @@ class Recipe(Roles):
     arrival: Arrival = Arrival()
     seed: Seed = 0
     splits: Splits = 20
+    without: ColumnNames | None = Field(None, description="Columns to leave out of the features.")
     sample: int | None = Field(
-        None, ge=10, description="Use at most this many rows, drawn with seed 0. Set for you when a model is slow."
+        None,
+        ge=10,
+        description="Use at most this many rows, drawn with seed 0. Subjects, copies and runs of time stay together. "
+        "Set for you when a model is slow.",
+    )
+    drop_copies: bool = Field(False, description="Keep only the first of rows that are copies of each other.")
+    copy_columns: ColumnNames | None = Field(
+        None, description="Rows are copies if they agree in these columns and the target. Defaults to the features."
     )
 
     @field_validator("steps", mode="before")
@@ -102,30 +111,69 @@ class Recipe(Roles):
         """One step too many is enough to refuse. Listing the faults of 500,000 would stall the server."""
         return steps[: MOST_STEPS + 1] if isinstance(steps, list) else steps
 
-    def changed(self, **fields: Any) -> "Recipe":
+    def changed(self, **fields: Any) -> Self:
         """A validated copy with some fields replaced."""
-        return Recipe(**{name: getattr(self, name) for name in Recipe.model_fields} | fields)
+        return type(self)(**{name: getattr(self, name) for name in Recipe.model_fields} | fields)
 
     @cached_property
-    def layout(self) -> Layout:
-        return _lay_out(self.steps)
+    def sections(self) -> Sections:
+        return _cut_into_sections(self.steps)
 
     @property
     def folds_are_splits(self) -> bool:
-        return self.layout.split is None and self.layout.cross_validate is not None
+        return self.sections.split is None and self.sections.cross_validate is not None
 
     @property
     def entries(self) -> int:
         """How many entries the result's `splits` has."""
-        folds = self.layout.cross_validate
+        folds = self.sections.cross_validate
         return folds.folds if folds and self.folds_are_splits else self.splits
 
     @cached_property
     def refits(self) -> bool:
-        return any(isinstance(step, Transform) and step.on_test == "refit" for step in self.steps)
+        return any(step.treatment == "refit" for step in self.steps)
+
+    @property
+    def grid(self) -> dict[str, list[Any]]:
+        folds = self.sections.cross_validate
+        return folds.grid if folds and folds.grid else {}
+
+    @property
+    def fold_method(self) -> FoldMethod | None:
+        """How the folds are cut. Left to itself, a cross-validation keeps apart what the split keeps apart."""
+        folds, split = self.sections.cross_validate, self.sections.split
+        if folds is None or folds.method != "auto" or split is None:
+            return folds.method if folds else None
+        if split.method == "by_subject" or (split.method == "given" and self.subject is not None):
+            return "by_subject"
+        return "by_time" if split.method == "by_time" or (split.method == "given" and self.time is not None) else "auto"
+
+    @property
+    def first_method(self) -> str | None:
+        """How the first boundary holds rows back."""
+        return self.sections.split.method if self.sections.split else self.fold_method
 
 
-def _lay_out(steps: Sequence[Block]) -> Layout:
+class ResolvedRecipe(Recipe):
+    """A recipe that has been checked against its data set, with every default filled in."""
+
+    target: str
+    features: ColumnNames
+    task: Task
+    metric: MetricName
+
+    @property
+    def needed_columns(self) -> list[str]:
+        """A row with a gap in one of these cannot be used."""
+        return list(dict.fromkeys(name for name in (self.target, self.subject, self.time) if name is not None))
+
+    @property
+    def compared_columns(self) -> list[str]:
+        """Rows that agree in these are copies."""
+        return list(dict.fromkeys([*(self.copy_columns or self.features), self.target]))
+
+
+def _cut_into_sections(steps: Sequence[Block]) -> Sections:
     split = _only(steps, Split, "split")
     folds = _only(steps, CrossValidate, "cross-validation")
     model = _only(steps, Model, "model")
@@ -142,7 +190,7 @@ def _lay_out(steps: Sequence[Block]) -> Layout:
         raise RecipeError(f"{block.title} stands below the model, where it has nothing to feed. Move it up.", step=late)
     boundaries = [i for i in (split, folds) if i is not None]
     first, last = (boundaries[0], boundaries[-1]) if boundaries else (len(steps), len(steps))
-    return Layout(
+    return Sections(
         above=[item for item in placed if item[0] < first],
         split=next((step for step in steps if isinstance(step, Split)), None),
         between=[item for item in placed if first < item[0] < last],

@@ -3,15 +3,13 @@
 from collections import Counter
 from typing import Any, TypeVar
 
-from leaklab.engine.blocks.base import Transform
-from leaklab.engine.blocks.boundaries import CrossValidate, Split
-from leaklab.engine.blocks.models import Model, text_error
-from leaklab.engine.blocks.scalers import ScaleTarget
 from leaklab.engine.dataset import ColumnInfo, DatasetInfo, Task
 from leaklab.engine.errors import RecipeError
 from leaklab.engine.grid import candidates
+from leaklab.engine.guard import placing
 from leaklab.engine.metrics import METRICS
-from leaklab.engine.recipe import SEEDS, Recipe, Roles
+from leaklab.engine.recipe import SEEDS, Placed, Recipe, ResolvedRecipe, Roles
+from leaklab.engine.shape import Shape
 from leaklab.engine.words import listing, shorten
 
 MOST_CLASSES = 50
@@ -21,43 +19,56 @@ MOST_CODED_CLASSES = 10
 R = TypeVar("R", bound=Roles)
 
 
-def resolve(recipe: Recipe, info: DatasetInfo) -> Recipe:
+def resolve(recipe: Recipe, info: DatasetInfo) -> ResolvedRecipe:
     """The recipe with every default filled in. Resolving it again changes nothing."""
-    recipe = resolve_roles(recipe, info)
+    if recipe.dataset != info.id:
+        raise RecipeError(
+            f"This recipe is for the data set “{shorten(recipe.dataset)}”, and was given “{shorten(info.id)}”.",
+            field="dataset",
+            value=recipe.dataset,
+        )
+    filled = dict(resolve_roles(recipe, info))
     if recipe.seed + recipe.splits > SEEDS:
         raise RecipeError(
             f"seed is {recipe.seed}. With {recipe.splits} splits it can be 0 to {SEEDS - recipe.splits}.",
             field="seed",
             value=recipe.seed,
         )
-    model = recipe.steps[recipe.layout.model]
-    assert isinstance(model, Model)
-    _check_arrival(recipe, info)
-    _check_blocks(recipe)
-    _check_columns(recipe, info)
-    candidates(recipe)
-    if recipe.sample is None and model.most_rows and info.rows > model.most_rows:
-        return recipe.changed(sample=model.most_rows)
-    return recipe
+    for field in ("without", "copy_columns"):
+        for name in filled[field] or ():
+            _column(info, name, field)
+    if recipe.without:
+        filled |= {"features": _less(filled["features"], set(recipe.without)), "without": None}
+    most_rows = recipe.steps[recipe.sections.model].most_rows
+    if recipe.sample is None and most_rows and info.rows > most_rows:
+        filled["sample"] = most_rows
+    resolved = ResolvedRecipe(**filled)
+    _check_arrival(resolved, info)
+    _check_boundaries(resolved)
+    outside = _check_steps(resolved.sections.above + resolved.sections.between, Shape.at_start(resolved, info))
+    _check_steps(resolved.sections.below, outside)
+    for candidate in candidates(resolved) if resolved.grid else ():
+        _check_steps(candidate.steps, outside)
+    return resolved
 
 
 def resolve_roles(roles: R, info: DatasetInfo) -> R:
     filled: dict[str, Any] = {name: getattr(roles, name) for name in type(roles).model_fields}
-    for role in ("target", "group", "subject", "time"):
-        filled[role] = getattr(info, role) if filled[role] is None else filled[role]
+    for role in ("target", "group", "subject", "time", "part"):
+        filled[role] = getattr(info, role, None) if filled[role] is None else filled[role]
         if filled[role] is not None:
             _column(info, filled[role], role)
     if filled["target"] is None:
         raise RecipeError(
             f"Name the target: the column to predict. This table has {listing(info.by_name)}.", field="target"
         )
-    for role in ("subject", "time"):
+    for role in ("subject", "time", "part"):
         if filled[role] == filled["target"]:
             raise RecipeError(
                 f"The target cannot be the {role} too. Pick another column.", field=role, value=filled[role]
             )
     if roles.subject_separator and filled["subject"] is None:
-        raise RecipeError("subject_separator needs a subject column to cut. Name one.", field="subject_separator")
+        raise RecipeError("There is no subject column to cut at a separator. Name one.", field="subject_separator")
     if filled["time"] is not None and info.by_name[filled["time"]].type == "text":
         raise RecipeError(
             f"{shorten(filled['time'])} holds text, so it gives no order in time. Pick a column of numbers or dates.",
@@ -68,9 +79,9 @@ def resolve_roles(roles: R, info: DatasetInfo) -> R:
     filled["features"] = _features(filled, info)
     filled["metric"] = roles.metric or ("accuracy" if filled["task"] == "classification" else "r2")
     if METRICS[filled["metric"]].task != filled["task"]:
-        fitting = listing((name for name, metric in METRICS.items() if metric.task == filled["task"]), joiner="or")
+        fitting = listing((m.in_a_sentence for m in METRICS.values() if m.task == filled["task"]), joiner="or")
         raise RecipeError(
-            f"The metric {roles.metric} does not suit {filled['task']}. Use {fitting}.",
+            f"{METRICS[filled['metric']].title} does not suit {filled['task']}. Score it by {fitting}.",
             field="metric",
             value=roles.metric,
         )
@@ -115,16 +126,19 @@ def _task(asked: Task | None, target: ColumnInfo, info: DatasetInfo) -> Task:
 def _features(roles: dict[str, Any], info: DatasetInfo) -> tuple[str, ...]:
     asked: tuple[str, ...] | None = roles["features"]
     if asked is None:
-        taken = {roles["target"], roles["subject"], roles["time"]}
-        if features := tuple(name for name in info.features if name not in taken):
-            return features
-        raise RecipeError("No column is left to predict from. Choose the features yourself.", field="features")
+        return _less(info.features, {roles["target"], roles["subject"], roles["time"], roles["part"]})
     for name, times in Counter(asked).items():
         _column(info, name, "features")
         if times > 1 or name == roles["target"]:
             reason = "is listed twice" if times > 1 else "is the target, so it cannot be a feature too"
             raise RecipeError(f"{shorten(name)} {reason}. Take it out of the features.", field="features", value=name)
     return asked
+
+
+def _less(features: tuple[str, ...], taken: set[str]) -> tuple[str, ...]:
+    if left := tuple(name for name in features if name not in taken):
+        return left
+    raise RecipeError("No column is left to predict from. Choose at least one feature.", field="features")
 
 
 def _check_arrival(recipe: Recipe, info: DatasetInfo) -> None:
@@ -135,53 +149,40 @@ def _check_arrival(recipe: Recipe, info: DatasetInfo) -> None:
         reason = "a regression has no classes"
     else:
         return
-    others = ["all_at_once", *["by_class"] * (recipe.task == "classification"), "batches", "one_at_a_time"]
     raise RecipeError(
-        f"Rows cannot arrive {mode}: {reason}. Use {listing(others, joiner='or')}.", field="arrival.mode", value=mode
+        f"Rows cannot arrive {mode.replace('_', ' ')}: {reason}. "
+        "Let them arrive all at once, in batches or one at a time.",
+        field="arrival.mode",
+        value=mode,
     )
 
 
-def _check_blocks(recipe: Recipe) -> None:
-    for index, step in enumerate(recipe.steps):
-        if recipe.task not in step.tasks:
-            way_out = "Use Ridge instead." if step.kind == "model" else "Remove it."
-            raise RecipeError(f"{step.title} is for {step.tasks[0]}, and this is {recipe.task}. {way_out}", step=index)
-        if isinstance(step, ScaleTarget) and any(isinstance(other, ScaleTarget) for other in recipe.steps[:index]):
-            raise RecipeError("The target is already scaled further up. Remove this block.", step=index)
-        if not isinstance(step, Split | CrossValidate):
+def _check_boundaries(recipe: Recipe) -> None:
+    for step, usual in ((recipe.sections.split, "random"), (recipe.sections.cross_validate, "auto")):
+        if step is None:
             continue
         lacking = {
-            "stratified": recipe.task == "regression" and "classes, and a regression has none",
-            "by_subject": recipe.subject is None and "a subject column, and none is named",
-            "by_time": recipe.time is None and "a time column, and none is named",
+            "stratified": recipe.task == "regression" and "classes, and a regression has none.",
+            "by_subject": recipe.subject is None and "a subject column, and none is named. Name one.",
+            "by_time": recipe.time is None and "a time column, and none is named. Name one.",
+            "given": recipe.part is None and "a part column, and none is named. Name one.",
         }.get(step.method)
         if lacking:
-            fallback = "random" if isinstance(step, Split) else "auto"
+            # The way out must not be a mistake of its own.
+            fitting = "by subject" if recipe.subject else "by time" if recipe.time else usual
             raise RecipeError(
-                f"The method {step.method} needs {lacking}. Use {fallback}.",
-                step=index,
-                field=f"steps.{index}.method",
+                f"{step.title} with the method “{step.method.replace('_', ' ')}” needs {lacking} "
+                f"{'Use' if step.method == 'stratified' else 'Or use'} “{fitting}”.",
+                step=recipe.steps.index(step),
+                setting="method",
                 value=step.method,
             )
 
 
-def _check_columns(recipe: Recipe, info: DatasetInfo) -> None:
-    texts = [name for name in recipe.features or () if info.by_name[name].type == "text"]
-    first_boundary = recipe.layout.first_boundary
-    for index, step in enumerate(recipe.steps):
-        if isinstance(step, Model) and texts:
-            raise text_error(step, texts, index)
-        if not isinstance(step, Transform):
-            continue
-        has_test_rows = first_boundary is not None and index > first_boundary
-        reshapes = bool(texts) if step.encodes_text else not step.keeps_columns
-        if has_test_rows and step.on_test == "skip" and reshapes:
-            raise RecipeError(
-                f"{step.title} changes the columns. If test rows skip it, they no longer have the columns that the "
-                "model learned from. Set “On test rows” to transform.",
-                step=index,
-                field=f"steps.{index}.on_test",
-                value="skip",
-            )
-        if step.encodes_text:
-            texts = []
+def _check_steps(steps: Placed, shape: Shape) -> Shape:
+    first_boundary = shape.recipe.sections.first_boundary
+    for index, step in steps:
+        with placing(index):
+            step.check(shape, has_test_rows=first_boundary is not None and index > first_boundary)
+        shape = step.reshape(shape)
+    return shape

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from leaklab.engine.blocks import Step
 from leaklab.engine.metrics import MetricName
-from leaklab.engine.recipe import Recipe
+from leaklab.engine.recipe import ResolvedRecipe
 
 FindingCode = Literal[
     "fit_before_split",
@@ -17,7 +17,9 @@ FindingCode = Literal[
     "resampled_before_split",
     "subject_overlap",
     "time_shuffled",
+    "look_ahead",
 ]
+VerdictKind = Literal["honest", "identical", "no_measurable_difference", "looks_better", "worse", "too_few_splits"]
 Tone = Literal["honest", "leak", "shift"]
 """The colour language: honest is blue, a leak saw held-out rows (amber), a shift treats them differently (red)."""
 
@@ -70,8 +72,20 @@ class RowsSeen(BaseModel):
     refits: int = Field(0, description="How many test batches it was fitted on afresh.")
 
 
+class LikeForLike(BaseModel):
+    """The two pipelines by a score that the mix of classes does not move."""
+
+    metric: MetricName
+    mean: float
+    honest_mean: float
+    baseline: float
+    scores: list[float]
+    honest_scores: list[float]
+    interval: tuple[float, float] | None
+
+
 class Verdict(BaseModel):
-    kind: Literal["honest", "identical", "no_measurable_difference", "looks_better", "worse", "too_few_splits"]
+    kind: VerdictKind = Field(description="`honest` is about the order of the steps, not about the table.")
     difference: float = Field(description="`mean` minus `honest_mean`.")
     interval: tuple[float, float] | None = Field(
         description="95% corrected resampled interval (Nadeau and Bengio 2003). Null without two different splits."
@@ -79,6 +93,9 @@ class Verdict(BaseModel):
     changed: int | None = Field(description="Predictions changed, over all splits.")
     predictions: int
     message: str
+    like_for_like: LikeForLike | None = Field(
+        None, description="Where resampling changed the test rows' mix of classes. `kind` and `message` go by this."
+    )
 
 
 class GridScore(BaseModel):
@@ -87,7 +104,7 @@ class GridScore(BaseModel):
 
 
 class Result(BaseModel):
-    recipe: Recipe
+    recipe: ResolvedRecipe
     honest_steps: tuple[Step, ...] = Field(description="The steps of the honest twin.")
     metric: MetricName
     mean: float
@@ -97,6 +114,7 @@ class Result(BaseModel):
     cv_mean: float | None = None
     honest_cv_mean: float | None = None
     splits: list[SplitResult]
+    splits_differ: bool = Field(description="False where every split holds back the same rows.")
     verdict: Verdict
     findings: list[Finding]
     notes: list[Note]

@@ -1,76 +1,80 @@
 """Cuts rows into training and held-out positions, exactly as scikit-learn does."""
 
 import math
-from collections.abc import Iterator
 
 import numpy as np
 from sklearn import model_selection
 
-from leaklab.engine.blocks.boundaries import CrossValidate, Split
+from leaklab.engine.blocks.boundaries import FoldMethod, Split
 from leaklab.engine.errors import RecipeError
-from leaklab.engine.rows import Array
-from leaklab.engine.table import Table
+from leaklab.engine.rows import Array, Rows
+from leaklab.engine.table import TEST_PART
 from leaklab.engine.words import count, listing
 
 Cut = tuple[Array, Array]
 
 
-def split_positions(split: Split, ids: Array, table: Table, seed: int) -> Cut:
+def split_positions(split: Split, rows: Rows, seed: int) -> Cut:
     """The rows of `train_test_split`, in its order. Its splitters are called directly to spare its overhead."""
+    cut: Cut
+    if split.method == "given":
+        return _given(rows)
     if split.method == "by_subject":
-        subject_of = _subjects(ids, table)
-        _check_sizes(split, len(np.unique(subject_of)), "subject")
+        _check_sizes(split, len(np.unique(rows.subjects)), "subject")
         by_subject = model_selection.GroupShuffleSplit(1, test_size=split.test_size, random_state=seed)
-        return _first(by_subject.split(ids, groups=subject_of))
-    n_train, n_test = _check_sizes(split, len(ids), "row")
+        cut = next(by_subject.split(rows.ids, groups=rows.subjects))
+        return cut
+    n_train, n_test = _check_sizes(split, len(rows), "row")
     if split.method == "by_time":
-        order = _time_order(ids, table)
-        return order[:n_train], order[n_train:]
-    if split.method == "random":
-        return _first(
-            model_selection.ShuffleSplit(1, test_size=n_test, train_size=n_train, random_state=seed).split(ids)
-        )
-    _check_strata(table.y[ids], table, min(n_train, n_test))
-    stratified = model_selection.StratifiedShuffleSplit(1, test_size=n_test, train_size=n_train, random_state=seed)
-    return _first(stratified.split(ids, table.y[ids]))
+        return _in_time(rows, n_train, len(rows), "Lower the test share")
+    labels = rows.table.strata[rows.ids]
+    if split.method == "stratified":
+        _check_strata(labels, rows.table.classes, min(n_train, n_test))
+    splitter = model_selection.ShuffleSplit if split.method == "random" else model_selection.StratifiedShuffleSplit
+    cut = next(splitter(1, test_size=n_test, train_size=n_train, random_state=seed).split(rows.ids, labels))
+    return cut
 
 
-def fold_method(folds: CrossValidate, split: Split | None) -> str:
-    if folds.method == "auto" and split and split.method in ("by_subject", "by_time"):
-        return split.method
-    return folds.method
-
-
-def fold_positions(folds: CrossValidate, split: Split | None, ids: Array, table: Table) -> list[Cut]:
-    method = fold_method(folds, split)
+def fold_positions(folds: int, method: FoldMethod | None, rows: Rows) -> list[Cut]:
     if method == "by_subject":
-        subject_of = _subjects(ids, table)
-        _check_folds(folds, len(np.unique(subject_of)), "subjects")
-        return list(model_selection.GroupKFold(folds.folds).split(ids, groups=subject_of))
+        _check_folds(folds, len(np.unique(rows.subjects)), "subjects")
+        return list(model_selection.GroupKFold(folds).split(rows.ids, groups=rows.subjects))
     if method == "by_time":
-        _check_folds(folds, len(ids) - 1, "rows after the first")
-        order = _time_order(ids, table)
-        return [(order[train], order[test]) for train, test in model_selection.TimeSeriesSplit(folds.folds).split(ids)]
-    if method == "auto" and table.task == "classification":
-        _check_folds(folds, int(np.bincount(table.y[ids]).max()), "rows in the largest class")
-        return list(model_selection.StratifiedKFold(folds.folds).split(ids, table.y[ids]))
-    _check_folds(folds, len(ids), "rows")
-    return list(model_selection.KFold(folds.folds).split(ids))
+        _check_folds(folds, len(rows) - 1, "rows after the first")
+        cuts = model_selection.TimeSeriesSplit(folds).split(rows.ids)
+        return [_in_time(rows, test[0], test[-1] + 1, "Use fewer folds") for _, test in cuts]
+    if method == "auto" and rows.table.classes:
+        labels = rows.table.strata[rows.ids]
+        _check_folds(folds, int(np.bincount(labels).max()), "rows in the largest class")
+        return list(model_selection.StratifiedKFold(folds).split(rows.ids, labels))
+    _check_folds(folds, len(rows), "rows")
+    return list(model_selection.KFold(folds).split(rows.ids))
 
 
-def _first(cuts: Iterator[Cut]) -> Cut:
-    return next(cuts)
+def _given(rows: Rows) -> Cut:
+    is_test = rows.table.test_part_of[rows.ids]
+    if is_test.all() or not is_test.any():
+        found, lacking = ("Every", "learn from") if is_test.all() else ("No", "test on")
+        raise RecipeError(
+            f"{found} row says “{TEST_PART}” in the part column, so the given split has nothing to {lacking}. "
+            "Pick another part column, or another method for the split.",
+            setting="method",
+            value="given",
+        )
+    return np.flatnonzero(~is_test), np.flatnonzero(is_test)
 
 
-def _subjects(ids: Array, table: Table) -> Array:
-    assert table.subject_of is not None
-    subject_of: Array = table.subject_of[ids]
-    return subject_of
-
-
-def _time_order(ids: Array, table: Table) -> Array:
-    assert table.time_of is not None
-    return np.argsort(table.time_of[ids], kind="stable")
+def _in_time(rows: Rows, start: int, end: int, way_out: str) -> Cut:
+    """Hold back from `start` to `end` in time order, with every earlier row that shares the moment of the cut."""
+    order = np.argsort(rows.times, kind="stable")
+    times = rows.times[order]
+    cut = int(np.searchsorted(times, times[start]))
+    if cut == 0:
+        raise RecipeError(
+            f"The first {count(start + 1, 'row')} all share one moment, so a split by time leaves none to learn from. "
+            f"{way_out}, or pick a finer time column."
+        )
+    return order[:cut], order[cut:end]
 
 
 def _check_sizes(split: Split, total: int, noun: str) -> tuple[int, int]:
@@ -83,9 +87,9 @@ def _check_sizes(split: Split, total: int, noun: str) -> tuple[int, int]:
     return total - n_test, n_test
 
 
-def _check_strata(y: Array, table: Table, smaller_side: int) -> None:
+def _check_strata(y: Array, classes: tuple[str, ...], smaller_side: int) -> None:
     sizes = np.bincount(y)
-    if lonely := [table.classes[label] for label in np.flatnonzero(sizes == 1)]:
+    if lonely := [classes[label] for label in np.flatnonzero(sizes == 1)]:
         raise RecipeError(
             f"A stratified split puts every class on both sides, but class {listing(lonely)} has only one row. "
             "Use the random method, add rows of that class, or merge it with another."
@@ -97,9 +101,9 @@ def _check_strata(y: Array, table: Table, smaller_side: int) -> None:
         )
 
 
-def _check_folds(folds: CrossValidate, available: int, what: str) -> None:
-    if folds.folds > available:
+def _check_folds(folds: int, available: int, what: str) -> None:
+    if folds > available:
         raise RecipeError(
-            f"{folds.folds} folds need at least {folds.folds} {what}, and there are {available}. "
+            f"{folds} folds need at least {folds} {what}, and there are {available}. "
             "Use fewer folds, or another method."
         )

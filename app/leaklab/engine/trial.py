@@ -1,27 +1,22 @@
-"""Runs a recipe on one split, and keeps what every step was given."""
+"""A recipe on one split: what every step was given, what it learned, and the score."""
 
-import warnings
-from collections.abc import Callable, Iterable
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from dataclasses import dataclass, field, replace
 from functools import cached_property
-from typing import Any
 
 import numpy as np
-from sklearn.exceptions import ConvergenceWarning
 
 from leaklab.engine.arrival import batch_numbers
-from leaklab.engine.blocks.base import Block, Fitted, Transform
-from leaklab.engine.blocks.models import Model
-from leaklab.engine.blocks.prepare import Oversample
-from leaklab.engine.blocks.scalers import ScaleTarget
+from leaklab.engine.blocks.base import Block, Fitted
+from leaklab.engine.blocks.kinds import Model
 from leaklab.engine.errors import RecipeError
-from leaklab.engine.grid import Candidate, candidates
-from leaklab.engine.guard import blaming
-from leaklab.engine.metrics import METRICS
-from leaklab.engine.recipe import Placed, Recipe
+from leaklab.engine.grid import Candidate
+from leaklab.engine.guard import blaming, placing, quiet
+from leaklab.engine.metrics import METRICS, Metric, MetricName
+from leaklab.engine.recipe import ResolvedRecipe
 from leaklab.engine.rows import Array, Rows
-from leaklab.engine.splitting import Cut, fold_positions, split_positions
 from leaklab.engine.table import Table
+from leaklab.engine.words import listing
 
 
 @dataclass(eq=False)
@@ -48,12 +43,22 @@ class Search:
     """One visit of each step that any candidate has, from the first fold."""
 
 
+def carry(recipe: ResolvedRecipe, visits: list[Visit], test: Rows, seed: int) -> Rows:
+    """Take held-out rows through the steps that were fitted without them."""
+    arriving = test
+    for visit in visits:
+        visit.test_before = test
+        with blaming(visit.index, visit.step, test):
+            test = visit.step.treat(visit.fitted, test, lambda: batch_numbers(recipe.arrival, arriving), seed)
+        visit.test_after = test
+    return test
+
+
 @dataclass(eq=False)
 class Trial:
     """`train` and `test` are the rows as the boundary cut them. `model_input` is the test rows at the model."""
 
-    recipe: Recipe
-    table: Table
+    recipe: ResolvedRecipe
     seed: int
     train: Rows
     test: Rows
@@ -61,6 +66,10 @@ class Trial:
     model_input: Rows
     search: Search | None = None
     _raw: Array | None = field(default=None, repr=False)
+
+    @property
+    def table(self) -> Table:
+        return self.train.table
 
     @property
     def model(self) -> Visit:
@@ -74,194 +83,88 @@ class Trial:
     @cached_property
     def predicted(self) -> Array:
         """Class positions, or numbers in the target's own units."""
-        if self._raw is None:
-            predict_together([self])
-        assert self._raw is not None
-        predicted = self._raw
-        for visit in self.visits:
-            if isinstance(visit.step, ScaleTarget):
-                predicted = visit.fitted.estimator.inverse_transform(predicted[:, None])[:, 0]
+        predicted = predict_together([self])[0] if self._raw is None else self._raw
+        for visit in reversed(self.visits):
+            predicted = visit.step.restore(visit.fitted, predicted)
         return predicted
 
-    def score(self, predicted: Array | None = None) -> float:
-        assert self.recipe.metric is not None
-        metric = METRICS[self.recipe.metric]
-        predicted = self.predicted if predicted is None else predicted
-        score = (
-            metric.function(self.truth, predicted, len(self.table.classes)) if np.isfinite(predicted).all() else np.nan
-        )
+    def receive(self, rows: Rows) -> "Trial":
+        """The same fitted steps, given other rows in place of the test rows."""
+        visits = [replace(visit) for visit in self.visits]
+        with quiet():
+            model_input = carry(self.recipe, visits, rows, self.seed)
+        return Trial(self.recipe, self.seed, self.train, rows, visits, model_input, self.search)
+
+    def refits(self, visit: Visit) -> list[Fitted]:
+        """What a step learned from each batch of test rows, where it was fitted on them afresh.
+
+        A run scales thousands of batches in one call, so these are made only for a split that is opened.
+        """
+        test = visit.test_before
+        if test is None or visit.step.treatment != "refit":
+            return []
+        batch_of = batch_numbers(self.recipe.arrival, test)
+        with quiet(), blaming(visit.index, visit.step, test):
+            batches = (test.take(np.flatnonzero(batch_of == batch)) for batch in range(batch_of.max() + 1))
+            return [visit.step.fit(batch, self.seed) for batch in batches]
+
+    def score(self, metric_name: MetricName | None = None) -> float:
+        metric = METRICS[metric_name or self.recipe.metric]
+        return self.score_of(self._confidence(metric) if metric.ranks else self.predicted, metric)
+
+    def score_of(self, answers: Array, metric: Metric) -> float:
+        score = metric.function(self.truth, answers, len(self.table.classes)) if np.isfinite(answers).all() else np.nan
         if abs(score) < 1e100:
             return score
         if len(self.test) < 2:
             raise RecipeError(
-                f"{metric.title} needs two or more test rows. Hold more back, or use mae.", field="metric"
+                f"{metric.title} needs two or more test rows. Hold more back, or score by mean absolute error.",
+                field="metric",
             )
         raise RecipeError(
             "The predictions grew too large to score. Scale the columns and the target, or pick another model.",
             step=self.model.index,
         )
 
+    def _confidence(self, metric: Metric) -> Array:
+        """How strongly the model leans to each class, or with two classes to the second."""
+        model, classes = self.model.fitted.estimator, self.table.classes
+        for side, present in (("test", self.truth), ("training", model.classes_)):
+            if lacking := [name for label, name in enumerate(classes) if label not in present]:
+                self._refuse_ranking(metric, side, lacking)
+        with blaming(self.model.index, self.model.step, self.model_input):
+            confidence: Array = getattr(model, metric.asks(model, len(classes)))(self.model_input.X)
+        return confidence[:, 1] if confidence.ndim == 2 and len(classes) == 2 else confidence
 
-def predict_together(trials: Iterable[Trial]) -> None:
-    """One `predict` for all the trials that share a fitted model."""
+    def _refuse_ranking(self, metric: Metric, side: str, lacking: list[str]) -> None:
+        sections, steps = self.recipe.sections, self.recipe.steps
+        is_fold = sections.cross_validate is not None and (sections.split is None or self.search is None)
+        boundary = sections.cross_validate if is_fold else sections.split
+        can_stratify = not is_fold and self.recipe.first_method == "random"
+        way_out = "Use fewer folds" if is_fold else "Use the stratified method" if can_stratify else "Use more rows"
+        with placing(steps.index(boundary) if boundary else self.model.index):
+            raise RecipeError(
+                f"{metric.title} ranks each class against the others, but the {side} rows of one "
+                f"{'fold of Cross-validate' if is_fold else 'Split'} have no {listing(lacking, joiner='or')}. "
+                f"{way_out}, or pick another score."
+            )
+
+
+def predict_together(trials: Iterable[Trial]) -> list[Array]:
+    """One `predict` for all the trials that share a fitted model. Each trial keeps its part."""
     by_model: dict[Fitted, list[Trial]] = {}
     for trial in trials:
         by_model.setdefault(trial.model.fitted, []).append(trial)
+    parts = []
     for fitted, sharing in by_model.items():
         inputs = [trial.model_input for trial in sharing]
-        stacked = inputs[0]
-        if len(inputs) > 1:
-            stacked = Rows(np.vstack([rows.X for rows in inputs]), stacked.y, stacked.ids, stacked.columns)
+        stacked = inputs[0].with_values(np.vstack([rows.X for rows in inputs])) if len(inputs) > 1 else inputs[0]
         with blaming(sharing[0].model.index, fitted.block, stacked):
             assert isinstance(fitted.block, Model)
             predicted = fitted.block.predict(fitted, stacked.X)
         start = 0
         for trial, rows in zip(sharing, inputs, strict=True):
             trial._raw = predicted[start : start + len(rows)]
+            parts.append(trial._raw)
             start += len(rows)
-
-
-@dataclass(eq=False)
-class Trials:
-    """Makes the trials of one resolved recipe. Recipes that are given the same `rows` share their work."""
-
-    recipe: Recipe
-    table: Table
-    rows: Rows
-    on_fit: Callable[[], None] = lambda: None
-
-    @cached_property
-    def candidates(self) -> list[Candidate]:
-        return candidates(self.recipe)
-
-    @property
-    def searches(self) -> bool:
-        """With no split and no grid, the folds are the splits and there is nothing to search."""
-        folds = self.recipe.layout.cross_validate
-        return folds is not None and (self.recipe.layout.split is not None or bool(folds.grid))
-
-    @property
-    def fits_per_entry(self) -> int:
-        folds = self.recipe.layout.cross_validate
-        return 1 + (folds.folds * len(self.candidates) if folds and self.searches else 0)
-
-    def make(self, entry: int) -> Trial:
-        layout = self.recipe.layout
-        seed = self.recipe.seed + (0 if self.recipe.folds_are_splits else entry)
-        above, rows = self._fit(layout.above, self.rows, seed)
-        train, test = self._hold_out(rows, entry, seed)
-        between, inner = self._fit(layout.between, train, seed)
-        search = self._search(above + between, inner, seed) if self.searches else None
-        below, _ = self._fit(search.candidates[search.best].steps if search else layout.below, inner, seed)
-        model_input = self._carry(between + below, test, seed)
-        self.on_fit()
-        return Trial(self.recipe, self.table, seed, train, test, above + between + below, model_input, search)
-
-    def _fit(self, steps: Placed, rows: Rows, seed: int, *, keep_model: bool = True) -> tuple[list[Visit], Rows]:
-        visits = []
-        for index, step in steps:
-
-            def fit(index: int = index, step: Block = step, rows: Rows = rows) -> Fitted:
-                with blaming(index, step, rows):
-                    return _fit_noting_convergence(step, rows, self.table, seed)
-
-            shared = keep_model or not isinstance(step, Model)
-            fitted = rows.once(step.fit_key, seed if step.seeded else None, fit) if shared else fit()
-            visits.append(Visit(index, step, fitted, rows))
-            rows = fitted.rows
-        return visits, rows
-
-    def _hold_out(self, rows: Rows, entry: int, seed: int) -> tuple[Rows, Rows]:
-        split, at = self.recipe.layout.split, self.recipe.layout.first_boundary
-        if at is None:
-            return rows, rows
-        if split is None:
-            train, test = self._folds(rows)[entry]
-            return rows.take(train), rows.take(test)
-
-        varies_by = None if split.method == "by_time" else seed
-
-        def positions() -> Cut:
-            return split_positions(split, rows.ids, self.table, seed)
-
-        def cut() -> tuple[Rows, Rows]:
-            with blaming(at, split, rows):
-                # Only oversampling changes which rows reach the split; otherwise all recipes get the same cut.
-                owner = self.rows if rows.ids is self.rows.ids else rows
-                train, test = owner.once((split.fit_key, "positions"), varies_by, positions)
-            return rows.take(train), rows.take(test)
-
-        return rows.once(split.fit_key, varies_by, cut)
-
-    def _folds(self, rows: Rows) -> list[Cut]:
-        layout = self.recipe.layout
-        assert layout.cross_validate is not None
-        with blaming(self.recipe.steps.index(layout.cross_validate), layout.cross_validate, rows):
-            cuts = fold_positions(layout.cross_validate, layout.split, rows.ids, self.table)
-        smallest = min(len(train) for train, _ in cuts)
-        if not any(isinstance(step, Oversample) for _, step in layout.below):
-            for index, step in (placed for candidate in self.candidates for placed in candidate.steps):
-                if isinstance(step, Model):
-                    with blaming(index, step, rows):
-                        step.check_training_size(smallest)
-        return cuts
-
-    def _search(self, outside: list[Visit], rows: Rows, seed: int) -> Search:
-        scores: list[list[float]] = [[] for _ in self.candidates]
-        first_fold, first_visits = None, dict[int, Visit]()
-        for train_positions, test_positions in self._folds(rows):
-            train, test = rows.take(train_positions), rows.take(test_positions)
-            for candidate, found in zip(self.candidates, scores, strict=True):
-                inside, _ = self._fit(candidate.steps, train, seed, keep_model=False)
-                trial = Trial(
-                    self.recipe, self.table, seed, train, test, outside + inside, self._carry(inside, test, seed)
-                )
-                found.append(trial.score())
-                first_fold = first_fold or trial
-                first_visits = {visit.index: visit for visit in inside} | first_visits
-                self.on_fit()
-        assert first_fold is not None and self.recipe.metric is not None
-        means = np.mean(scores, axis=1)
-        best = int(np.argmax(means * METRICS[self.recipe.metric].sign))
-        return Search(self.candidates, means.tolist(), best, first_fold, list(first_visits.values()))
-
-    def _carry(self, visits: list[Visit], test: Rows, seed: int) -> Rows:
-        """Take held-out rows through the steps that were fitted without them."""
-        for visit in visits:
-            visit.test_before = test
-            with blaming(visit.index, visit.step, test):
-                test = visit.test_after = self._treat(visit, test, seed)
-        return test
-
-    def _treat(self, visit: Visit, test: Rows, seed: int) -> Rows:
-        step, fitted = visit.step, visit.fitted
-        if isinstance(step, ScaleTarget):
-            return Rows(test.X, fitted.estimator.transform(test.y[:, None])[:, 0], test.ids, test.columns)
-        if not isinstance(step, Transform):
-            return test
-        if step.on_test == "transform":
-            return test.once(fitted, seed, lambda: step.transform(fitted, test))
-        if step.on_test == "refit":
-            batch_of = batch_numbers(self.recipe.arrival, test.ids, self.table)
-            return step.refit(fitted, test, batch_of, self.table.task, seed)
-        if test.columns != fitted.rows.columns:
-            raise RecipeError(
-                f"{step.title} changed the training columns, so test rows cannot skip it. "
-                "Set “On test rows” to transform."
-            )
-        return test
-
-
-def _fit_noting_convergence(step: Block, rows: Rows, table: Table, seed: int) -> Fitted:
-    rounds: Any = getattr(step, "max_iter", None)
-    if rounds is None:
-        return step.fit(rows, table.task, seed)
-    with warnings.catch_warnings(record=True) as caught:
-        warnings.simplefilter("always", ConvergenceWarning)
-        fitted = step.fit(rows, table.task, seed)
-    if any(issubclass(warning.category, ConvergenceWarning) for warning in caught):
-        fitted.notes["not_converged"] = (
-            f"{step.title} did not converge: training stopped before it had settled (max_iter is {rounds}). "
-            "Scale the columns, or allow more rounds."
-        )
-    return fitted
+    return parts

@@ -1,50 +1,102 @@
 """The honest twin of a recipe, and the single moves that lead to it."""
 
-from leaklab.engine.blocks.base import Block, Transform
+from collections.abc import Sequence
+
+import numpy as np
+
+from leaklab.engine.blocks.base import Block
 from leaklab.engine.blocks.boundaries import CrossValidate, Split
-from leaklab.engine.recipe import Recipe
+from leaklab.engine.blocks.prepare import Impute
+from leaklab.engine.errors import RecipeError
+from leaklab.engine.grid import candidates
+from leaklab.engine.recipe import MOST_STEPS, Recipe, ResolvedRecipe
+from leaklab.engine.table import Table
+
+Steps = list[Block]
 
 
-def honest_twin(recipe: Recipe) -> Recipe:
-    """The same blocks in the same order, all below the last boundary, transforming the test rows.
+def honest_twin(recipe: ResolvedRecipe, methods: Sequence[str] | None = None) -> ResolvedRecipe:
+    """The same blocks in the same order, all below the last boundary, transforming the test rows and looking back.
 
-    It splits by subject or by time where the data has one.
+    It holds rows back by one of `methods`, which default to those that the recipe's roles call for.
     """
     steps = moved_below(list(recipe.steps), 0)
-    if recipe.layout.first_boundary is None:
+    if recipe.sections.first_boundary is None:
         steps = with_split(steps)
-    steps = [transforming(step) for step in steps]
-    return recipe.changed(steps=regrouped(steps, recipe))
+    twin = with_steps(recipe, [step.transforming() for step in steps])
+    # From the bottom up, because a mend can add a block below itself.
+    for index in sorted(looking_ahead(twin), reverse=True):
+        twin = with_steps(twin, looking_back(twin, index))
+    return with_steps(twin, regrouped(twin, called_for(recipe) if methods is None else methods))
 
 
-def moved_below(steps: list[Block], index: int) -> list[Block]:
-    """Move the step below the last boundary. Later steps go along, since they may depend on it."""
-    later = steps[index:]
+def with_steps(recipe: ResolvedRecipe, steps: Steps) -> ResolvedRecipe:
+    if len(steps) > MOST_STEPS:
+        raise RecipeError(f"Done honestly this pipeline needs more than the limit of {MOST_STEPS} blocks. Remove one.")
+    return recipe if tuple(steps) == recipe.steps else recipe.changed(steps=steps)
+
+
+def moved_below(steps: Steps, index: int) -> Steps:
+    """Move the step below the last boundary. Later steps go along, since they may depend on it.
+
+    Whatever passes a boundary transforms the rows held back there: a refit or a skip might not run on those.
+    """
+    last = max((i for i, step in enumerate(steps) if step.kind == "boundary"), default=0)
+    later = [step.transforming() if i < last else step for i, step in enumerate(steps) if i >= index]
     return steps[:index] + sorted(later, key=lambda step: step.kind != "boundary")
 
 
-def with_split(steps: list[Block]) -> list[Block]:
-    return [Split(), *steps]
+def with_split(steps: Steps) -> Steps:
+    return [Split(), *(step.transforming() for step in steps)]
 
 
-def transforming(step: Block) -> Block:
-    return step.changed(on_test="transform") if isinstance(step, Transform) and step.on_test != "transform" else step
+def looking_ahead(recipe: ResolvedRecipe) -> dict[int, str]:
+    """The steps that look ahead, in any setting of the grid, and what they let in."""
+    tried = (placed for candidate in candidates(recipe) for placed in candidate.steps)
+    placed = [*recipe.sections.above, *recipe.sections.between, *tried]
+    return {index: held for index, step in placed if (held := step.looks_ahead(recipe.target))}
 
 
-def honest_methods(recipe: Recipe) -> list[str]:
-    """The ways of holding rows back that this data calls for. With a subject and a time, either will do."""
+def looking_back(recipe: Recipe, index: int) -> Steps:
+    """Turn one window to the past. Its first row is then a gap, which has to be filled where nothing takes gaps."""
+    steps, window = list[Block](recipe.steps), recipe.steps[index]
+    steps[index] = window.looking_back()
+    if folds := recipe.sections.cross_validate:
+        grid = {key: values for key, values in recipe.grid.items() if key != f"{window.block}.reach"}
+        steps[steps.index(folds)] = folds.changed(grid=grid or None)
+    for at, step in enumerate(steps[index + 1 :], index + 1):
+        if step.fills_gaps:
+            break
+        if not step.takes_gaps:
+            return moved_below([*steps[:at], Impute(), *steps[at:]], at)
+    return steps
+
+
+def called_for(recipe: Recipe) -> list[str]:
+    """The ways of holding rows back that these roles call for. With a subject and a time, either will do."""
     return [method for method, role in (("by_subject", recipe.subject), ("by_time", recipe.time)) if role is not None]
 
 
-def regrouped(steps: list[Block], recipe: Recipe) -> list[Block]:
-    methods = honest_methods(recipe)
-    if not methods:
-        return steps
-    has_split = any(isinstance(step, Split) for step in steps)
+def fair_methods(recipe: Recipe, table: Table) -> list[str]:
+    """As `called_for`, but by the rows. Where no subject has two, a split by subject is only another random one."""
+    methods = [method for method in called_for(recipe) if method != "by_subject" or table.subjects_repeat]
+    if recipe.first_method != "given" or not methods:
+        return methods
+    test = table.test_part_of
+    new_subjects = "by_subject" in methods and not np.isin(table.subject_of[test], table.subject_of[~test]).any()
+    later = "by_time" in methods and table.time_of[test].min(initial=np.inf) > table.time_of[~test].max(initial=-np.inf)
+    return [*methods, "given"] if new_subjects or later else methods
 
-    def regroup(step: Block) -> Block:
-        if not isinstance(step, Split | CrossValidate) or step.method in methods:
-            return step
-        return step.changed(method="auto" if has_split and isinstance(step, CrossValidate) else methods[0])
 
-    return [regroup(step) for step in steps]
+def regrouped(recipe: Recipe, methods: Sequence[str]) -> Steps:
+    """The steps, with each boundary holding rows back by one of these methods."""
+    steps = list[Block](recipe.steps)
+    split, folds = recipe.sections.split, recipe.sections.cross_validate
+    if methods and split and split.method not in methods:
+        steps[steps.index(split)] = split.changed(method=methods[0])
+    if methods and folds and folds.method not in methods:
+        at = next(i for i, step in enumerate(steps) if isinstance(step, CrossValidate))
+        steps[at] = folds.changed(method="auto")
+        if recipe.changed(steps=steps).fold_method not in methods:
+            steps[at] = folds.changed(method=methods[0])
+    return steps

@@ -26,7 +26,7 @@ CREATE INDEX IF NOT EXISTS results_by_owner ON results (owner);
 """
 
 
-class Entry(NamedTuple):
+class CachedResult(NamedTuple):
     body: bytes
     owner: str
     """The upload this was computed from, or empty."""
@@ -52,7 +52,7 @@ class DiskCache:
 
         return self._attempt(read)
 
-    def put(self, key: str, entry: Entry) -> None:
+    def put(self, key: str, entry: CachedResult) -> None:
         def write(database: sqlite3.Connection) -> None:
             body = zlib.compress(entry.body, 1)
             size = len(body) + ENTRY_OVERHEAD
@@ -117,7 +117,9 @@ class DiskCache:
 
 class ResultCache:
     def __init__(self, path: Path, memory_bytes: int, disk_bytes: int) -> None:
-        self._memory: LRUCache[str, Entry] = LRUCache(memory_bytes, lambda entry: len(entry.body) + ENTRY_OVERHEAD)
+        self._memory: LRUCache[str, CachedResult] = LRUCache(
+            memory_bytes, lambda entry: len(entry.body) + ENTRY_OVERHEAD
+        )
         self._disk = DiskCache(path, disk_bytes)
         self._thread = ThreadPoolExecutor(1, "cache")
 
@@ -128,10 +130,10 @@ class ResultCache:
     async def on_disk(self, key: str, owner: str) -> bytes | None:
         body = await asyncio.wrap_future(self._thread.submit(self._disk.get, key))
         if body is not None:
-            self._remember(key, Entry(body, owner))
+            self._remember(key, CachedResult(body, owner))
         return body
 
-    def put(self, key: str, entry: Entry) -> None:
+    def put(self, key: str, entry: CachedResult) -> None:
         self._remember(key, entry)
         self._thread.submit(self._disk.put, key, entry)
 
@@ -144,6 +146,6 @@ class ResultCache:
         self._thread.submit(self._disk.close)
         self._thread.shutdown()
 
-    def _remember(self, key: str, entry: Entry) -> None:
+    def _remember(self, key: str, entry: CachedResult) -> None:
         with suppress(ValueError):  # Larger than the whole cache.
             self._memory[key] = entry

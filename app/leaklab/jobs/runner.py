@@ -17,7 +17,7 @@ from leaklab.datasets.builtin import BUILT_IN
 from leaklab.datasets.catalog import Catalog
 from leaklab.engine.errors import BusyError, LabError, RecipeError
 from leaklab.engine.run import versions
-from leaklab.jobs.cache import Entry, ResultCache
+from leaklab.jobs.cache import CachedResult, ResultCache
 from leaklab.jobs.job import Job, T
 from leaklab.jobs.lane import ANONYMOUS, Lane
 from leaklab.jobs.worker import Worker, WorkerLostError
@@ -169,7 +169,7 @@ class Runner:
             body = await self._compute(job, client, flight)
             self._computed += 1
             if job.cached and self._flights.get(key) is flight:
-                self.cache.put(key, Entry(body, flight.owner))
+                self.cache.put(key, CachedResult(body, flight.owner))
             return body
         except RecipeError as error:
             # Briefly, so that a reload does not spend another minute on the same refusal.

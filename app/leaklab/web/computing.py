@@ -27,7 +27,7 @@ def is_navigation(request: Request) -> bool:
     return request.method == "GET" and "text/html" in headers.get("accept", "") and "hx-request-type" not in headers
 
 
-class Computer:
+class JobClient:
     """Read the request's body before using this: it listens on the same channel for a disconnect."""
 
     def __init__(self, request: Request) -> None:
@@ -91,8 +91,8 @@ class Computer:
             pass
 
 
-async def _computer(request: Request) -> Computer:
-    return Computer(request)
+async def _computer(request: Request) -> JobClient:
+    return JobClient(request)
 
 
-Compute = Annotated[Computer, Depends(_computer)]
+Compute = Annotated[JobClient, Depends(_computer)]

@@ -9,17 +9,25 @@ from pydantic import ValidationError
 
 from leaklab.engine.blocks import BLOCKS
 from leaklab.engine.blocks.base import Block
+from leaklab.engine.dataset import DatasetInfo
 from leaklab.engine.errors import LabError, RecipeError
 from leaklab.engine.grid import SCALER_CHOICES, SCALER_KEY, grid_keys
-from leaklab.engine.recipe import MOST_STEPS, Recipe
-from leaklab.web.validation import explain, plain, schema_of
+from leaklab.engine.recipe import MOST_STEPS, Recipe, ResolvedRecipe, Roles
+from leaklab.engine.resolve import resolve_roles
+from leaklab.engine.shape import Shape
+from leaklab.web.validation import explain_on_page, plain, schema_of
 
 OPTION_WORDS = {"refit": "refit on each batch", "skip": "skip this block"}
+EMPTY_WORDS = {"class_weight": "equal", "column": "the target"}
+LABELS = {"dataset": "Data", "metric": "Score", "mode": "Test rows arrive", "batch_size": "Rows in a batch"}
+ALWAYS_PROMINENT = ("cross_fit", "window")
+MOST_LISTED_COLUMNS = 200
+"""With more columns than this, their names are typed instead of ticked."""
 
 
 @dataclass
 class Parameter:
-    """One input on a block. `kind` tells the page's script how to read it back: choice, flag, list or value."""
+    """One input on a block. `kind` tells the page's script how to read it: choice, flag, list, names or value."""
 
     name: str
     title: str
@@ -28,6 +36,7 @@ class Parameter:
     text: str
     default: str
     options: dict[str, str]
+    ticked: list[Any]
     error: str | None
     prominent: bool
     """Shown on the block, and not under “Look inside”. Its value has no say, so an input never moves while in use."""
@@ -46,6 +55,8 @@ class Draft:
     errors: dict[str, str] = field(default_factory=dict)
     offer: tuple[int, str] | None = None
     """A block that would mend the pipeline, and where it goes."""
+    shapes: list[Shape] = field(default_factory=list)
+    """What reaches each step and leaves the last, once the roles of the columns are known."""
 
     @property
     def steps(self) -> list[dict[str, Any]]:
@@ -61,8 +72,20 @@ class Draft:
         try:
             return Recipe.model_validate(self.fields)
         except ValidationError as error:
-            self.errors = {problem.field: problem.message for problem in explain(error.errors(), Recipe)}
+            problems = explain_on_page(error.errors(), Recipe, LABELS)
+            self.errors = {problem.field: problem.message for problem in problems}
             return None
+
+    def find_shapes(self, info: DatasetInfo) -> None:
+        """As far as they can be told. A pipeline that cannot run needs its lists of columns most."""
+        with suppress(ValidationError, LabError):
+            given = {name: value for name, value in self.fields.items() if name in Roles.model_fields}
+            roles = resolve_roles(Roles.model_validate(given), info)
+            self.shapes = [Shape.at_start(ResolvedRecipe(**dict(roles), steps=()), info)]
+        for step in self.steps if self.shapes else ():
+            self.shapes.append(self.shapes[-1])
+            with suppress(ValidationError, KeyError):
+                self.shapes[-1] = BLOCKS[step["block"]].model_validate(step).reshape(self.shapes[-1])
 
     def refuse(self, error: LabError) -> None:
         self.errors.setdefault(error.field or "steps", error.message)
@@ -70,11 +93,10 @@ class Draft:
             self.offer = (len(self.steps) if error.step is None else self._place(error.step, error.offer), error.offer)
 
     def _place(self, step: int, block: str) -> int:
-        """Gaps are best filled first, but never above a boundary, where filling them would leak."""
-        kinds = [BLOCKS[own["block"]].kind for own in self.steps[:step]]
-        return (
-            max((i + 1 for i, kind in enumerate(kinds) if kind == "boundary"), default=0) if block == "impute" else step
-        )
+        """Gaps are best filled first. But above a boundary that would leak, and a window makes gaps of its own."""
+        above = [BLOCKS[own["block"]] for own in self.steps[:step]]
+        lowest = max((i + 1 for i, own in enumerate(above) if own.kind == "boundary" or own.reads_table), default=0)
+        return lowest if block == "impute" else step
 
     def error_at(self, path: str) -> str | None:
         return next((text for name, text in self.errors.items() if f"{name}.".startswith(f"{path}.")), None)
@@ -90,23 +112,28 @@ class Draft:
         step = self.steps[index]
         root = schema_of(BLOCKS[step["block"]])
         held_back = any(other["block"] in ("split", "cross_validate") for other in self.steps[:index])
+        shape = self.shapes[index] if self.shapes else None
         parameters: list[Parameter] = []
         for name, schema in root["properties"].items():
-            if name in ("block", "grid"):
+            value = step.get(name, schema["default"])
+            has_no_use = name == "class_weight" and value is None and shape is not None and not shape.classes
+            if name in ("block", "grid") or has_no_use:
                 continue
-            bare = plain(schema, root)
-            kind = (
-                "choice" if "enum" in bare else {"boolean": "flag", "array": "list"}.get(bare.get("type", ""), "value")
-            )
-            text, default = as_input(step.get(name, schema["default"])), as_input(schema["default"])
-            options = {value: OPTION_WORDS.get(value, value.replace("_", " ")) for value in bare.get("enum", ())}
-            error = self.error_at(f"steps.{index}.{name}")
-            error = error and error.replace(f"{name} cannot", f"“{schema['title']}” cannot", 1)
-            leading = kind in ("choice", "value") and sum(other.prominent for other in parameters) < 2
-            prominent = held_back if name == "on_test" else leading
+            kind, options = _control(name, plain(schema, root), BLOCKS[step["block"]], shape)
+            ticked = value if kind == "names" and isinstance(value, list) else []
+            leads = kind in ("choice", "value") and sum(other.prominent for other in parameters) < 2
             parameters.append(
                 Parameter(
-                    name, schema["title"], schema.get("description", ""), kind, text, default, options, error, prominent
+                    name=name,
+                    title=schema["title"],
+                    help=schema.get("description", ""),
+                    kind=kind,
+                    text=as_names(value) if kind == "names" else as_input(value),
+                    default=as_input(schema["default"]),
+                    options=options | {own: own for own in ticked if options and isinstance(own, str)},
+                    ticked=ticked,
+                    error=self.error_at(f"steps.{index}.{name}"),
+                    prominent=held_back if name == "on_test" else leads or name in ALWAYS_PROMINENT,
                 )
             )
         return parameters
@@ -122,6 +149,24 @@ class Draft:
             BLOCKS[name].model_validate({}) for name in names if name in BLOCKS and BLOCKS[name].kind != "boundary"
         ]
         return {key: as_input(_values_to_try(key, below[at])) for key, at in grid_keys(list(enumerate(below))).items()}
+
+
+def _control(name: str, schema: dict[str, Any], block: type[Block], shape: Shape | None) -> tuple[str, dict[str, str]]:
+    """The kind of a setting's input, and its choices."""
+    empty = {"": EMPTY_WORDS[name]} if name in EMPTY_WORDS else {}
+    if name in ("column", "columns"):
+        names = block.model_validate({}).columns_on_offer(shape) if shape else ()
+        listed = empty | {own: own for own in names} if 0 < len(names) <= MOST_LISTED_COLUMNS else {}
+        return "names" if name == "columns" else "choice", listed
+    if values := schema.get("enum") or ([schema["const"]] if "const" in schema else []):
+        return "choice", empty | {value: OPTION_WORDS.get(value, value.replace("_", " ")) for value in values}
+    return {"boolean": "flag", "array": "list"}.get(schema.get("type", ""), "value"), {}
+
+
+def as_names(value: Any) -> str:
+    """Names with commas between them. One that holds a comma itself needs JSON's quotes."""
+    needs_quotes = isinstance(value, list) and any("," in str(name) or '"' in str(name) for name in value)
+    return json.dumps(value, ensure_ascii=False)[1:-1] if needs_quotes else as_input(value)
 
 
 def read_draft(text: str) -> Draft:
@@ -161,6 +206,8 @@ def _values_to_try(key: str, block: Block) -> list[Any]:
         return list(SCALER_CHOICES)
     root, name = schema_of(type(block)), key.partition(".")[2]
     schema, default = plain(root["properties"][name], root), root["properties"][name]["default"]
+    if "const" in schema:
+        return [None, schema["const"]]
     match schema.get("type"):
         case "boolean":
             return [True, False]
@@ -169,4 +216,4 @@ def _values_to_try(key: str, block: Block) -> list[Any]:
         case "integer":
             middle = default or 2
             return sorted({max(middle // 2, 1), middle, min(2 * middle, schema["maximum"])})
-    return schema.get("enum") or [0.1, 1, 10]
+    return schema.get("enum") or [value for value in (0.1, 1, 10) if value <= schema.get("maximum", value)]

@@ -17,6 +17,7 @@ from leaklab.engine.errors import LabError, RecipeError
 from leaklab.web.computing import StillWorking
 from leaklab.web.rendering import render
 from leaklab.web.services import services_of
+from leaklab.web.statuses import status_of
 from leaklab.web.validation import FieldError, explain, safe_value
 
 PROBLEM_JSON = "application/problem+json"
@@ -63,7 +64,7 @@ def respond(request: Request, problem: Problem, headers: dict[str, str] | None =
 
 def problem_of(error: LabError) -> Problem:
     message = error.message.encode(errors="replace").decode()
-    problem = Problem(title=error.title, status=error.status, detail=message)
+    problem = Problem(title=error.title, status=status_of(error), detail=message)
     if error.field:
         problem.errors = [FieldError(field=error.field, value=safe_value(error.value), message=message)]
     if isinstance(error, RecipeError):
@@ -72,7 +73,7 @@ def problem_of(error: LabError) -> Problem:
 
 
 def refuse(request: Request, error: LabError) -> Response:
-    return respond(request, problem_of(error), {"WWW-Authenticate": "Bearer"} if error.status == 401 else None)
+    return respond(request, problem_of(error), {"WWW-Authenticate": "Bearer"} if status_of(error) == 401 else None)
 
 
 def _invalid(request: Request, error: RequestValidationError) -> Response:

@@ -10,6 +10,7 @@ from pydantic import BaseModel, ValidationError
 from starlette.datastructures import ImmutableMultiDict
 
 from leaklab.engine.errors import LabError
+from leaklab.web.statuses import status_of
 from leaklab.web.typed_numbers import read_number
 from leaklab.web.validation import Errors, explain_on_page, plain, schema_of
 
@@ -62,7 +63,7 @@ class Form(Generic[M]):
         try:
             yield
         except LabError as error:
-            if error.status not in (413, 422):
+            if status_of(error) not in (413, 422):
                 raise
             self.refuse(error.field, on_page.get(error.field or "", error.message))
 

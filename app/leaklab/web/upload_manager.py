@@ -20,7 +20,7 @@ from leaklab.jobs.job import Context, Job
 from leaklab.settings import MB
 from leaklab.store.database import FILE_NAME, StorageError
 from leaklab.store.uploads import DAY_SECONDS, Upload, Uploads
-from leaklab.web.computing import Computer
+from leaklab.web.computing import JobClient
 from leaklab.web.services import Services, StoreHealth
 
 log = logging.getLogger("leaklab")
@@ -91,12 +91,12 @@ class UploadManager:
             raise ForbiddenError(f"“{name}” is built in, so it cannot be changed or deleted. Give an upload's id.")
         return upload
 
-    async def about(self, name: str, compute: Computer) -> About:
+    async def about(self, name: str, compute: JobClient) -> About:
         if name in BUILT_IN:
             return await compute(DescribeBuiltIn(dataset=name))
         return self.services.catalog.uploaded.about(name)
 
-    async def add(self, file: BinaryIO, file_name: str, options: ReadOptions, compute: Computer) -> str:
+    async def add(self, file: BinaryIO, file_name: str, options: ReadOptions, compute: JobClient) -> str:
         self.check_open()
         check_bytes(file.seek(0, os.SEEK_END))
         upload = await asyncio.to_thread(self.uploads.add, file, _title(file_name))
@@ -110,7 +110,7 @@ class UploadManager:
             raise
         return upload.id
 
-    async def read(self, upload: Upload, options: ReadOptions, compute: Computer) -> None:
+    async def read(self, upload: Upload, options: ReadOptions, compute: JobClient) -> None:
         """If this fails, the table stays as it was last read."""
         revision = secrets.token_hex(8)
         job = ReadUpload(upload=upload.id, options=options, revision=revision, file_bytes=upload.file_bytes)

@@ -4,7 +4,7 @@ import logging
 from collections.abc import Iterator
 from typing import Any
 
-from leaklab.course.builder import LookInside
+from leaklab.course.builder import InspectSplit
 from leaklab.course.challenges import CHALLENGES
 from leaklab.course.labs import LABS
 from leaklab.course.lessons import LESSONS
@@ -22,7 +22,7 @@ def first_jobs() -> Iterator[Job[Any]]:
     for lesson in LESSONS.values():
         yield from lesson.controls().jobs().values()
     for challenge in CHALLENGES.values():
-        yield from (Run(recipe=challenge.recipe), LookInside(recipe=challenge.recipe))
+        yield from (Run(recipe=challenge.recipe), InspectSplit(recipe=challenge.recipe))
 
 
 async def warm_up(runner: Runner) -> None:

@@ -6,11 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from leaklab.audit import pictures
-from leaklab.audit.bench import Bench, beats, effect, scores_of, strip
+from leaklab.audit.bench import AuditRun, beats, effect, scores_of, strip
 from leaklab.audit.checks import outcome
 from leaklab.audit.report import Check, Scores
 from leaklab.engine.errors import RecipeError
-from leaklab.engine.table import SAMPLE_SEED, Table
+from leaklab.engine.row_choice import SAMPLE_SEED
+from leaklab.engine.table import Table
 from leaklab.engine.words import count
 
 CHANCE_SHARE = 0.8
@@ -18,7 +19,7 @@ CHANCE_SHARE = 0.8
 LEAST_ROWS_FOR_CHANCE = 20
 
 
-def check_duplicates(bench: Bench) -> Check:
+def check_duplicates(bench: AuditRun) -> Check:
     table = bench.table
     rows, content, test = len(table.y), table.content_of, bench.held_out(table)
     copies, twins = _copies(table), int(np.isin(content[test], content[~test]).sum())
@@ -66,7 +67,7 @@ def _copies(table: Table) -> int:
     return len(table.y) - len(np.unique(table.content_of))
 
 
-def _look_natural(bench: Bench, copies: int, by_chance: int, scores: list[Scores]) -> bool:
+def _look_natural(bench: AuditRun, copies: int, by_chance: int, scores: list[Scores]) -> bool:
     if by_chance >= CHANCE_SHARE * copies:
         return True
     # Columns that go together coincide more often than shuffled ones, so a near miss is settled by the scores.
@@ -74,7 +75,7 @@ def _look_natural(bench: Bench, copies: int, by_chance: int, scores: list[Scores
     return 3 * by_chance >= copies and not flatters
 
 
-def _scores(bench: Bench) -> list[Scores]:
+def _scores(bench: AuditRun) -> list[Scores]:
     table, recipe = bench.table, bench.plan.recipe(bench.plan.features, sample=None)
     sample = bench.sample_together(table.content_of)
     firsts = np.sort(np.unique(table.content_of[sample], return_index=True)[1])

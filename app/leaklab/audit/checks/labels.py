@@ -7,15 +7,16 @@ import numpy as np
 import pandas as pd
 
 from leaklab.audit import pictures
-from leaklab.audit.bench import Bench, beats, effect, scores_of, strip, without
+from leaklab.audit.bench import AuditRun, beats, effect, scores_of, strip, without
 from leaklab.audit.checks import outcome, quoted
 from leaklab.audit.checks.proxy import small_tree
 from leaklab.audit.report import Check, CheckCode
 from leaklab.audit.screening import links
 from leaklab.audit.suggesting import likely_ids
 from leaklab.engine.metrics import METRICS
+from leaklab.engine.row_choice import SAMPLE_SEED
 from leaklab.engine.rows import Array
-from leaklab.engine.table import SAMPLE_SEED, as_numbers, make_table
+from leaklab.engine.table import as_numbers, make_table
 from leaklab.engine.words import listing
 
 MOST_IDS = 3
@@ -36,7 +37,7 @@ ADVICE: dict[CheckCode, dict[str, str]] = {
 }
 
 
-def check_ids(bench: Bench) -> Check:
+def check_ids(bench: AuditRun) -> Check:
     roles = bench.plan.roles
     taken = {roles.target, roles.subject, roles.time, bench.subject.column if bench.subject else None}
     names = likely_ids(bench.plan.info, {name for name in taken if name})
@@ -55,7 +56,7 @@ def check_ids(bench: Bench) -> Check:
     return (found or checks)[0].model_copy(update={"columns": [check.columns[0] for check in found or checks]})
 
 
-def check_row_order(bench: Bench) -> Check:
+def check_row_order(bench: AuditRun) -> Check:
     return _check(bench, "row_order", np.arange(len(bench.dataset.frame)) + 1.0, "the row number", None)
 
 
@@ -65,7 +66,7 @@ def _ranks(text: "pd.Series[Any]") -> Array:
     return np.where(text.isna(), np.nan, pd.factorize(padded, sort=True)[0] + 1.0)
 
 
-def _check(bench: Bench, code: CheckCode, values: Array, label: str, column: str | None) -> Check:
+def _check(bench: AuditRun, code: CheckCode, values: Array, label: str, column: str | None) -> Check:
     table, frame = bench.table, bench.dataset.frame
     # Always giving the commonest answer has an F1 near 0, which any random guess would beat.
     metric_name = "balanced_accuracy" if bench.plan.roles.metric == "f1" else bench.plan.roles.metric

@@ -3,7 +3,7 @@
 import pandas as pd
 
 from leaklab.audit import pictures
-from leaklab.audit.bench import Bench, beats, effect, scores_of, strip
+from leaklab.audit.bench import AuditRun, beats, effect, scores_of, strip
 from leaklab.audit.checks import outcome, quoted
 from leaklab.audit.plan import block
 from leaklab.audit.report import Check, Picture
@@ -11,7 +11,7 @@ from leaklab.audit.screening import links
 from leaklab.engine.blocks.base import Block
 from leaklab.engine.metrics import Metric
 from leaklab.engine.result import Result
-from leaklab.engine.table import as_numbers, make_table
+from leaklab.engine.table import as_numbers
 from leaklab.engine.words import listing
 
 CANDIDATES = 3
@@ -21,16 +21,16 @@ NEARLY_PERFECT = 0.99
 """The share of the way from always giving one answer to making no mistake."""
 
 
-def small_tree(bench: Bench) -> Block:
+def small_tree(bench: AuditRun) -> Block:
     """Finds any shape in a single column, with leaves large enough not to learn the noise."""
     rows = min(bench.plan.sample or len(bench.table.y), len(bench.table.y))
     return block("tree", max_depth=8, min_samples_leaf=max(1, min(rows // 25, 20)))
 
 
-def check_proxy(bench: Bench) -> Check:
+def check_proxy(bench: AuditRun) -> Check:
     metric, tree, features = bench.metric, small_tree(bench), bench.features
     line = block("logistic" if bench.plan.roles.task == "classification" else "ridge")
-    link_of = links(make_table(bench.dataset, bench.plan.recipe(features), bench.plan.sample))
+    link_of = links(bench.table_of(bench.plan.recipe(features), bench.plan.sample))
     names = sorted(link_of, key=link_of.__getitem__)[:CANDIDATES]
     tried = bench.run(*(bench.recipe((name,), model) for name in names for model in (tree, line)))
     alone = {name: _best(tried[2 * i : 2 * i + 2], metric) for i, name in enumerate(names)}
@@ -103,7 +103,7 @@ def _nearly_perfect(result: Result, metric: Metric, share: float = NEARLY_PERFEC
     return room > 0 and abs(perfect - result.mean) <= (1 - share) * room
 
 
-def _picture(bench: Bench, name: str) -> Picture:
+def _picture(bench: AuditRun, name: str) -> Picture:
     table, column = bench.table, bench.plan.info.by_name[name]
     values, label = bench.dataset.frame[name].iloc[table.source_rows], quoted(name)
     if column.type == "text":

@@ -3,17 +3,17 @@
 import numpy as np
 
 from leaklab.audit import pictures
-from leaklab.audit.bench import Bench, beats, effect, scores_of, strip, without
+from leaklab.audit.bench import AuditRun, beats, effect, scores_of, strip, without
 from leaklab.audit.checks import outcome, quoted
 from leaklab.audit.report import Check, Suggestion
 from leaklab.audit.suggesting import prefix_separator
-from leaklab.engine.table import make_table, subjects
+from leaklab.engine.row_choice import subjects
 from leaklab.engine.words import count
 
 SUBJECT = "A subject is the person or thing that a row is about."
 
 
-def check_subjects(bench: Bench, likely: list[Suggestion]) -> Check:
+def check_subjects(bench: AuditRun, likely: list[Suggestion]) -> Check:
     roles = bench.plan.roles
     if roles.subject is not None:
         column, separator = bench.dataset.frame[roles.subject], roles.subject_separator
@@ -31,13 +31,12 @@ def check_subjects(bench: Bench, likely: list[Suggestion]) -> Check:
     return first if first.status == "found" else next((check for check in others if check.status == "found"), first)
 
 
-def _check(bench: Bench, subject: Suggestion, *, guessed: bool) -> Check:
+def _check(bench: AuditRun, subject: Suggestion, *, guessed: bool) -> Check:
     plan, frame, name = bench.plan, bench.dataset.frame, quoted(subject.column)
     recipe = plan.recipe(
         without(plan.features, subject.column), subject=subject.column, subject_separator=subject.separator, sample=None
     )
-    table = make_table(bench.dataset, recipe.changed(features=plan.features[:1]))
-    assert table.subject_of is not None
+    table = bench.table_of(recipe.changed(features=plan.features[:1]))
     subject_of, test = table.subject_of, bench.held_out(table)
     people, shared = int(subject_of.max()) + 1, int(np.isin(subject_of[test], subject_of[~test]).sum())
     source = f"the part of {name} before the last “{subject.separator}”" if subject.separator else name

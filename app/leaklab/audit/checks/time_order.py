@@ -1,14 +1,13 @@
 """A random split of rows that follow each other in time."""
 
 from leaklab.audit import pictures
-from leaklab.audit.bench import Bench, beats, effect, scores_of, strip, without
+from leaklab.audit.bench import AuditRun, beats, effect, scores_of, strip, without
 from leaklab.audit.checks import outcome, quoted
 from leaklab.audit.report import Check, Suggestion
-from leaklab.engine.table import make_table
 from leaklab.engine.words import count
 
 
-def check_time(bench: Bench, likely: list[Suggestion]) -> Check:
+def check_time(bench: AuditRun, likely: list[Suggestion]) -> Check:
     plan, may_guess = bench.plan, "time" in bench.plan.roles.guess
     column = plan.roles.time or (likely[0].column if likely and may_guess else None)
     if column is None:
@@ -18,8 +17,7 @@ def check_time(bench: Bench, likely: list[Suggestion]) -> Check:
         )
     guessed, name = plan.roles.time is None, quoted(column)
     features = without(bench.features, column)
-    table = make_table(bench.dataset, plan.recipe(features[:1], time=column))
-    assert table.time_of is not None
+    table = bench.table_of(plan.recipe(features[:1], time=column))
     test = bench.held_out(table)
     early = int((table.time_of[test] < table.time_of[~test].max()).sum())
     opening = f"The audit guessed that {name} gives the time." if guessed else f"{name} gives the time."

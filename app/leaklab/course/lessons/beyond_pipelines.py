@@ -8,7 +8,7 @@ from pydantic import BaseModel, Field
 
 from leaklab.course.lessons import presets
 from leaklab.course.lessons.lesson import Controls, Jobs, Lesson
-from leaklab.course.lessons.predictions import Predict
+from leaklab.course.lessons.predictions import PredictSplit
 from leaklab.datasets.describe import describe
 from leaklab.engine.blocks.boundaries import Split
 from leaklab.engine.blocks.models import Knn, Logistic
@@ -41,7 +41,7 @@ class CopyRows(Job[Copies]):
         copies = frame.head(len(frame) * self.percent // 100)
         dataset = describe(pd.concat([frame, copies], ignore_index=True), target="label", task="classification")
         recipe = presets.recipe(dataset.info.id, Split(), StandardScaler(), Knn(n_neighbors=1))
-        trial = open_split(recipe, dataset)[0]
+        trial = open_split(recipe, dataset)
         content = trial.table.content_of
         return Copies(
             rows=len(frame),
@@ -84,9 +84,9 @@ class BeyondPipelines(Controls):
             "no_copies": CopyRows(percent=0),
             "copies": CopyRows(percent=self.copied),
             "patients": Run(recipe=presets.neighbours_on("patients", "random")),
-            "patient_rows": Predict(recipe=self.recipe()),
+            "patient_rows": PredictSplit(recipe=self.recipe()),
             "days": Run(recipe=presets.neighbours_on("drift", "random")),
-            "day_rows": Predict(recipe=presets.neighbours_on("drift", self.days)),
+            "day_rows": PredictSplit(recipe=presets.neighbours_on("drift", self.days)),
             "pills": AddHindsight(),
             "seeds": Run(recipe=presets.neighbours_on("patients", "by_subject", splits=MOST_TRIES)),
         }

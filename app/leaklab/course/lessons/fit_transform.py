@@ -22,15 +22,15 @@ ROUNDING = 1e-9
 """A scaled training maximum can be 1.0000000000000002."""
 
 
-class Side(BaseModel):
+class ScaledValues(BaseModel):
     values: tuple[float, ...]
     scaled: list[float]
     ruler: Ruler
 
 
 class ScaledNumbers(BaseModel):
-    train: Side
-    test: Side
+    train: ScaledValues
+    test: ScaledValues
 
 
 class ScaleNumbers(Job[ScaledNumbers]):
@@ -45,17 +45,17 @@ class ScaleNumbers(Job[ScaledNumbers]):
         test = (self.test, "test row") if self.fit_on == "test" else (shared, rows)
         return ScaledNumbers(train=self._side(self.train, shared, rows), test=self._side(self.test, *test))
 
-    def _side(self, values: tuple[float, ...], learns_from: tuple[float, ...], rows: str) -> Side:
+    def _side(self, values: tuple[float, ...], learns_from: tuple[float, ...], rows: str) -> ScaledValues:
         scaler = fit_column(SCALER_CHOICES[self.scaler], learns_from, "This column")
         ruler = scaler.ruler
         # A scaler's notes call whatever it was fitted on its training rows.
         ruler.notes = [note.replace("training row", rows) for note in ruler.notes]
         if self.scaler == "robust" and np.ptp(learns_from) and not middle_width(np.array(learns_from)):
             ruler.notes.append("The middle half of the values are equal. Their width is 0, so the scaler uses 1.")
-        return Side(values=values, scaled=scaler.scale(values).tolist(), ruler=ruler)
+        return ScaledValues(values=values, scaled=scaler.scale(values).tolist(), ruler=ruler)
 
 
-class FeatureRange(BaseModel):
+class ScaledRange(BaseModel):
     """Where a feature's test values lie after scaling."""
 
     name: str
@@ -70,18 +70,18 @@ class FeatureRange(BaseModel):
 class ScaledRanges(BaseModel):
     n_train: int
     n_test: int
-    features: list[FeatureRange]
+    features: list[ScaledRange]
 
 
 class MeasureRanges(OneSplitJob[ScaledRanges]):
     def compute(self, context: Context) -> ScaledRanges:
-        trial = open_split(self.recipe, context.dataset(self.recipe.dataset), self.entry)[0]
+        trial = open_split(self.recipe, context.dataset(self.recipe.dataset), self.entry)
         test = trial.model_input
         return ScaledRanges(
             n_train=len(trial.train),
             n_test=len(test),
             features=[
-                FeatureRange(name=name, low=values.min(), high=values.max())
+                ScaledRange(name=name, low=values.min(), high=values.max())
                 for name, values in zip(test.columns.numbers, test.X.T, strict=True)
             ],
         )

@@ -5,11 +5,8 @@ from typing import Literal
 import numpy as np
 from pydantic import BaseModel, Field
 
-from leaklab.engine.blocks.scalers import Scaler
 from leaklab.engine.errors import RecipeError
-from leaklab.engine.guard import quiet
 from leaklab.engine.one_column import Ruler
-from leaklab.engine.rows import Rows
 from leaklab.engine.run import open_split
 from leaklab.jobs.job import Context, OneSplitJob
 
@@ -20,7 +17,7 @@ class Placed(BaseModel):
     label: int | None = Field(description="A position in `classes`. Null where the class is not known.")
 
 
-class Vote(BaseModel):
+class NeighbourVote(BaseModel):
     features: tuple[str, ...]
     classes: tuple[str, ...]
     train: list[Placed]
@@ -51,29 +48,30 @@ class Vote(BaseModel):
         ]
 
 
-class AskNeighbours(OneSplitJob[Vote]):
+class AskNeighbours(OneSplitJob[NeighbourVote]):
     row: int | tuple[float, ...]
     """A test row's number, from 1, or the measurements of a new one."""
     fit_on: Literal["train", "itself"] = "train"
 
-    def compute(self, context: Context) -> Vote:
-        trial = open_split(self.recipe, context.dataset(self.recipe.dataset), self.entry)[0]
+    def compute(self, context: Context) -> NeighbourVote:
+        dataset = context.dataset(self.recipe.dataset)
+        trial = open_split(self.recipe, dataset, self.entry)
         if isinstance(self.row, tuple):
-            measured, label = Rows(np.array([self.row]), np.zeros(1), np.zeros(1), trial.train.columns), None
+            measured, label = trial.test.take(np.array([0])).with_values(np.array([self.row])), None
         elif self.row <= len(trial.test):
             measured, label = trial.test.take(np.array([self.row - 1])), int(trial.truth[self.row - 1])
         else:
             raise RecipeError(f"There are {len(trial.test)} test rows. Pick one of those.", value=self.row)
-        scaled, learned = measured, {}
-        with quiet():
-            for visit in trial.visits:
-                if isinstance(scaler := visit.step, Scaler):
-                    fitted = visit.fitted if self.fit_on == "train" else scaler.fit(scaled, "classification", 0)
-                    scaled = scaler.transform(fitted, scaled)
-                    learned = {kind.label: [float(value) for value in kind.values] for kind in scaler.learned(fitted)}
+        refitting = [step.changed(on_test="refit") if step.kind == "scale" else step for step in self.recipe.steps]
+        steps = self.recipe.steps if self.fit_on == "train" else refitting
+        alone = open_split(self.recipe.changed(steps=steps), dataset, self.entry).receive(measured)
+        scaled, learned = alone.model_input, {}
+        for visit in alone.visits[:-1]:
+            (fitted,) = alone.refits(visit) or [visit.fitted]
+            learned = {kind.label: [float(value) for value in kind.values] for kind in visit.step.learned(fitted)}
         model, kept = trial.model.fitted.estimator, trial.model.before
         squares = ((kept.X - scaled.X) ** 2).sum(axis=0)
-        return Vote(
+        return NeighbourVote(
             features=measured.columns.numbers,
             classes=trial.table.classes,
             train=[

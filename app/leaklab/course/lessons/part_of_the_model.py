@@ -46,7 +46,7 @@ class FollowRow(OneSplitJob[Journey]):
     row: int
 
     def compute(self, context: Context) -> Journey:
-        trial = open_split(self.recipe, context.dataset(self.recipe.dataset), self.entry)[0]
+        trial = open_split(self.recipe, context.dataset(self.recipe.dataset), self.entry)
         scaler, at = trial.visits[0].fitted.estimator, self.row - 1
         columns = (
             trial.test.columns.numbers,
@@ -94,19 +94,19 @@ class OpenFolds(Job[Folds]):
 
     def compute(self, context: Context) -> Folds:
         dataset = context.dataset(CHAIN.dataset)
-        outer = open_split(CHAIN, dataset)[0]
+        outer = open_split(CHAIN, dataset)
         rows = dataset.frame.iloc[outer.train.ids].reset_index(drop=True)
         training = describe(rows, target=dataset.info.target, task=dataset.info.task)
         start = [CrossValidate(), MinMaxScaler()] if self.inside else [MinMaxScaler(), CrossValidate()]
         recipe, folds = presets.recipe(training.info.id, *start, Svm()), []
         for entry in range(recipe.entries):
-            trial = open_split(recipe, training, entry)[0]
+            trial = open_split(recipe, training, entry)
             scaler = trial.visits[0].fitted
             folds.append(
                 Fold(
                     held_back=trial.test.ids.tolist(),
-                    seen=len(scaler.seen),
-                    seen_held_back=np.isin(trial.test.ids, scaler.seen).sum(),
+                    seen=len(scaler.given),
+                    seen_held_back=trial.test.sharing_with(scaler.given),
                     largest=scaler.estimator.data_max_[scaler.columns_in.numbers.index(WATCHED_FEATURE)],
                 )
             )

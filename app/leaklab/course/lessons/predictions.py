@@ -3,6 +3,7 @@
 from pydantic import BaseModel, Field
 
 from leaklab.engine.blocks.scalers import ScaleTarget
+from leaklab.engine.metrics import METRICS
 from leaklab.engine.run import open_split
 from leaklab.jobs.job import Context, OneSplitJob
 
@@ -24,21 +25,21 @@ class Predictions(BaseModel):
         return len(tested & {subject for row, subject in subjects if row not in held_back})
 
 
-class Predict(OneSplitJob[Predictions]):
+class PredictSplit(OneSplitJob[Predictions]):
     scaled_back: bool = True
     """False leaves the predictions in the units of the scaled target, which is a mistake."""
 
     def compute(self, context: Context) -> Predictions:
-        trial = open_split(self.recipe, context.dataset(self.recipe.dataset), self.entry)[0]
+        trial = open_split(self.recipe, context.dataset(self.recipe.dataset), self.entry)
         predicted, subjects = trial.predicted, trial.table.subject_of
         for visit in trial.visits:
             if isinstance(visit.step, ScaleTarget) and not self.scaled_back:
                 predicted = visit.fitted.estimator.transform(predicted[:, None])[:, 0]
         return Predictions(
             target=trial.table.y.tolist(),
-            subjects=None if subjects is None else subjects.tolist(),
+            subjects=subjects.tolist() or None,
             test_rows=trial.test.ids.tolist(),
             predicted=predicted.tolist(),
-            score=trial.score(predicted),
+            score=trial.score_of(predicted, METRICS[trial.recipe.metric]),
             mean_error=abs(predicted - trial.truth).mean(),
         )

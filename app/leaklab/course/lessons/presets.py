@@ -2,7 +2,7 @@
 
 from typing import Any
 
-from leaklab.course.labs import LABS, ComparisonQuery, FitOn, Way
+from leaklab.course.labs import LABS, ComparisonQuery, FitOn, ScalerUse
 from leaklab.engine.blocks.base import Block
 from leaklab.engine.blocks.boundaries import CrossValidate, Split, SplitMethod
 from leaklab.engine.blocks.models import Knn, Logistic, Mlp, Svm
@@ -28,7 +28,7 @@ def scaling(name: str) -> list[Block]:
 
 
 def penguins(fit_on: FitOn = "train", arrival: ArrivalMode = "all_at_once", batch_size: int = 10) -> Recipe:
-    return LABS["penguins"].recipe(ComparisonQuery(), Way(fit_on, arrival), batch_size)
+    return LABS["penguins"].recipe(ComparisonQuery(), ScalerUse(fit_on, arrival), batch_size)
 
 
 def penguins_with(scaler: str, model: Block | None = None) -> Recipe:

@@ -7,7 +7,7 @@ from pydantic import BaseModel, Field
 from leaklab.course.lessons import presets
 from leaklab.course.lessons.columns import SCALER_CHOICES, ScaledColumn, before_and_after
 from leaklab.course.lessons.lesson import Controls, Jobs, Lesson
-from leaklab.course.lessons.predictions import Predict
+from leaklab.course.lessons.predictions import PredictSplit
 from leaklab.datasets.catalog import Catalog
 from leaklab.engine.one_column import fit_column
 from leaklab.engine.recipe import Recipe
@@ -56,7 +56,7 @@ class GoAndReturn(Job[RoundTrip]):
     def compute(self, context: Context) -> RoundTrip:
         dataset = context.dataset(RAW.dataset)
         # Only the split's rows are wanted, and any model gets the same ones. This one costs nothing.
-        split = open_split(RAW.changed(steps=[RAW.steps[0], {"block": "ridge"}]), dataset)[0]
+        split = open_split(RAW.changed(steps=[RAW.steps[0], {"block": "ridge"}]), dataset)
         values = dataset.frame[self.column].to_numpy(dtype=float)[split.train.ids]
         scaler = fit_column(SCALER_CHOICES[self.scaler], values, self.column)
         column, scaled = before_and_after(scaler, values), scaler.scale(self.value)
@@ -91,8 +91,8 @@ class ScalingTheTarget(Controls):
         return {
             "series": ReadSeries(),
             "trip": GoAndReturn(column=self.column, scaler=self.scaler, value=self.value),
-            "raw": Predict(recipe=RAW, entry=self.network - 1),
-            "scaled": Predict(recipe=self.recipe(), entry=self.network - 1, scaled_back=self.scaled != "not_back"),
+            "raw": PredictSplit(recipe=RAW, entry=self.network - 1),
+            "scaled": PredictSplit(recipe=self.recipe(), entry=self.network - 1, scaled_back=self.scaled != "not_back"),
             "seeds": TrainNetworks(all=(RAW, INPUTS, BOTH)),
         }
 

@@ -70,7 +70,7 @@ class CompareModels(Job[ModelGrid]):
     def compute(self, context: Context) -> ModelGrid:
         dataset = context.dataset(self.dataset)
         results = iter(run_many(self.recipes(), dataset, context.progress))
-        trials = {scaling: open_split(self._recipe(scaling, PATIENT_LOGISTIC), dataset)[0] for scaling in SCALINGS}
+        trials = {scaling: open_split(self._recipe(scaling, PATIENT_LOGISTIC), dataset) for scaling in SCALINGS}
         return ModelGrid(
             splits=SPLITS,
             models=[

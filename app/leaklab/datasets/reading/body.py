@@ -7,7 +7,7 @@ from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
-from leaklab.datasets.reading.layout import Layout
+from leaklab.datasets.reading.layout import FileLayout
 from leaklab.datasets.reading.limits import check_shape
 from leaklab.datasets.reading.notes import Notes, quote
 from leaklab.datasets.reading.records import (
@@ -45,7 +45,7 @@ class Body:
     zero_led_columns: frozenset[int]
 
 
-def extract_body(text: str, separator: str, layout: Layout, tidy: bool, notes: Notes) -> Body:
+def extract_body(text: str, separator: str, layout: FileLayout, tidy: bool, notes: Notes) -> Body:
     found = None if separator == " " else survey(_as_written(text, layout), separator, layout.width)
     if found is None or (tidy and _may_need_tidying(found, separator, layout)):
         found, separator = survey(_rewrite(text, separator, layout, tidy, notes), ",", layout.width), ","
@@ -56,7 +56,7 @@ def extract_body(text: str, separator: str, layout: Layout, tidy: bool, notes: N
     return Body(found.data, separator, layout.width, found.zero_led_columns)
 
 
-def _as_written(text: str, layout: Layout) -> bytes:
+def _as_written(text: str, layout: FileLayout) -> bytes:
     """The rows of data, ending in exactly one line end."""
     rows = text[layout.first_rows[0].start :]
     # Tested first, because stripping copies the whole text.
@@ -65,7 +65,7 @@ def _as_written(text: str, layout: Layout) -> bytes:
     return rows.encode()
 
 
-def _may_need_tidying(found: Survey, separator: str, layout: Layout) -> bool:
+def _may_need_tidying(found: Survey, separator: str, layout: FileLayout) -> bool:
     """Errs towards yes, which only costs time."""
     prefixes = ["# ", "//"]
     if layout.header and layout.width > 1:
@@ -112,7 +112,7 @@ class _Tally:
             notes.add(_EVENTS[event].format(rows=rows, line=record.line, text=text))
 
 
-def _rewrite(text: str, separator: str, layout: Layout, tidy: bool, notes: Notes) -> bytes:
+def _rewrite(text: str, separator: str, layout: FileLayout, tidy: bool, notes: Notes) -> bytes:
     width, tally, buffer = layout.width, _Tally(), io.StringIO()
     writer = writer_for(buffer, ",")
     rows = _data_rows(text, separator, layout, tidy, tally)
@@ -133,7 +133,7 @@ def _rewrite(text: str, separator: str, layout: Layout, tidy: bool, notes: Notes
     return buffer.getvalue().encode() or b"\n"
 
 
-def _data_rows(text: str, separator: str, layout: Layout, tidy: bool, tally: _Tally) -> Iterator[Record]:
+def _data_rows(text: str, separator: str, layout: FileLayout, tidy: bool, tally: _Tally) -> Iterator[Record]:
     first = layout.first_rows[0]
     for record in records(text, separator, first.start, first.line):
         if not _HAS_CONTENT.search("".join(record.cells)):

@@ -33,7 +33,7 @@ _UNIT_CELL = re.compile(rf"{UNIT}|[shKVAWN]|deg ?[CF]|\[.+\]|\(.+\)|\w{{1,4}}/\w
 
 
 @dataclass(frozen=True)
-class Layout:
+class FileLayout:
     skip_rows: int
     header: list[str] | None
     width: int
@@ -46,7 +46,7 @@ class Layout:
         return [[_cell(row, column) for row in rows] for column in range(min(self.width, _SAMPLE_CELLS // 2))]
 
 
-def find_layout(text: str, separator: str, options: ReadOptions, notes: Notes) -> Layout:
+def find_layout(text: str, separator: str, options: ReadOptions, notes: Notes) -> FileLayout:
     skip_rows = options.skip_rows
     if skip_rows is None:
         skip_rows = _guess_start(_head(text, separator, 0), notes)
@@ -71,7 +71,7 @@ def find_layout(text: str, separator: str, options: ReadOptions, notes: Notes) -
         header = _align_header(header, rows, width)
         width = len(header)
     check_shape(0, width)
-    return Layout(skip_rows, header, width, rows)
+    return FileLayout(skip_rows, header, width, rows)
 
 
 def _head(text: str, separator: str, skip_rows: int) -> dict[int, Record]:

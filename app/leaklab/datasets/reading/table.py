@@ -13,7 +13,7 @@ from leaklab.datasets.reading.dates import guess_order
 from leaklab.datasets.reading.decoding import decode, is_zip
 from leaklab.datasets.reading.features import default_features
 from leaklab.datasets.reading.gaps import GAP_MARKS
-from leaklab.datasets.reading.layout import Layout, find_layout
+from leaklab.datasets.reading.layout import FileLayout, find_layout
 from leaklab.datasets.reading.limits import check_bytes, check_lines
 from leaklab.datasets.reading.naming import tidy_name, unique_names
 from leaklab.datasets.reading.notes import Notes, listing, quote
@@ -45,7 +45,7 @@ class _Source:
 
     text: str
     separator: str
-    layout: Layout
+    layout: FileLayout
     marks: Marks
     chosen: ReadOptions
     sheets: tuple[str, ...] = ()
@@ -135,7 +135,7 @@ def _read_columns(
     return columns, unnamed
 
 
-def _note_gaps(columns: list[Column], layout: Layout, conventions: Conventions, notes: Notes) -> None:
+def _note_gaps(columns: list[Column], layout: FileLayout, conventions: Conventions, notes: Notes) -> None:
     with_gaps = [column.info for column in columns if column.info.missing]
     if not with_gaps:
         return

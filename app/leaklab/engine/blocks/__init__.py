@@ -6,8 +6,11 @@ from pydantic import Field
 
 from leaklab.engine.blocks.base import Block
 from leaklab.engine.blocks.boundaries import CrossValidate, Split
-from leaklab.engine.blocks.models import Forest, Knn, Logistic, Mlp, Ridge, Svm, Tree
-from leaklab.engine.blocks.prepare import Impute, OneHot, Oversample, Pca, Polynomial, SelectKBest, TargetEncode
+from leaklab.engine.blocks.encoders import OneHot, TargetEncode
+from leaklab.engine.blocks.models import Boosting, Forest, Knn, Logistic, Mlp, Ridge, Svm, Tree
+from leaklab.engine.blocks.prepare import Impute, Pca, Polynomial, SelectKBest
+from leaklab.engine.blocks.resamplers import Oversample, Smote
+from leaklab.engine.blocks.rolling import Rolling
 from leaklab.engine.blocks.scalers import MaxAbsScaler, MinMaxScaler, RobustScaler, ScaleTarget, StandardScaler
 
 Step = Annotated[
@@ -24,13 +27,16 @@ Step = Annotated[
     | SelectKBest
     | Pca
     | Polynomial
+    | Rolling
     | Oversample
+    | Smote
     | Knn
     | Svm
     | Logistic
     | Ridge
     | Tree
     | Forest
+    | Boosting
     | Mlp,
     Field(discriminator="block"),
 ]

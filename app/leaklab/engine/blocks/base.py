@@ -1,37 +1,24 @@
-"""What every block has. A block is its parameters, and knows how to fit itself on rows."""
+"""What every block has. A block is its parameters, and knows how to fit itself on rows and how to write itself."""
 
-from dataclasses import dataclass, field, replace
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass, field
 from functools import cached_property
-from typing import Any, ClassVar, Literal, NamedTuple
+from typing import Any, ClassVar, Literal, NamedTuple, Self
 
-import numpy as np
-from pydantic import Field
-
-from leaklab.engine.dataset import Exact, Task
+from leaklab.engine.dataset import StrictInput, Task
 from leaklab.engine.errors import RecipeError
 from leaklab.engine.rows import Array, Columns, Rows
-from leaklab.engine.words import listing
+from leaklab.engine.shape import Shape
+from leaklab.engine.writing.constructors import construct
+from leaklab.engine.writing.source import Expression, Source
+from leaklab.engine.writing.step import StepCode
 
 Kind = Literal["boundary", "scale", "prepare", "model"]
+Acts = Literal["cuts", "on_columns", "on_rows", "on_target", "predicts"]
 OnTest = Literal["transform", "refit", "skip"]
-
-
-class Shape(NamedTuple):
-    """The size of a table, for costing a recipe before it runs."""
-
-    rows: int
-    numbers: int
-    text_values: tuple[int, ...] = ()
-    """The count of different values in each text column."""
-    classes: int = 0
-
-    @property
-    def width(self) -> int:
-        return self.numbers + len(self.text_values)
-
-    @property
-    def cells(self) -> int:
-        return self.rows * self.width
+Part = Literal["numbers", "text"]
+Batches = Callable[[], Array]
+"""Gives each held-out row's batch, numbered from 0."""
 
 
 class Learned(NamedTuple):
@@ -44,47 +31,93 @@ class Learned(NamedTuple):
 
 @dataclass(eq=False)
 class Fitted:
-    """A block after fitting. `seen` records the rows it was given; `rows` is what it hands on."""
+    """A block after fitting. `given` are the rows that it was fitted on; `rows` is what it hands on."""
 
     block: "Block"
-    seen: Array
-    columns_in: Columns
+    given: Rows
     rows: Rows
+    columns_in: Columns
+    """Those that the block took for itself."""
+    columns_out: Columns
     estimator: Any = None
     text_estimator: Any = None
     notes: dict[str, str] = field(default_factory=dict)
 
+    @property
+    def is_idle(self) -> bool:
+        return "nothing_to_do" in self.notes
 
-class Block(Exact):
+
+class Block(StrictInput):
     block: str
 
     title: ClassVar[str]
-    kind: ClassVar[Kind]
     summary: ClassVar[str]
+    kind: ClassVar[Kind]
+    """Its shelf in the palette."""
+    acts: ClassVar[Acts]
     tasks: ClassVar[tuple[Task, ...]] = ("classification", "regression")
     learns: ClassVar[bool] = True
     reads_labels: ClassVar[bool] = False
     seeded: ClassVar[bool] = False
-    """The fit depends on the split's seed."""
+    """The fit can depend on the split's seed."""
+    takes_gaps: ClassVar[bool] = True
+    most_rows: ClassVar[int | None] = None
+    """For a model: a larger table is sampled down to this many rows."""
+    reads_table: ClassVar[bool] = False
+    """It adds a column that it works out from the table, not from the rows that reach it."""
+    what_it_did: ClassVar[str] = "learned"
+    tuned_part: ClassVar[Part] = "numbers"
+    swapped_in_grid: ClassVar[bool] = False
+    """Its settings choose an estimator, so an exported grid swaps the whole estimator."""
 
     @cached_property
     def parameters(self) -> dict[str, Any]:
-        """Parameters as scikit-learn takes them."""
-        return {name: getattr(self, name) for name in type(self).model_fields if name not in ("block", "on_test")}
+        """What a grid may vary, by scikit-learn's names."""
+        fixed = ("block", "on_test", "column", "columns")
+        return {name: getattr(self, name) for name in type(self).model_fields if name not in fixed}
 
     @cached_property
     def fit_key(self) -> str:
         """Equal for two blocks that learn the same from the same rows."""
-        return f"{self.block}{self.parameters}"
+        return repr([(name, getattr(self, name)) for name in type(self).model_fields if name != "on_test"])
 
-    def changed(self, **parameters: Any) -> "Block":
+    @property
+    def treatment(self) -> OnTest:
+        return "transform"
+
+    @property
+    def is_switched_off(self) -> bool:
+        return False
+
+    def changed(self, **parameters: Any) -> Self:
         return self.model_validate({**self.model_dump(), **parameters})
 
-    def fit(self, rows: Rows, task: Task, seed: int) -> Fitted:
-        raise NotImplementedError
+    @property
+    def fills_gaps(self) -> bool:
+        return False
 
-    def learned(self, fitted: Fitted) -> list[Learned]:
-        return []
+    def transforming(self) -> Self:
+        return self if self.treatment == "transform" else self.changed(on_test="transform")
+
+    def looks_ahead(self, target: str) -> str | None:
+        """What it lets into a row that is not known at that row's moment, if anything."""
+        return None
+
+    def looking_back(self) -> Self:
+        return self
+
+    # Before it runs
+
+    def check(self, shape: Shape, *, has_test_rows: bool) -> None:
+        """Refuse what cannot run."""
+        if shape.recipe.task not in self.tasks:
+            way_out = "Use Ridge instead." if self.kind == "model" else "Remove it."
+            raise RecipeError(f"{self.title} is for {self.tasks[0]}, and this is {shape.recipe.task}. {way_out}")
+
+    def columns_on_offer(self, shape: Shape) -> tuple[str, ...]:
+        """The names that it could be given."""
+        return ()
 
     def reshape(self, shape: Shape) -> Shape:
         return shape
@@ -93,75 +126,74 @@ class Block(Exact):
         """A rough time for one fit on one core. It picks the queue and refuses the hopeless."""
         return 0.0007 + 3e-8 * shape.cells
 
+    def refit_seconds(self, batches: int) -> float:
+        return 0.0002 * batches
 
-class Transform(Block):
-    """A block that changes columns. It has an estimator for the numbers, for the text, or one for each."""
+    def may_crawl(self, *, scaled: bool) -> bool:
+        """Whether it can take far longer than the table's size suggests."""
+        return False
 
-    on_test: OnTest = Field(
-        "transform",
-        title="On test rows",
-        description="transform: use what it learned in training. refit: learn again from each batch. skip: do nothing.",
-    )
+    def way_to_narrow(self, shape: Shape) -> str:
+        return "Use fewer columns or rows, or lower its settings."
 
-    keeps_columns: ClassVar[bool] = True
-    encodes_text: ClassVar[bool] = False
+    # Running
 
-    def for_numbers(self, task: Task, seed: int) -> Any:
-        return None
+    def check_training_size(self, rows: int) -> None:
+        """Refuse a training set that is too small for it."""
 
-    def for_text(self, task: Task, seed: int) -> Any:
-        return None
+    def own(self, rows: Rows) -> Rows:
+        """The rows with only the columns that it takes."""
+        return rows
 
-    def columns_after(self, fitted: Fitted) -> Columns:
-        return fitted.columns_in
+    def varies_by_seed(self, rows: int) -> bool:
+        """When it is fitted on this many rows."""
+        return self.seeded
 
-    def notes_on(self, fitted: Fitted, rows: Rows) -> dict[str, str]:
+    def fit(self, rows: Rows, seed: int) -> Fitted:
+        raise NotImplementedError
+
+    def treat(self, fitted: Fitted, test: Rows, batches: Batches, seed: int) -> Rows:
+        """What it does to held-out rows."""
+        return test
+
+    def restore(self, fitted: Fitted, predicted: Array) -> Array:
+        """Undo what it did to the target."""
+        return predicted
+
+    def notes_on_test(self, fitted: Fitted, test: Rows) -> dict[str, str]:
         return {}
 
-    def fit(self, rows: Rows, task: Task, seed: int) -> Fitted:
-        fitted = Fitted(self, rows.ids, rows.columns, rows)
-        fitted.estimator = self.for_numbers(task, seed) if rows.columns.numbers else None
-        fitted.text_estimator = self.for_text(task, seed) if rows.columns.texts else None
-        X = _by_part(fitted, rows.X, "fit_transform", rows.y)
-        fitted.rows = Rows(X, rows.y, rows.ids, self.columns_after(fitted))
-        if fitted.estimator is None and fitted.text_estimator is None:
-            needed = "text" if self.encodes_text else "number"
-            fitted.notes["nothing_to_do"] = f"{self.title} does nothing here: no {needed} column reaches it."
-        else:
-            fitted.notes.update(self.notes_on(fitted, rows))
-        return fitted
+    def learned(self, fitted: Fitted) -> list[Learned]:
+        return []
 
-    def transform(self, fitted: Fitted, rows: Rows) -> Rows:
-        return Rows(_by_part(fitted, rows.X, "transform"), rows.y, rows.ids, fitted.rows.columns)
+    def must_not_move(self, fitted: Fitted, row: int) -> list[Learned]:
+        """The numbers that stay as they are, in an honest pipeline, when this held-out row changes."""
+        return self.learned(fitted)
 
-    def refit(self, fitted: Fitted, rows: Rows, batch_of: Array, task: Task, seed: int) -> Rows:
-        """Fit a fresh copy on each batch. `batch_of` numbers each row's batch, from 0."""
-        X = np.empty((len(rows), fitted.rows.X.shape[1]))
-        for batch in range(batch_of.max() + 1):
-            positions = np.flatnonzero(batch_of == batch)
-            again = self.fit(rows.take(positions), task, seed).rows
-            if again.columns != fitted.rows.columns:
-                differing = sorted(set(again.columns.names) ^ set(fitted.rows.columns.names))
-                raise RecipeError(
-                    f"Refitted on a test batch, {self.title} makes other columns than the model learned from "
-                    f"({listing(differing)}). Set “On test rows” to transform."
-                )
-            X[positions] = again.X
-        return Rows(X, rows.y, rows.ids, fitted.rows.columns)
+    # Export
 
+    def estimators(self, shape: Shape) -> dict[Part, Any]:
+        """One for each part of the columns that it works on. None at all where it has nothing to do."""
+        raise NotImplementedError
 
-def _by_part(fitted: Fitted, X: Array, method: str, *labels: Array) -> Array:
-    numbers = len(fitted.columns_in.numbers)
-    parts = [
-        part if estimator is None else getattr(estimator, method)(part, *labels)
-        for estimator, part in ((fitted.estimator, X[:, :numbers]), (fitted.text_estimator, X[:, numbers:]))
-        if part.shape[1]
-    ]
-    return parts[0] if len(parts) == 1 else np.hstack(parts)
+    def code(self, source: Source, shape: Shape, part: Part, seed: str, varied: Mapping[str, str]) -> Expression:
+        """The call that makes one of its estimators. `seed` and the values of `varied` are code."""
+        return construct(source, self.estimators(shape)[part], seed, varied)
 
+    def named_columns(self, shape: Shape) -> dict[Part, tuple[str, ...]] | None:
+        """The columns that each estimator takes, where the block was given some by name."""
+        return None
 
-def with_numbers(columns: Columns, names: Any) -> Columns:
-    return replace(columns, numbers=tuple(str(name) for name in names))
+    def needs_frames(self, shape: Shape, *, sees_all_rows: bool) -> bool:
+        """Whether its code needs X to be a DataFrame."""
+        return self.named_columns(shape) is not None
+
+    def write_in_table(self, source: Source, shape: Shape) -> None:
+        """Lines that come before X and y are taken from `data`."""
+
+    def write_by_hand(self, code: StepCode) -> None:
+        """Fit it and treat the held-out rows one call at a time, which is how mistakes get made."""
+        raise NotImplementedError
 
 
 def per_column(fitted: Fitted, **attributes: str) -> list[Learned]:

@@ -7,7 +7,8 @@ from pydantic_core import to_json
 
 from leaklab.engine.blocks.base import Block
 
-SplitMethod = Literal["random", "stratified", "by_subject", "by_time"]
+SplitMethod = Literal["random", "stratified", "by_subject", "by_time", "given"]
+FoldMethod = Literal["auto", "in_order", "by_subject", "by_time"]
 MOST_GRID_KEYS = 64
 """More than the blocks of any pipeline have settings."""
 
@@ -15,6 +16,7 @@ MOST_GRID_KEYS = 64
 class Split(Block):
     title = "Split"
     kind = "boundary"
+    acts = "cuts"
     summary = "Holds some rows back as a test. The rest are for training."
     learns = False
 
@@ -22,25 +24,30 @@ class Split(Block):
     method: SplitMethod = Field(
         "random",
         title="Method",
-        description="stratified keeps the mix of classes. by_subject keeps a person on one side. "
-        "by_time tests on the latest rows.",
+        description="“stratified” keeps the mix of classes. “by subject” keeps a person on one side. "
+        "“by time” tests on the latest rows. “given” holds back the rows whose part column says test.",
     )
     test_size: float = Field(0.25, gt=0, lt=1, title="Test share", description="The share of rows held back.")
+
+    @property
+    def shuffles(self) -> bool:
+        return self.method not in ("by_time", "given")
 
 
 class CrossValidate(Block):
     title = "Cross-validate"
     kind = "boundary"
+    acts = "cuts"
     summary = "Cuts the rows into folds and holds each back in turn. With a grid, it picks the best settings."
     learns = False
 
     block: Literal["cross_validate"] = "cross_validate"
     folds: int = Field(5, ge=2, le=20, title="Folds", description="How many parts the rows are cut into.")
-    method: Literal["auto", "in_order", "by_subject", "by_time"] = Field(
+    method: FoldMethod = Field(
         "auto",
         title="Method",
-        description="auto follows a split by subject or time, and otherwise keeps the mix of classes in each fold. "
-        "in_order cuts the rows as they stand.",
+        description="“auto” follows a split by subject or time, and otherwise keeps the mix of classes in each fold. "
+        "“in order” cuts the rows as they stand.",
     )
     grid: dict[str, list[Any]] | None = Field(
         None,

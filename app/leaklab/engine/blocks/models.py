@@ -2,17 +2,18 @@
 
 import math
 from itertools import pairwise
-from typing import Annotated, Any, ClassVar, Literal
+from typing import Annotated, Literal
 
 import numpy as np
 from pydantic import Field
 from sklearn import ensemble, linear_model, neighbors, neural_network, svm, tree
 
-from leaklab.engine.blocks.base import Block, Fitted, Learned, Shape, per_column
-from leaklab.engine.dataset import Task
+from leaklab.engine.blocks.base import Fitted, Learned, per_column
+from leaklab.engine.blocks.kinds import Model
 from leaklab.engine.errors import RecipeError
 from leaklab.engine.rows import Array, Rows
-from leaklab.engine.words import count, listing
+from leaklab.engine.shape import Shape
+from leaklab.engine.words import count
 
 Strictness = Annotated[
     float, Field(ge=1e-6, le=1e6, title="C", description="Larger values follow the training rows more closely.")
@@ -20,49 +21,17 @@ Strictness = Annotated[
 Depth = Annotated[int | None, Field(ge=1, le=100, title="Greatest depth", description="Empty means no limit.")]
 LeafSize = Annotated[int, Field(ge=1, le=1000, title="Fewest rows in a leaf")]
 Rounds = Annotated[int, Field(ge=1, le=20_000, title="Most rounds", description="Training stops after this many.")]
-
-
-class Model(Block):
-    kind = "model"
-    reads_labels = True
-    classifier: ClassVar[Any]
-    regressor: ClassVar[Any] = None
-    most_rows: ClassVar[int | None] = None
-    """A larger table is sampled down to this many rows."""
-
-    def make(self, task: Task, seed: int) -> Any:
-        estimator_class = self.classifier if task == "classification" else self.regressor
-        return estimator_class(**self.parameters, **({"random_state": seed} if self.seeded else {}))
-
-    def predict(self, fitted: Fitted, X: Array) -> Array:
-        predicted: Array = fitted.estimator.predict(X)
-        return predicted
-
-    def check_training_size(self, rows: int) -> None:
-        """Refuse a training set that is too small for this model."""
-
-    def fit(self, rows: Rows, task: Task, seed: int) -> Fitted:
-        if rows.columns.texts:
-            raise text_error(self, [text.name for text in rows.columns.texts])
-        self.check_training_size(len(rows))
-        estimator = self.make(task, seed).fit(rows.X, rows.y)
-        return Fitted(self, rows.ids, rows.columns, Rows(rows.X, rows.y, rows.ids, rows.columns), estimator)
-
-
-def text_error(model: Block, names: list[str], step: int | None = None) -> RecipeError:
-    return RecipeError(
-        f"{model.title} needs numbers, but there is text in {listing(names)}. Add “One-hot encode” above the model.",
-        offer="one_hot",
-        step=step,
-    )
+ClassWeight = Annotated[
+    Literal["balanced"] | None,
+    Field(title="Class weights", description="With balanced, a row of a rare class counts for more."),
+]
 
 
 def _weights(fitted: Fitted) -> list[Learned]:
-    weights = np.atleast_2d(fitted.estimator.coef_)
-    return [
-        Learned("weight" if len(weights) == 1 else f"weight for class {i + 1}", fitted.columns_in.numbers, row.tolist())
-        for i, row in enumerate(weights)
-    ]
+    weights, classes = np.atleast_2d(fitted.estimator.coef_), fitted.rows.table.classes
+    # The estimator knows only the classes that it met, which need not be all of the table's.
+    labels = [f"weight for {classes[label]}" for label in fitted.estimator.classes_] if len(weights) > 1 else ["weight"]
+    return [Learned(label, fitted.columns_in.numbers, row.tolist()) for label, row in zip(labels, weights, strict=True)]
 
 
 def _tree_seconds(rows: int, columns: float) -> float:
@@ -92,8 +61,8 @@ class Knn(Model):
     def check_training_size(self, rows: int) -> None:
         if self.n_neighbors > rows:
             raise RecipeError(
-                f"n_neighbors is {self.n_neighbors}, but the smallest training set has only {count(rows, 'row')}. "
-                f"Set the neighbours (k) to {rows} or fewer, or hold fewer rows back."
+                f"“Neighbours (k)” is {self.n_neighbors}, but the smallest training set has only {count(rows, 'row')}. "
+                f"Set it to {rows} or fewer, or hold fewer rows back."
             )
 
     def learned(self, fitted: Fitted) -> list[Learned]:
@@ -119,6 +88,11 @@ class Svm(Model):
         "scale", title="gamma", description="How local each row's pull is: scale, auto or a number."
     )
     degree: int = Field(3, ge=1, le=5, title="Degree", description="Used by the poly kernel only.")
+    class_weight: ClassWeight = None
+
+    def may_crawl(self, *, scaled: bool) -> bool:
+        # These kernels can need millions of rounds on unscaled columns, whatever the table's size.
+        return self.kernel in ("linear", "poly") and (not scaled or self.C > 10)
 
     def learned(self, fitted: Fitted) -> list[Learned]:
         vectors = fitted.estimator.support_vectors_
@@ -140,6 +114,7 @@ class Logistic(Model):
     block: Literal["logistic"] = "logistic"
     C: Strictness = 1.0
     max_iter: Rounds = 100
+    class_weight: ClassWeight = None
 
     def learned(self, fitted: Fitted) -> list[Learned]:
         return _weights(fitted)
@@ -156,6 +131,7 @@ class Ridge(Model):
 
     block: Literal["ridge"] = "ridge"
     alpha: float = Field(1.0, ge=0, le=1e6, title="alpha", description="Larger values keep the weights smaller.")
+    class_weight: ClassWeight = None
 
     def learned(self, fitted: Fitted) -> list[Learned]:
         return _weights(fitted)
@@ -170,11 +146,13 @@ class Tree(Model):
     classifier = tree.DecisionTreeClassifier
     regressor = tree.DecisionTreeRegressor
     seeded = True
+    takes_gaps = True
     most_rows = 20_000
 
     block: Literal["tree"] = "tree"
     max_depth: Depth = None
     min_samples_leaf: LeafSize = 1
+    class_weight: ClassWeight = None
 
     def learned(self, fitted: Fitted) -> list[Learned]:
         return per_column(fitted, importance="feature_importances_")
@@ -188,6 +166,7 @@ class Forest(Model):
     summary = "Grows many different trees, and lets them vote."
     classifier = ensemble.RandomForestClassifier
     regressor = ensemble.RandomForestRegressor
+    takes_gaps = True
     seeded = True
     most_rows = 2_000
 
@@ -195,6 +174,7 @@ class Forest(Model):
     n_estimators: int = Field(100, ge=1, le=500, title="Trees")
     max_depth: Depth = None
     min_samples_leaf: LeafSize = 1
+    class_weight: ClassWeight = None
 
     def learned(self, fitted: Fitted) -> list[Learned]:
         return per_column(fitted, importance="feature_importances_")
@@ -202,6 +182,43 @@ class Forest(Model):
     def seconds(self, shape: Shape) -> float:
         tried = math.sqrt(shape.numbers) if shape.classes else shape.numbers
         return self.n_estimators * _tree_seconds(shape.rows, 0.5 * tried)
+
+
+class Boosting(Model):
+    title = "Boosting"
+    summary = "Grows small trees one after another, each mending the errors of those before it. It takes gaps."
+    classifier = ensemble.HistGradientBoostingClassifier
+    regressor = ensemble.HistGradientBoostingRegressor
+    seeded = True
+    takes_gaps = True
+    most_rows = 10_000
+
+    block: Literal["boosting"] = "boosting"
+    max_iter: int = Field(100, ge=1, le=2000, title="Rounds", description="Each round adds a tree.")
+    learning_rate: float = Field(0.1, gt=0, le=1, title="Learning rate", description="How much each tree counts.")
+    max_depth: Depth = None
+    max_leaf_nodes: int = Field(31, ge=2, le=255, title="Most leaves")
+    min_samples_leaf: LeafSize = 20
+    l2_regularization: float = Field(0.0, ge=0, le=1e6, title="L2 penalty", description="Keeps the leaves small.")
+    class_weight: ClassWeight = None
+
+    def varies_by_seed(self, rows: int) -> bool:
+        # Only above this size does scikit-learn set random rows aside, to know when to stop.
+        return rows > 10_000
+
+    def learned(self, fitted: Fitted) -> list[Learned]:
+        # Its trees are private, so what it learned is shown by what it says.
+        rows, model = fitted.rows.take(np.arange(min(len(fitted.rows), 30))), fitted.estimator
+        names = tuple(f"training row {i + 1}" for i in range(len(rows)))
+        if not rows.table.classes:
+            return [Learned("its answer", names, model.predict(rows.X).tolist())]
+        chances = zip(model.classes_, model.predict_proba(rows.X).T, strict=False)
+        return [Learned(f"chance of {rows.table.classes[label]}", names, row.tolist()) for label, row in chances]
+
+    def seconds(self, shape: Shape) -> float:
+        leaves = min(self.max_leaf_nodes, 2 ** min(self.max_depth or 8, 8), shape.rows / self.min_samples_leaf + 1)
+        tree = 1e-4 + leaves * (3e-5 + 3e-6 * shape.numbers) + shape.rows * (4e-8 + 2e-9 * shape.numbers)
+        return 0.005 + 3e-4 * shape.numbers + self.max_iter * (shape.classes if shape.classes > 2 else 1) * tree
 
 
 class Mlp(Model):

@@ -6,16 +6,21 @@ import numpy as np
 from pydantic import Field, field_validator
 from sklearn import preprocessing
 
-from leaklab.engine.blocks.base import Block, Fitted, Learned, Shape, Transform, per_column
+from leaklab.engine.blocks.base import Fitted, Learned, per_column
+from leaklab.engine.blocks.column_transform import ColumnTransform
+from leaklab.engine.blocks.kinds import TargetTransform
 from leaklab.engine.dataset import Task
 from leaklab.engine.rows import Array, Rows
+from leaklab.engine.shape import Shape
 from leaklab.engine.words import listing
 
 MOST_PADDING = 8
 """Batches are padded to a common length while that takes at most this many times their own size."""
+SMALLEST_DIVISOR = 10 * np.finfo(float).eps
+"""scikit-learn divides by 1 in place of anything smaller."""
 
 
-class Scaler(Transform):
+class Scaler(ColumnTransform):
     kind = "scale"
     estimator_class: ClassVar[Any]
     pads_batches: ClassVar[bool] = True
@@ -23,13 +28,19 @@ class Scaler(Transform):
     def for_numbers(self, task: Task, seed: int) -> Any:
         return self.estimator_class(**self.parameters)
 
-    def notes_on(self, fitted: Fitted, rows: Rows) -> dict[str, str]:
-        names = rows.columns.numbers
-        X = rows.X[:, : len(names)]
+    def notes_on(self, fitted: Fitted, own: Rows) -> dict[str, str]:
+        names = own.columns.numbers
+        X = own.X[:, : len(names)]
         low, high = np.fmin.reduce(X), np.fmax.reduce(X)
         spread = high - low
         narrow = spread <= 1e-7 * np.abs(high)
         notes: dict[str, str] = {}
+        minute = (spread > 0) & (spread < SMALLEST_DIVISOR)
+        if minute.any() and (unscaled := [names[i] for i in np.flatnonzero(minute & self._divided_by_one(fitted))]):
+            notes["tiny_values"] = (
+                f"{listing(unscaled)}: the values are so tiny that {self.title} takes them for equal, and leaves them "
+                "unscaled. Use larger units, or the standard scaler."
+            )
         if not narrow.any():
             return notes
         if flat := [names[i] for i in np.flatnonzero(spread == 0)]:
@@ -41,7 +52,17 @@ class Scaler(Transform):
             )
         return notes
 
-    def refit(self, fitted: Fitted, rows: Rows, batch_of: Array, task: Task, seed: int) -> Rows:
+    def _divided_by_one(self, fitted: Fitted) -> Any:
+        width = np.ptp(self.parameters.get("feature_range", (0, 1)))
+        return getattr(fitted.estimator, "scale_", None) == width
+
+    def refit_seconds(self, batches: int) -> float:
+        return 0
+
+    def refit(self, fitted: Fitted, rows: Rows, batch_of: Array, seed: int) -> Rows:
+        return self.rejoined(self._side_by_side(self.own(rows), batch_of), rows)
+
+    def _side_by_side(self, rows: Rows, batch_of: Array) -> Rows:
         """Scalers work column by column and ignore NaN, so batches laid side by side need only one fit."""
         numbers = len(rows.columns.numbers)
         if not numbers:
@@ -60,7 +81,7 @@ class Scaler(Transform):
             wide = np.full((height, chosen.sum(), numbers), np.nan)
             wide[place] = X[members, :numbers]
             X[members, :numbers] = self.scale_afresh(wide.reshape(height, -1)).reshape(wide.shape)[place]
-        return Rows(X, rows.y, rows.ids, rows.columns)
+        return rows.with_values(X)
 
     def scale_afresh(self, X: Array) -> Array:
         scaled: Array = self.estimator_class(**self.parameters).fit_transform(X)
@@ -75,6 +96,10 @@ class StandardScaler(Scaler):
     block: Literal["standard_scaler"] = "standard_scaler"
     with_mean: bool = Field(True, title="Subtract the mean")
     with_std: bool = Field(True, title="Divide by the spread")
+
+    @property
+    def is_switched_off(self) -> bool:
+        return not self.with_mean and not self.with_std
 
     def learned(self, fitted: Fitted) -> list[Learned]:
         return per_column(fitted, mean="mean_", spread="scale_")
@@ -129,18 +154,22 @@ class RobustScaler(Scaler):
             raise ValueError("give a low percentile and then a higher one, between 0 and 100")
         return ends
 
+    @property
+    def is_switched_off(self) -> bool:
+        return not self.with_centering and not self.with_scaling
+
     def learned(self, fitted: Fitted) -> list[Learned]:
         return per_column(fitted, median="center_", middle_width="scale_")
 
-    def notes_on(self, fitted: Fitted, rows: Rows) -> dict[str, str]:
-        notes = super().notes_on(fitted, rows)
+    def notes_on(self, fitted: Fitted, own: Rows) -> dict[str, str]:
+        notes = super().notes_on(fitted, own)
         if not self.with_scaling:
             return notes
         unscaled = [
-            rows.columns.numbers[i]
+            own.columns.numbers[i]
             for i in np.flatnonzero(fitted.estimator.scale_ == 1)
-            if np.ptp(np.nanpercentile(rows.X[:, i], self.quantile_range)) == 0
-            and np.nanmin(rows.X[:, i]) < np.nanmax(rows.X[:, i])
+            if np.ptp(np.nanpercentile(own.X[:, i], self.quantile_range)) == 0
+            and np.nanmin(own.X[:, i]) < np.nanmax(own.X[:, i])
         ]
         if unscaled:
             notes["left_unscaled"] = (
@@ -154,12 +183,12 @@ class RobustScaler(Scaler):
         if np.isnan(X).any():
             return super().scale_afresh(X)
         low, high = np.percentile(X, self.quantile_range, axis=0)
-        width = np.where(high - low < 10 * np.finfo(float).eps, 1.0, high - low)
+        width = np.where(high - low < SMALLEST_DIVISOR, 1.0, high - low)
         centred: Array = X - np.median(X, axis=0) if self.with_centering else X
         return centred / width if self.with_scaling else centred
 
-    def seconds(self, shape: Shape) -> float:
-        return super().seconds(shape) + 5e-5 * shape.numbers + 5e-8 * shape.cells
+    def seconds_for(self, own: Shape) -> float:
+        return super().seconds_for(own) + 5e-5 * own.numbers + 5e-8 * own.cells
 
 
 class MaxAbsScaler(Scaler):
@@ -173,6 +202,22 @@ class MaxAbsScaler(Scaler):
         return per_column(fitted, largest_size="max_abs_")
 
 
+class NoScaler(Scaler):
+    """A grid's "none" for a scaler with named columns, which still move to the front as in a ColumnTransformer."""
+
+    title = "No scaler"
+    summary = "Leaves the columns as they are."
+    learns = False
+    estimator_class = preprocessing.FunctionTransformer
+
+    block: Literal["none"] = "none"
+
+    def fit(self, rows: Rows, seed: int) -> Fitted:
+        fitted = super().fit(rows, seed)
+        fitted.notes = {"nothing_to_do": "The search picked no scaler."}
+        return fitted
+
+
 ScalerName = Literal["standard", "minmax", "robust"]
 SCALERS: dict[str, type[Scaler]] = {
     "standard": StandardScaler,
@@ -182,20 +227,17 @@ SCALERS: dict[str, type[Scaler]] = {
 }
 
 
-class ScaleTarget(Block):
+class ScaleTarget(TargetTransform):
     title = "Scale the target"
     kind = "scale"
     summary = "Scales the number being predicted, and scales the predictions back."
-    tasks = ("regression",)
-    reads_labels = True
+    swapped_in_grid = True
 
     block: Literal["scale_target"] = "scale_target"
     scaler: ScalerName = Field("standard", title="Scaler")
 
-    def fit(self, rows: Rows, task: Task, seed: int) -> Fitted:
-        estimator = SCALERS[self.scaler].estimator_class()
-        y = estimator.fit_transform(rows.y[:, None])[:, 0]
-        return Fitted(self, rows.ids, rows.columns, Rows(rows.X, y, rows.ids, rows.columns), estimator)
+    def make(self) -> Any:
+        return SCALERS[self.scaler].estimator_class()
 
     def learned(self, fitted: Fitted) -> list[Learned]:
         return [

@@ -2,6 +2,6 @@
 
 from leaklab.engine.export.csv_file import file_name, spreadsheet_text, table_csv
 from leaklab.engine.export.documents import notebook, script
-from leaklab.engine.export.mistakes import WRONG
+from leaklab.engine.writing.source import WRONG
 
 __all__ = ["WRONG", "file_name", "notebook", "script", "spreadsheet_text", "table_csv"]

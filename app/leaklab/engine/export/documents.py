@@ -6,12 +6,11 @@ from typing import Any, NamedTuple
 from leaklab.engine.dataset import DatasetInfo
 from leaklab.engine.export.experiment import write_experiment
 from leaklab.engine.export.loading import write_arrays, write_table
-from leaklab.engine.export.mistakes import WRONG
 from leaklab.engine.export.needs import install_cell, requirements, script_header
-from leaklab.engine.export.plan import Plan
-from leaklab.engine.export.source import Source
+from leaklab.engine.export.plan import ExportPlan
 from leaklab.engine.recipe import Recipe
 from leaklab.engine.resolve import resolve
+from leaklab.engine.writing.source import WRONG, Source
 
 NOTEBOOK_METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
@@ -62,14 +61,14 @@ def notebook(recipe: Recipe, info: DatasetInfo, download_url: str = "") -> str:
 
 
 def _parts(recipe: Recipe, info: DatasetInfo, download_url: str) -> _Parts:
-    source, plan = Source(), Plan(resolve(recipe, info), info)
+    source, plan = Source(), ExportPlan(resolve(recipe, info), info)
     write_table(source, info, download_url)
     if info.origin in ("generated", "uploaded"):
         source.paragraph()
     write_arrays(source, plan)
-    data = source.take()
+    data, for_data = source.take(), source.take_definitions()
     write_experiment(source, plan)
-    definitions = "\n\n\n".join(source.definitions.values())
+    data, definitions = f"{for_data}\n\n\n{data}".lstrip("\n"), source.take_definitions()
     return _Parts(requirements(source.packages()), source.imports(), data, definitions, source.take())
 
 

@@ -2,38 +2,41 @@
 
 from itertools import takewhile
 
-from leaklab.engine.blocks.scalers import ScaleTarget
 from leaklab.engine.export.boundaries import write_split
 from leaklab.engine.export.by_hand import scales_target_by_hand, write_fit, write_stages
-from leaklab.engine.export.fold_loops import FoldLoops
-from leaklab.engine.export.folds import Folds
-from leaklab.engine.export.mistakes import SCORED_ON_TRAINING_ROWS, mark
-from leaklab.engine.export.pipelines import Builder
-from leaklab.engine.export.plan import Plan, Stage
+from leaklab.engine.export.fold_loops import FoldLoopWriter
+from leaklab.engine.export.folds import FoldWriter
+from leaklab.engine.export.mistakes import SCORED_ON_TRAINING_ROWS
+from leaklab.engine.export.pipelines import PipelineWriter
+from leaklab.engine.export.plan import ExportPlan, Stage
 from leaklab.engine.export.scoring import Scoring
-from leaklab.engine.export.sides import Side
-from leaklab.engine.export.source import Expression, Source, call
+from leaklab.engine.writing.source import Expression, Source, call
+from leaklab.engine.writing.variables import Variables
 
 
-def write_experiment(source: Source, plan: Plan) -> None:
+def write_experiment(source: Source, plan: ExportPlan) -> None:
     _Experiment(source, plan).write()
 
 
 class _Experiment:
-    def __init__(self, source: Source, plan: Plan) -> None:
-        self.source, self.plan, self.rows = source, plan, Side(plan.roles)
-        self.builder = Builder(source, plan)
-        scaled = any(isinstance(stage.block, ScaleTarget) for stage in plan.above + plan.between)
+    def __init__(self, source: Source, plan: ExportPlan) -> None:
+        self.source, self.plan, self.rows = source, plan, Variables(plan.roles)
+        self.writer = PipelineWriter(source, plan)
+        scaled = any(stage.block.acts == "on_target" for stage in plan.above + plan.between)
         self.scoring = Scoring(source, plan, scaled or (plan.folds is None and scales_target_by_hand(plan.below)))
-        self.folds = (FoldLoops if plan.folds_by_hand else Folds)(source, plan, self.scoring) if plan.folds else None
+        writes_folds = FoldLoopWriter if plan.folds_by_hand else FoldWriter
+        self.folds = writes_folds(source, plan, self.scoring, plan.folds) if plan.folds else None
 
     def write(self) -> None:
         source, plan, recipe = self.source, self.plan, self.plan.recipe
-        for position, step in enumerate(recipe.steps):
-            if step.kind != "boundary" and position not in plan.stages:
+        if plan.frames:
+            source.comment("Let every step hand on a DataFrame, so that columns keep their names.")
+            source.line(call(source.use("sklearn", "set_config"), transform_output='"pandas"'))
+        for position, step in recipe.sections.all:
+            if position not in [stage.position for stage in plan.all_stages]:
                 source.comment(f"The block '{step.title}' is left out. No column here suits it.")
         if self.folds and plan.split is None:
-            write_stages(self.builder, plan.above, self.rows)
+            write_stages(self.writer, plan.above, self.rows)
             self.folds.write_alone(self.rows)
             self._write_prints({"score": f"{source.module('numpy')}.mean(scores)"})
             return
@@ -42,8 +45,8 @@ class _Experiment:
             self._write_trial(plan.above)
             self._write_prints({name: name for name in names})
             return
-        same_every_time = list(takewhile(lambda stage: not stage.block.seeded, plan.above))
-        write_stages(self.builder, same_every_time, self.rows)
+        same_every_time = list(takewhile(lambda stage: not stage.block.varies_by_seed(stage.shape.rows), plan.above))
+        write_stages(self.writer, same_every_time, self.rows)
         # The next round of the loop needs X and y as they were.
         self.rows.suffix = "_all"
         source.paragraph()
@@ -55,19 +58,19 @@ class _Experiment:
 
     def _write_trial(self, above: list[Stage]) -> None:
         source, plan, rows = self.source, self.plan, self.rows
-        write_stages(self.builder, above, rows)
+        write_stages(self.writer, above, rows)
         if plan.split is None:
-            mark(source, SCORED_ON_TRAINING_ROWS)
+            source.mark(SCORED_ON_TRAINING_ROWS)
             self._keep("score", self.scoring.of("model", rows["X"], rows["y"]))
             return
-        train, test = write_split(source, plan, rows)
-        write_stages(self.builder, plan.between, train, test)
+        train, test = write_split(source, plan, plan.split, rows)
+        write_stages(self.writer, plan.between, train, test)
         if self.folds:
             cv_score, score = self.folds.write_inside(train, test)
             self._keep("cv_score", cv_score)
             self._keep("score", score)
             return
-        model = write_fit(self.builder, plan.below, train, test) if plan.below else "model"
+        model = write_fit(self.writer, plan.below, train, test) if plan.below else "model"
         self._keep("score", self.scoring.of(model, test["X"], test["y"]))
 
     def _keep(self, name: str, value: Expression) -> None:

@@ -2,55 +2,55 @@
 
 from dataclasses import dataclass
 
+from leaklab.engine.blocks.boundaries import CrossValidate
 from leaklab.engine.export.boundaries import SELECTION, cv_argument
 from leaklab.engine.export.grids import grid_axes, write_grid
-from leaklab.engine.export.mistakes import mark, mixes_rows
-from leaklab.engine.export.pipelines import Builder
-from leaklab.engine.export.plan import Plan
+from leaklab.engine.export.mistakes import mixes_rows
+from leaklab.engine.export.pipelines import PipelineWriter
+from leaklab.engine.export.plan import ExportPlan
 from leaklab.engine.export.scoring import Scoring
-from leaklab.engine.export.sides import Side
-from leaklab.engine.export.source import Expression, Source, call, dict_of
+from leaklab.engine.writing.source import Expression, Source, call, dict_of
+from leaklab.engine.writing.variables import Variables
 
 
 @dataclass
-class Folds:
+class FoldWriter:
     source: Source
-    plan: Plan
+    plan: ExportPlan
     scoring: Scoring
+    block: CrossValidate
 
     def __post_init__(self) -> None:
-        assert self.plan.folds is not None
-        self.block = self.plan.folds
         self.axes = grid_axes(self.plan)
 
-    def write_alone(self, rows: Side) -> None:
+    def write_alone(self, rows: Variables) -> None:
         """With no split. Leaves each fold's score in `scores`."""
-        source, model = self.source, self._write_estimator(rows)
+        source, model = self.source, self._write_estimator()
         if not self.axes:
-            source.assign("scores", self._fold_scores(model, rows, in_time_order=self.plan.sorts_table))
+            source.assign("scores", self._fold_scores(model, rows))
             return
         source.comment("The search runs again inside each fold, and never sees the rows that score it.")
-        subjects = self._subjects(rows)
-        keeping = {"params": dict_of([("groups", subjects)]) if subjects else None, "return_estimator": "True"}
-        source.assign("results", self._over_folds("cross_validate", model, rows, self.plan.sorts_table, **keeping))
+        groups = self._groups(rows)
+        keeping = {"params": dict_of([("groups", groups)]) if groups else None, "return_estimator": "True"}
+        source.assign("results", self._over_folds("cross_validate", model, rows, **keeping))
         source.assign("scores", self.scoring.unnegated('results["test_score"]'))
         with source.block('for fitted in results["estimator"]'):
             self._print_best("fitted.best_params_")
 
-    def write_inside(self, train: Side, test: Side) -> tuple[Expression, Expression]:
+    def write_inside(self, train: Variables, test: Variables) -> tuple[Expression, Expression]:
         """Within the training rows of a split. Returns code for the folds' mean score and the test score."""
-        source, model = self.source, self._write_estimator(train)
+        source, model = self.source, self._write_estimator()
         if self.axes:
-            mark(source, mixes_rows(self.plan, self.block))
-            source.line(call("search.fit", train["X"], train["y"], groups=self._subjects(train)))
+            source.mark(mixes_rows(self.plan, self.block))
+            source.line(call("search.fit", train["X"], train["y"], groups=self._groups(train)))
             self._print_best("search.best_params_")
             return self.scoring.unnegated("search.best_score_"), self.scoring.of(model, test["X"], test["y"])
-        source.assign("fold_scores", self._fold_scores(model, train, in_time_order=self.plan.training_in_time_order))
+        source.assign("fold_scores", self._fold_scores(model, train))
         if self.plan.below:
             source.line(call(f"{model}.fit", train["X"], train["y"]))
         return "fold_scores.mean()", self.scoring.of(model, test["X"], test["y"])
 
-    def _write_estimator(self, rows: Side) -> str:
+    def _write_estimator(self) -> str:
         source, plan = self.source, self.plan
         source.paragraph()
         if not plan.below:
@@ -58,35 +58,33 @@ class Folds:
             return source.assign("frozen", call(source.use("sklearn.frozen", "FrozenEstimator"), "model"))
         learner = "every step" if len(plan.below) > 1 else "the model"
         source.comment(f"In each of {self.block.folds} folds, {learner} learns afresh from that fold's training rows.")
-        model, built = Builder(source, plan).model(plan.below)
+        model, built = PipelineWriter(source, plan).model(plan.below)
         if not self.axes:
             return model
         grid = write_grid(source, plan, self.axes, [built.key(axis) for axis in self.axes])
-        cv = cv_argument(source, plan, rows, in_time_order=plan.training_in_time_order)
+        cv = cv_argument(source, plan, self.block)
         search = call(source.use(SELECTION, "GridSearchCV"), model, grid, cv=cv, scoring=self.scoring.argument())
         return source.assign("search", search)
 
-    def _fold_scores(self, model: str, rows: Side, *, in_time_order: bool) -> Expression:
-        return self.scoring.unnegated(self._over_folds("cross_val_score", model, rows, in_time_order))
+    def _fold_scores(self, model: str, rows: Variables) -> Expression:
+        return self.scoring.unnegated(self._over_folds("cross_val_score", model, rows))
 
-    def _over_folds(
-        self, function: str, model: str, rows: Side, in_time_order: bool, **keywords: Expression | None
-    ) -> Expression:
+    def _over_folds(self, function: str, model: str, rows: Variables, **keywords: Expression | None) -> Expression:
         scores = call(
             self.source.use(SELECTION, function),
             model,
             rows["X"],
             rows["y"],
-            groups=self._subjects(rows),
-            cv=cv_argument(self.source, self.plan, rows, in_time_order=in_time_order),
+            groups=self._groups(rows),
+            cv=cv_argument(self.source, self.plan, self.block),
             scoring=self.scoring.argument(),
             **keywords,
         )
-        mark(self.source, mixes_rows(self.plan, self.block))
+        self.source.mark(mixes_rows(self.plan, self.block))
         return scores
 
     def _print_best(self, settings: str) -> None:
         self.source.line(call("print", '"Best settings:"', settings))
 
-    def _subjects(self, rows: Side) -> str | None:
-        return rows["subjects"] if self.plan.fold_method == "by_subject" else None
+    def _groups(self, rows: Variables) -> str | None:
+        return rows[self.plan.fold_groups] if self.plan.fold_groups else None

@@ -2,51 +2,50 @@
 
 from typing import Any, NamedTuple
 
-from leaklab.engine.blocks.scalers import ScaleTarget
-from leaklab.engine.export.constructors import construct, literal
-from leaklab.engine.export.plan import Plan, Stage, estimators
-from leaklab.engine.export.source import Expression, Source, dict_of, joined, list_of, quoted
+from leaklab.engine.blocks.base import Part
+from leaklab.engine.export.plan import ExportPlan, Stage
 from leaklab.engine.grid import SCALER_CHOICES, SCALER_KEY, grid_keys
+from leaklab.engine.twin import looking_ahead
+from leaklab.engine.writing.constructors import construct, literal
+from leaklab.engine.writing.source import Expression, Source, dict_of, joined, list_of, quoted
 
 
-class Axis(NamedTuple):
+class GridLine(NamedTuple):
     """One line of a grid."""
 
     key: str
     stage: Stage
-    on_text: bool
-    """It varies the stage's estimator for text, not the one for numbers."""
+    part: Part
     parameter: str | None
     """None where the whole estimator is swapped."""
     values: list[Any]
 
 
-def grid_axes(plan: Plan) -> list[Axis]:
+def grid_axes(plan: ExportPlan) -> list[GridLine]:
     """In the order that ParameterGrid sorts them. A line that can change nothing is left out."""
-    if plan.folds is None or not plan.folds.grid:
-        return []
-    owners, axes = grid_keys(plan.recipe.layout.below), []
-    for key, values in sorted(plan.folds.grid.items()):
-        if (stage := plan.stages.get(owners[key])) is None:
-            continue
-        on_text = estimators(stage.block, plan.task)[0] is None
-        if (stage.for_text if on_text else stage.for_numbers) is None:
+    owners, axes = grid_keys(plan.recipe.sections.below), []
+    for key, values in sorted(plan.recipe.grid.items()):
+        stage = plan.stages.get(owners[key])
+        if stage is None or (part := stage.block.tuned_part) not in stage.estimators:
             continue
         if key == SCALER_KEY:
-            axes.append(Axis(key, stage, on_text, None, [_scaler(plan, stage, name) for name in values]))
+            axes.append(GridLine(key, stage, part, None, [_scaler(plan, stage, name) for name in values]))
             continue
         parameter = key.partition(".")[2]
         blocks = [stage.block.changed(**{parameter: value}) for value in values]
-        if isinstance(stage.block, ScaleTarget):
-            axes.append(Axis(key, stage, on_text, None, [estimators(block, plan.task)[0] for block in blocks]))
-        else:
-            axes.append(Axis(key, stage, on_text, parameter, [block.parameters[parameter] for block in blocks]))
+        if stage.block.swapped_in_grid:
+            axes.append(GridLine(key, stage, part, None, [block.estimators(stage.shape)[part] for block in blocks]))
+        elif hasattr(stage.estimators[part], parameter):
+            axes.append(GridLine(key, stage, part, parameter, [block.parameters[parameter] for block in blocks]))
     return axes
 
 
-def write_grid(source: Source, plan: Plan, axes: list[Axis], keys: list[str]) -> str:
+def write_grid(source: Source, plan: ExportPlan, axes: list[GridLine], keys: list[str]) -> str:
     """`keys` names each axis as the code knows it."""
     choices = [list_of(_choice(source, plan, axis, value) for value in axis.values) for axis in axes]
+    ahead = looking_ahead(plan.recipe)
+    for position in dict.fromkeys(axis.stage.position for axis in axes if axis.stage.position in ahead):
+        source.mark(f"a window that is tried here holds {ahead[position]}.")
     if keys == sorted(keys):
         return source.assign("grid", dict_of(zip(keys, choices, strict=True)))
     # GridSearchCV sorts a grid's keys, and these sort in another order than the recipe's.
@@ -61,14 +60,14 @@ def write_grid(source: Source, plan: Plan, axes: list[Axis], keys: list[str]) ->
     return "grid"
 
 
-def _scaler(plan: Plan, stage: Stage, name: str) -> Any:
+def _scaler(plan: ExportPlan, stage: Stage, name: str) -> Any:
     if name == stage.block.block:
-        return stage.for_numbers
+        return stage.estimators["numbers"]
     scaler = SCALER_CHOICES[name]
-    return scaler.model_validate({}).for_numbers(plan.task, 0) if scaler else None
+    return scaler.model_validate({}).for_numbers(plan.recipe.task, 0) if scaler else None
 
 
-def _choice(source: Source, plan: Plan, axis: Axis, value: Any) -> Expression:
+def _choice(source: Source, plan: ExportPlan, axis: GridLine, value: Any) -> Expression:
     if axis.parameter is not None:
         return literal(source, value, plan.seed)
     if value is not None:

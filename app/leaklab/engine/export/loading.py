@@ -4,9 +4,14 @@ from urllib.parse import quote
 
 from leaklab.engine.dataset import DatasetInfo
 from leaklab.engine.export.csv_file import GUARD, file_name, written
-from leaklab.engine.export.plan import Plan
-from leaklab.engine.export.source import Expression, Source, call, dict_of, list_of, quoted
-from leaklab.engine.table import SAMPLE_SEED
+from leaklab.engine.export.plan import ExportPlan
+from leaklab.engine.metrics import METRICS
+from leaklab.engine.row_choice import piece_size
+from leaklab.engine.sampling import sample_together
+from leaklab.engine.table import TEST_PART
+from leaklab.engine.writing.constructors import imported
+from leaklab.engine.writing.source import Expression, Source, call, dict_of, joined, list_of, quoted
+from leaklab.engine.writing.step import subjects_in
 
 MOST_LISTED = 8
 """More features than this are written as the columns to drop, where that is shorter."""
@@ -44,17 +49,25 @@ def write_table(source: Source, info: DatasetInfo, download_url: str) -> None:
         _write_for_each(source, dates, f'{pd}.to_datetime(data[name], format="ISO8601")')
 
 
-def write_arrays(source: Source, plan: Plan) -> None:
+def write_arrays(source: Source, plan: ExportPlan) -> None:
     """Leave an array for each of the plan's roles."""
     _write_row_choice(source, plan)
+    for stage in plan.all_stages:
+        stage.block.write_in_table(source, stage.shape)
+    if any(stage.block.reads_table for stage in plan.all_stages):
+        source.paragraph()
     _write_roles(source, plan)
     if dates := [column.name for column in plan.numbers if column.type == "date"]:
         pd = source.module("pandas")
         source.comment("A model needs numbers, so count dates in days since 1970.")
         _write_for_each(source, dates, f'(data[name] - {pd}.Timestamp("1970-01-01")) / {pd}.Timedelta(days=1)')
     source.assign("X", _features(source, plan))
+    whole = [quoted(column.name) for column in plan.numbers if column.whole]
+    if plan.frames and whole and any(stage.block.acts == "on_rows" for stage in plan.all_stages):
+        source.comment("A resampler would round its new rows to fit a column of whole numbers.")
+        source.assign("X", list_of(whole, before="X.astype(dict.fromkeys(", after=", float))"))
     source.assign("y", _labels(source, plan))
-    if any(stage.mixed for stage in plan.stages.values()):
+    if not plan.frames and any(stage.by_column for stage in plan.stages.values()):
         count = len(plan.texts)
         source.comment("The last column holds text." if count == 1 else f"The last {count} columns hold text.")
         source.assign("numbers, text", f"slice(None, -{count}), slice(-{count}, None)")
@@ -65,65 +78,105 @@ def _write_for_each(source: Source, names: list[str], value: str) -> None:
         source.assign("data[name]", value)
 
 
-def _write_row_choice(source: Source, plan: Plan) -> None:
+def _write_row_choice(source: Source, plan: ExportPlan) -> None:
+    recipe = plan.recipe
     if plan.with_gaps:
         source.comment("A row with a gap here cannot be used.")
         source.assign("data", call("data.dropna", subset=list_of(map(quoted, plan.with_gaps))))
-    if plan.samples:
-        np = source.module("numpy")
-        size = f"min({plan.recipe.sample}, len(data))" if plan.with_gaps else str(plan.recipe.sample)
-        source.comment("Use a random sample of the rows, to save time.")
-        source.assign(
-            "sample", call(f"{np}.random.RandomState({SAMPLE_SEED}).choice", "len(data)", size, replace="False")
-        )
-        source.assign("data", f"data.iloc[{np}.sort(sample)]")
-    if plan.sorts_table:
-        assert plan.recipe.time is not None
-        source.assign("data", call("data.sort_values", quoted(plan.recipe.time), kind='"stable"'))
+    if recipe.sample and plan.samples:
+        _write_sample(source, plan, recipe.sample)
+    if recipe.drop_copies:
+        source.comment("Keep one of each set of copies.")
+        source.assign("data", call("data.drop_duplicates", subset=_compared(plan)))
+    if recipe.time and plan.sorts_table:
+        source.assign("data", call("data.sort_values", quoted(recipe.time), kind='"stable"'))
 
 
-def _write_roles(source: Source, plan: Plan) -> None:
-    recipe, roles = plan.recipe, plan.roles
-    for role, name in (("groups", recipe.group), ("subjects", recipe.subject), ("times", recipe.time)):
-        if role not in roles or name is None:
+def _compared(plan: ExportPlan) -> Expression | None:
+    """None stands for every column."""
+    names = plan.recipe.compared_columns
+    return None if len(names) == len(plan.info.columns) else _columns_named(plan, names)
+
+
+def _write_sample(source: Source, plan: ExportPlan, size: int) -> None:
+    recipe, pd = plan.recipe, source.module("pandas")
+    source.module("numpy")
+    source.comment("Use a sample of the rows, to save time.")
+    rows = "data"
+    if recipe.time is not None:
+        rows = source.assign("in_order", call("data.sort_values", quoted(recipe.time), kind='"stable"'))
+    if recipe.subject is not None:
+        source.assign("family", subjects_in(rows, recipe))
+    elif recipe.time is not None:
+        source.assign("family", f"{pd}.Series(0, index={rows}.index)")
+    else:
+        compared = joined("data[", names, "]") if (names := _compared(plan)) else "data"
+        source.assign("family", call(f"{pd}.util.hash_pandas_object", compared, index="False"))
+    sampling = call(imported(source, sample_together), "family", piece=str(piece_size(recipe, size)), size=str(size))
+    source.assign("data", joined("data.loc[", sampling, "]"))
+
+
+def _write_roles(source: Source, plan: ExportPlan) -> None:
+    recipe = plan.recipe
+    columns = {"groups": recipe.group, "subjects": recipe.subject, "times": recipe.time, "held_back": recipe.part}
+    for role, name in columns.items():
+        if role not in plan.roles or name is None:
             continue
         column = f"data[{quoted(name)}]"
         if role == "groups" and plan.info.by_name[name].missing:
             source.comment("Number the groups. Rows with a gap make a group of their own.")
             source.assign(role, f"{column}.factorize()[0]")
-        elif role == "subjects" and recipe.subject_separator:
-            source.comment("The subject is the part before the last separator.")
-            source.assign("parts", f"{column}.astype(str).str.rsplit({quoted(recipe.subject_separator)}, n=1)")
-            source.assign(role, "parts.str[0].to_numpy()")
+        elif role == "subjects":
+            source.assign(role, f"{subjects_in('data', recipe)}.to_numpy()")
+        elif role == "held_back":
+            source.assign(role, f"({column} == {quoted(TEST_PART)}).to_numpy()")
         else:
             source.assign(role, f"{column}.to_numpy()")
 
 
-def _features(source: Source, plan: Plan) -> Expression:
-    # An array, not a DataFrame: sums over a DataFrame's columns round differently, which breaks near-ties differently.
-    whole = not plan.texts and all(column.whole for column in plan.numbers)
-    as_array = ".to_numpy(dtype=float)" if whole else ".to_numpy()"
-    if plan.above:
-        # For the same reason. A copy is laid out row by row, as rows are after any split.
-        as_array += ".copy()"
-    names = [column.name for column in plan.numbers + plan.texts]
-    if len(names) > max(MOST_LISTED, len(plan.info.columns) // 2):
-        chosen = set(names)
-        if names == [name for name in plan.info.by_name if name in chosen]:
-            dropped = [quoted(name) for name in plan.info.by_name if name not in chosen]
-            if len(dropped) == 1:
-                return f"data.drop(columns={dropped[0]}){as_array}"
-            return list_of(dropped, before="data.drop(columns=", after=f"){as_array}")
+def _others(plan: ExportPlan, names: list[str]) -> list[str] | None:
+    """The columns that are not these, where naming those is much shorter."""
+    chosen = set(names)
+    many = len(names) > max(MOST_LISTED, len(plan.info.columns) // 2)
+    return [quoted(name) for name in plan.info.by_name if name not in chosen] if many else None
+
+
+def _columns_named(plan: ExportPlan, names: list[str]) -> Expression:
+    others = _others(plan, names)
+    return list_of(map(quoted, names)) if others is None else list_of(others, before="data.columns.drop(", after=")")
+
+
+def _features(source: Source, plan: ExportPlan) -> Expression:
+    windows = plan.in_table[-1].block.reshape(plan.in_table[-1].shape).windows if plan.in_table else ()
+    names = [*(column.name for column in plan.numbers), *windows, *(column.name for column in plan.texts)]
+    chosen, dropped = set(names), _others(plan, names)
+    adds_columns = any(stage.block.reads_table for stage in plan.all_stages)
+    ending = "" if plan.frames else _as_array(plan)
+    if dropped and not adds_columns and names == [name for name in plan.info.by_name if name in chosen]:
+        if len(dropped) == 1:
+            return f"data.drop(columns={dropped[0]}){ending}"
+        return list_of(dropped, before="data.drop(columns=", after=f"){ending}")
     source.assign("features", list_of(map(quoted, names)))
-    return f"data[features]{as_array}"
+    return f"data[features]{ending}"
 
 
-def _labels(source: Source, plan: Plan) -> Expression:
+def _as_array(plan: ExportPlan) -> str:
+    """Sums over a DataFrame's columns round differently from the lab's, which breaks near-ties differently."""
+    whole = not plan.texts and all(column.whole for column in plan.numbers)
+    # A copy is laid out row by row, as rows are after any split.
+    return f".to_numpy({'dtype=float' if whole else ''}){'.copy()' if plan.above else ''}"
+
+
+def _labels(source: Source, plan: ExportPlan) -> Expression:
     column = f"data[{quoted(plan.target.name)}]"
-    if plan.task == "regression":
+    if plan.recipe.task == "regression":
         return f"{column}.to_numpy({'dtype=float' if plan.target.whole else ''})"
-    # F1 needs to know which class counts as yes, and scikit-learn takes numbers such as 0.5 for quantities.
+    # Some scores and group means need to know which class counts as yes.
+    # And scikit-learn takes numbers such as 0.5 for quantities.
     own_numbers = plan.target.type == "number" and (plan.info.origin == "uploaded" or not plan.target.whole)
-    if plan.recipe.metric == "f1" or own_numbers:
+    averaged = plan.frames and any(
+        stage.block.reads_labels and stage.block.acts == "on_columns" for stage in plan.above
+    )
+    if plan.recipe.metric == "f1" or METRICS[plan.recipe.metric].ranks or own_numbers or averaged:
         return call(f"{source.use('sklearn.preprocessing', 'LabelEncoder')}().fit_transform", column)
     return f"{column}.to_numpy()"

@@ -1,55 +1,35 @@
-"""The comments that mark a wrong line. Each fits on one line, so that a page can highlight it."""
+"""What is wrong with a line of the exported code, in a few words."""
 
 from leaklab.engine.blocks.boundaries import CrossValidate, Split
-from leaklab.engine.blocks.models import Model
-from leaklab.engine.blocks.prepare import Oversample
-from leaklab.engine.export.plan import Plan, Stage
-from leaklab.engine.export.source import Source
-from leaklab.engine.twin import honest_methods
+from leaklab.engine.export.plan import ExportPlan, Stage
+from leaklab.engine.twin import called_for
 
-WRONG = "# WRONG:"
 SCORED_ON_TRAINING_ROWS = "the model is scored on the same rows that it learned from."
-SKIPPED = "the test rows skip this step, so the model gets them unchanged."
-REFITTED = {
-    "all_at_once": "this learns again from the test rows, so their units differ.",
-    "by_group": "this learns again from each group, so each has its own units.",
-    "by_class": "this learns again from each class, so each has its own units.",
-    "batches": "this learns again from each batch, so each has its own units.",
-    "one_at_a_time": "this learns again from each single row, with nothing to compare.",
-}
 
 
-def mark(source: Source, why: str | None) -> None:
-    if why:
-        source.line(f"{WRONG} {why}")
-
-
-def too_early(plan: Plan, stage: Stage) -> str | None:
+def too_early(plan: ExportPlan, stage: Stage) -> str | None:
     """What is wrong with a stage that stands above a boundary."""
-    layout = plan.recipe.layout
-    if layout.first_boundary is None or not stage.block.learns or stage in plan.below:
+    first_boundary, block = plan.recipe.sections.first_boundary, stage.block
+    if first_boundary is None or not block.learns or block.is_switched_off or stage in plan.below:
         return None
-    before_split = plan.split is not None and stage.position < layout.first_boundary
+    before_split = plan.split is not None and stage.position < first_boundary
     held = "the test rows" if before_split else "the rows that each fold holds back"
-    if isinstance(stage.block, Oversample):
-        return f"rows are copied before the {'split' if before_split else 'folds'}, so a row can land on both sides."
-    if isinstance(stage.block, Model):
+    if block.acts == "on_rows":
+        return f"rows are added before the {'split' if before_split else 'folds'}, so a row can land on both sides."
+    if block.acts == "predicts":
         return f"the model learns the answers of {held}."
-    if stage.block.reads_labels:
-        return f"this sees the answers of {held}."
-    return f"this also learns from {held}."
+    return f"this sees the answers of {held}." if block.reads_labels else f"this also learns from {held}."
 
 
-def mixes_rows(plan: Plan, boundary: Split | CrossValidate) -> str | None:
-    """What is wrong with the way a boundary cuts the rows."""
+def mixes_rows(plan: ExportPlan, boundary: Split | CrossValidate) -> str | None:
+    """What is wrong with the way a boundary cuts the rows. Only a run can tell that of a given split."""
     recipe = plan.recipe
-    follows_split = isinstance(boundary, CrossValidate) and plan.split is not None and boundary.method == "auto"
-    if follows_split or boundary.method in honest_methods(recipe):
+    follows_split = boundary is plan.folds and plan.split is not None and boundary.method == "auto"
+    subject = plan.info.by_name.get(recipe.subject or "")
+    repeats = subject and (recipe.subject_separator or subject.distinct < plan.info.rows - subject.missing)
+    methods = [method for method in called_for(recipe) if repeats or method != "by_subject"]
+    if follows_split or not methods or boundary.method in (*methods, "given"):
         return None
-    if recipe.subject is not None:
-        subject = plan.info.by_name[recipe.subject]
-        if recipe.subject_separator or subject.distinct < plan.info.rows - subject.missing:
-            return "rows about the same subject can land on both sides."
-    if recipe.time is not None:
-        return "this ignores time, so the model learns from the future."
-    return None
+    if repeats:
+        return "rows about the same subject can land on both sides."
+    return "this ignores time, so the model learns from the future."

@@ -4,83 +4,98 @@ from collections import Counter
 from dataclasses import dataclass
 from typing import Any, NamedTuple
 
-from leaklab.engine.blocks.base import Block, OnTest, Transform
-from leaklab.engine.blocks.models import Model
-from leaklab.engine.blocks.prepare import Oversample
-from leaklab.engine.blocks.scalers import SCALERS, Scaler, ScaleTarget
-from leaklab.engine.dataset import DatasetInfo, Task
-from leaklab.engine.grid import SCALER_KEY
-from leaklab.engine.recipe import Placed, Recipe
-from leaklab.engine.splitting import fold_method
+from leaklab.engine.blocks.base import Block, OnTest, Part
+from leaklab.engine.dataset import DatasetInfo
+from leaklab.engine.grid import SCALER_CHOICES, SCALER_KEY
+from leaklab.engine.recipe import ResolvedRecipe
+from leaklab.engine.shape import Shape
 
 
 class Stage(NamedTuple):
-    """A block with something to do, and its estimators for the columns that reach it."""
+    """A block with something to do, and the columns that reach it."""
 
     position: int
     block: Block
     name: str
-    for_numbers: Any
-    for_text: Any
-    mixed: bool
-    """Both numbers and text reach it."""
+    shape: Shape
+    estimators: dict[Part, Any]
     columns_may_be_gone: bool
     """An earlier step may have removed a text column, or every number column, for being empty in training."""
 
     @property
+    def by_column(self) -> bool:
+        """It needs a ColumnTransformer: it was given columns by name, or both numbers and text reach it."""
+        takes_parts = self.block.acts == "on_columns" and not self.block.reads_table
+        mixed = bool(self.shape.numbers and self.shape.texts)
+        return takes_parts and (mixed or self.block.named_columns(self.shape) is not None)
+
+    @property
     def on_test(self) -> OnTest:
-        if not isinstance(self.block, Transform) or (self.block.on_test == "refit" and not self.block.learns):
-            return "transform"
-        return self.block.on_test
+        return "transform" if self.block.treatment == "refit" and not self.block.learns else self.block.treatment
 
 
 @dataclass(eq=False)
-class Plan:
-    """`recipe` must be resolved."""
-
-    recipe: Recipe
+class ExportPlan:
+    recipe: ResolvedRecipe
     info: DatasetInfo
 
     def __post_init__(self) -> None:
-        recipe, layout, columns = self.recipe, self.recipe.layout, self.info.by_name
-        assert recipe.task is not None and recipe.target is not None and recipe.features is not None
-        self.task: Task = recipe.task
+        recipe, sections, columns = self.recipe, self.recipe.sections, self.info.by_name
         self.target = columns[recipe.target]
-        features = [columns[name] for name in recipe.features]
-        self.numbers = [column for column in features if column.type != "text"]
-        self.texts = [column for column in features if column.type == "text"]
-        self.split, self.folds = layout.split, layout.cross_validate
-        self.fold_method = fold_method(self.folds, self.split) if self.folds else None
-        self.first_method = self.split.method if self.split else self.fold_method
+        self.numbers = [columns[name] for name in recipe.features if columns[name].type != "text"]
+        self.texts = [columns[name] for name in recipe.features if columns[name].type == "text"]
+        self.split, self.folds = sections.split, sections.cross_validate
 
-        self.stages = self._stages([*layout.above, *layout.between, *layout.below])
+        self.all_stages = self._stages()
+        self.in_table: list[Stage] = []
+        """The first steps, where they only add a column of the table's. That column is then one more feature."""
+        for stage in self.all_stages:
+            if not stage.block.reads_table or stage.shape.is_searched(stage.block):
+                break
+            self.in_table.append(stage)
+        self.stages = {stage.position: stage for stage in self.all_stages[len(self.in_table) :]}
         self.above, self.between, self.below = (
             [self.stages[position] for position, _ in placed if position in self.stages]
-            for placed in (layout.above, layout.between, layout.below)
+            for placed in (sections.above, sections.between, sections.below)
         )
-        shuffles = self.split is not None and self.split.method != "by_time"
-        varies = shuffles or any(stage.block.seeded for stage in self.stages.values())
+        self.frames = any(
+            stage.block.needs_frames(stage.shape, sees_all_rows=stage in self.above) for stage in self.stages.values()
+        )
+        """X is a DataFrame, because some step goes by column names. Otherwise it is an array."""
+        varies = (self.split and self.split.shuffles) or any(stage.block.seeded for stage in self.stages.values())
         self.repeats = varies and recipe.splits > 1 and not recipe.folds_are_splits
         self.seed = "seed" if self.repeats else str(recipe.seed)
 
     @property
     def with_gaps(self) -> list[str]:
         """Rows with a gap in these columns are left out."""
-        roles = dict.fromkeys((self.recipe.target, self.recipe.subject, self.recipe.time))
-        return [name for name in roles if name and self.info.by_name[name].missing]
+        return [name for name in self.recipe.needed_columns if self.info.by_name[name].missing]
 
     @property
     def samples(self) -> bool:
         return self.recipe.sample is not None and self.info.rows > self.recipe.sample
 
     @property
-    def sorts_table(self) -> bool:
-        """The whole table can be put in time order, since no step sees its rows before they are cut by time."""
-        return self.first_method == "by_time" and not self.above
+    def may_lose_a_class(self) -> bool:
+        """A class may have gone with the rows that were left out."""
+        return self.samples or bool(set(self.with_gaps) - {self.target.name})
 
     @property
-    def training_in_time_order(self) -> bool:
-        return self.first_method == "by_time" and not any(isinstance(s.block, Oversample) for s in self.between)
+    def moments_repeat(self) -> bool:
+        time = self.info.by_name[self.recipe.time or self.target.name]
+        return time.distinct < self.info.rows - time.missing or _resamples(self.above)
+
+    @property
+    def sorts_table(self) -> bool:
+        """The whole table can be put in time order, and cut anywhere: no step sees its rows before that."""
+        return self.recipe.first_method == "by_time" and not self.above and not self.moments_repeat
+
+    @property
+    def fold_groups(self) -> str | None:
+        """The role that the folds are cut by, if they need one."""
+        if self.recipe.fold_method == "by_time" and (not self.sorts_table or _resamples(self.between)):
+            return "times"
+        return "subjects" if self.recipe.fold_method == "by_subject" else None
 
     @property
     def folds_by_hand(self) -> bool:
@@ -92,50 +107,40 @@ class Plan:
         refits = any(stage.on_test == "refit" for stage in stages)
         return ["groups"] if refits and self.recipe.arrival.mode == "by_group" else []
 
-    def fold_roles(self, *, in_time_order: bool) -> list[str]:
+    @property
+    def fold_roles(self) -> list[str]:
         """What the folds need to know about the rows they cut, besides X and y."""
-        roles = self.arrival_roles(self.below) if self.folds else []
-        roles += ["subjects"] * (self.fold_method == "by_subject")
-        return roles + ["times"] * (self.fold_method == "by_time" and not in_time_order)
+        return [*self.arrival_roles(self.below), *filter(None, [self.fold_groups])] if self.folds else []
 
     @property
     def roles(self) -> list[str]:
         """Every array that has an entry for each row."""
-        roles = ["X", "y", *self.arrival_roles(self.between + self.below)]
-        roles += ["subjects"] * (self.first_method == "by_subject")
-        roles += ["times"] * (self.first_method == "by_time" and not self.sorts_table)
-        return list(dict.fromkeys(roles + self.fold_roles(in_time_order=self.training_in_time_order)))
+        cut_by = {"by_subject": ["subjects"], "by_time": [] if self.sorts_table else ["times"], "given": ["held_back"]}
+        roles = [
+            "X",
+            "y",
+            *self.arrival_roles(self.between + self.below),
+            *cut_by.get(self.recipe.first_method or "", []),
+        ]
+        return list(dict.fromkeys(roles + self.fold_roles))
 
-    def _stages(self, placed: Placed) -> dict[int, Stage]:
-        stages: dict[int, Stage] = {}
+    def _stages(self) -> list[Stage]:
+        stages: list[Stage] = []
         taken: Counter[str] = Counter()
-        has_numbers, has_text, may_drop = bool(self.numbers), bool(self.texts), False
-        half = self.info.rows / 2
+        shape, may_drop, half = Shape.at_start(self.recipe, self.info), False, self.info.rows / 2
         mostly_empty = any(column.missing > half for column in self.texts) or all(
             column.missing > half for column in self.numbers
         )
-        for position, block in placed:
-            for_numbers, for_text = estimators(block, self.task)
-            if isinstance(block, Transform):
-                for_numbers, for_text = (for_numbers if has_numbers else None), (for_text if has_text else None)
-                if for_numbers is None and for_text is None:
-                    continue
-            name = SCALER_KEY if isinstance(block, Scaler) else block.block
-            taken[name] += 1
-            name += f"_{taken[name]}" if taken[name] > 1 else ""
-            stages[position] = Stage(position, block, name, for_numbers, for_text, has_numbers and has_text, may_drop)
-            may_drop = may_drop or (mostly_empty and for_text is not None and for_numbers is not None)
-            if isinstance(block, Transform) and block.encodes_text:
-                has_numbers, has_text = True, False
+        for position, block in self.recipe.sections.all:
+            if estimators := block.estimators(shape):
+                name = SCALER_KEY if block.block in SCALER_CHOICES else block.block
+                taken[name] += 1
+                name += f"_{taken[name]}" if taken[name] > 1 else ""
+                stages.append(Stage(position, block, name, shape, estimators, may_drop))
+                may_drop = may_drop or (mostly_empty and len(estimators) == 2)
+            shape = block.reshape(shape)
         return stages
 
 
-def estimators(block: Block, task: Task) -> tuple[Any, Any]:
-    """A block's estimators for numbers and for text. Any seed will do, as the code names its own."""
-    if isinstance(block, Transform):
-        return block.for_numbers(task, 0), block.for_text(task, 0)
-    if isinstance(block, Model):
-        return block.make(task, 0), None
-    if isinstance(block, ScaleTarget):
-        return SCALERS[block.scaler].estimator_class(), None
-    return None, None
+def _resamples(stages: list[Stage]) -> bool:
+    return any(stage.block.acts == "on_rows" for stage in stages)

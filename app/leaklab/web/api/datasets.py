@@ -12,7 +12,7 @@ from leaklab.datasets.reading import ReadOptions
 from leaklab.datasets.uploaded import Cell
 from leaklab.engine.dataset import ColumnInfo
 from leaklab.engine.errors import LabError
-from leaklab.web.computing import Compute, Computer
+from leaklab.web.computing import Compute, JobClient
 from leaklab.web.services import AppServices
 from leaklab.web.upload_manager import KeptUnread, UploadManager
 
@@ -52,7 +52,7 @@ class TableDescription(BaseModel):
     expires: datetime | None = Field(description="Null for a built-in set.")
 
 
-async def _describe(manager: UploadManager, name: str, compute: Computer) -> Response:
+async def _describe(manager: UploadManager, name: str, compute: JobClient) -> Response:
     upload, about = manager.find(name), await manager.about(name, compute)
     description = TableDescription(
         **{field: getattr(about.info, field) for field in ("id", "title", "origin", "rows", "columns", "features")},

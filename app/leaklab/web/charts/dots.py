@@ -84,6 +84,19 @@ def swarm(scores: Sequence[float], axis: Axis) -> list[Dot]:
     return sorted(dots)
 
 
+def like_for_like(result: Result) -> Result:
+    """The result in the score that its verdict went by, which is the one to draw."""
+    if (fair := result.verdict.like_for_like) is None:
+        return result
+    splits = [
+        split.model_copy(update={"score": score, "honest_score": honest})
+        for split, score, honest in zip(result.splits, fair.scores, fair.honest_scores, strict=True)
+    ]
+    verdict = result.verdict.model_copy(update={"difference": fair.mean - fair.honest_mean, "interval": fair.interval})
+    scores = {"metric": fair.metric, "mean": fair.mean, "honest_mean": fair.honest_mean, "baseline": fair.baseline}
+    return result.model_copy(update=scores | {"splits": splits, "verdict": verdict})
+
+
 def twin_strips(result: Result, built: str = "As built", honest: str = "Done honestly") -> list[Strip]:
     return [
         Strip(built, [split.score for split in result.splits], result.tone),
@@ -93,10 +106,10 @@ def twin_strips(result: Result, built: str = "As built", honest: str = "Done hon
 
 def paired_dots(result: Result, key: str) -> Plot:
     """Each split as built, joined to the same split done honestly."""
-    metric, (built, honest) = METRICS[result.metric], twin_strips(result)
+    metric, (built, honest) = METRICS[result.metric], twin_strips(result, honest="In honest order")
     unit = "fold" if result.splits[0].fold is not None else "split"
     axis = score_axis(metric, [*built.scores, *honest.scores])
-    plot = Plot(axis, Axis(0, 1), f"{metric.title} of each {unit}, as built and done honestly.", "short")
+    plot = Plot(axis, Axis(0, 1), f"{metric.title} of each {unit}, as built and in honest order.", "short")
     rows = [
         [(dot.score, middle + (dot.y - 50) / 220) for dot in swarm(strip.scores, axis)]
         for strip, middle in ((built, 0.76), (honest, 0.24))
@@ -112,7 +125,7 @@ def paired_dots(result: Result, key: str) -> Plot:
         )
         plot.table.append([i + 1, metric.show(top[0]), metric.show(bottom[0])])
     plot.columns = [unit.capitalize(), built.label, honest.label]
-    plot.legend = [(built.tone, "circle", f"one {unit}, as built"), ("honest", "ring", "done honestly")]
+    plot.legend = [(built.tone, "circle", f"one {unit}, as built"), ("honest", "ring", "in honest order")]
     if axis.holds(result.baseline):
         plot.legend.append(("plain", "dash", f"always {result.baseline_label}"))
     return plot

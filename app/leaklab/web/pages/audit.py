@@ -22,7 +22,7 @@ from leaklab.engine.recipe import Recipe
 from leaklab.engine.words import listing, shorten
 from leaklab.web.api.exports import download
 from leaklab.web.charts import audit as charts
-from leaklab.web.computing import Compute, Computer
+from leaklab.web.computing import Compute, JobClient
 from leaklab.web.forms import Form, read_form
 from leaklab.web.links import draft_of, link_text, recipe_view
 from leaklab.web.rendering import render
@@ -130,7 +130,7 @@ class AuditView:
         return [name for name in dict.fromkeys([*names[:MOST_LISTED], *ticked]) if name != self.form.values["target"]]
 
 
-async def _view(name: str, request: Request, compute: Computer) -> AuditView:
+async def _view(name: str, request: Request, compute: JobClient) -> AuditView:
     services = services_of(request)
     info, audit = services.catalog.info(name), None
     form = read_form(AuditQuery, request.query_params, {"target": info.target} if info.target else None)

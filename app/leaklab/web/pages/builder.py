@@ -1,31 +1,32 @@
 """The builder, and the downloads that any page offers for a recipe."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from typing import Any, Literal
 
 from fastapi import APIRouter, Request, Response
-from pydantic import Field
+from pydantic import Field, ValidationError
 
-from leaklab.course.builder import LookInside, Prove, starting_steps
+from leaklab.course.builder import InspectSplit, Prove
 from leaklab.course.challenges import CHALLENGES, Challenge, find_challenge
 from leaklab.datasets.builtin import BUILT_IN
 from leaklab.datasets.catalog import Catalog
 from leaklab.engine.blocks import BLOCKS
 from leaklab.engine.blocks.base import Block
 from leaklab.engine.dataset import DatasetInfo, Frozen
-from leaklab.engine.errors import BusyError, LabError
-from leaklab.engine.inspection import Inside
+from leaklab.engine.errors import BusyError, LabError, RecipeError
+from leaklab.engine.inspection import Inspection
 from leaklab.engine.proof import Proof
-from leaklab.engine.recipe import Recipe, Roles
+from leaklab.engine.recipe import MOST_SPLITS, Recipe, Roles
 from leaklab.engine.resolve import resolve_roles
 from leaklab.engine.result import Result
+from leaklab.engine.starting import starting_steps
 from leaklab.jobs.job import Run
 from leaklab.web.api.exports import ExportKind, export_response
-from leaklab.web.charts.dots import paired_dots
-from leaklab.web.computing import Compute, Computer, is_navigation
-from leaklab.web.draft import Draft, as_input, read_draft
+from leaklab.web.charts.dots import like_for_like, paired_dots
+from leaklab.web.computing import Compute, JobClient, is_navigation
+from leaklab.web.draft import MOST_LISTED_COLUMNS, Draft, as_input, as_names, read_draft
 from leaklab.web.forms import Form, read_form
 from leaklab.web.links import RecipeView, draft_of, link_text, recipe_view
 from leaklab.web.rendering import is_partial, render
@@ -34,13 +35,18 @@ from leaklab.web.services import AppServices
 router = APIRouter()
 
 FIRST_DATASET = "penguins"
-PALETTE = {"boundary": "Hold rows back", "scale": "Scale", "prepare": "Prepare", "model": "Model"}
+SHELVES = {"boundary": "Hold rows back", "scale": "Scale", "prepare": "Prepare columns", "model": "Model"}
+PALETTE: dict[str, list[str]] = {}
+for _name, _block in BLOCKS.items():
+    PALETTE.setdefault("Add rows" if _block.acts == "on_rows" else SHELVES[_block.kind], []).append(_name)
 
 
 class BuilderQuery(Frozen):
     recipe: str | None = Field(None, description="The pipeline, as the JSON that /api/v1/runs takes.")
     dataset: str | None = Field(None, description="Without a recipe: the data set to start on.")
+    target: str | None = Field(None, description="Without a recipe: the column to predict.")
     challenge: str | None = None
+    split: int = Field(1, ge=1, le=MOST_SPLITS, description="The split that is opened, from 1.")
     prove: Literal["value", "label"] | None = None
     row: int = Field(1, ge=1, le=1_000_000, description="Which held-back row the proof changes, from 1.")
     column: str | None = None
@@ -54,10 +60,15 @@ class Workspace:
     info: DatasetInfo | None = None
     asked: Recipe | None = None
     result: Result | None = None
-    inside: Inside | None = None
+    inside: Inspection | None = None
     code: RecipeView | None = None
     proofs: list[Proof] = field(default_factory=list)
     pending: bool = False
+
+    @property
+    def roles(self) -> Roles | None:
+        """With their defaults filled in, where they are valid."""
+        return self.draft.shapes[0].recipe if self.draft.shapes else None
 
     @property
     def leaks_in_folds(self) -> bool:
@@ -84,25 +95,30 @@ class Workspace:
             self.draft.refuse(error)
 
 
-def starting_draft(dataset: str, catalog: Catalog) -> Draft:
-    info = catalog.info(dataset)
-    roles = resolve_roles(Roles.model_validate({"dataset": dataset}), info)
-    return Draft({"dataset": dataset, "steps": starting_steps(roles, info)})
+def starting_draft(catalog: Catalog, dataset: str, target: Any = None) -> Draft:
+    info, chosen = catalog.info(dataset), {"dataset": dataset} | ({} if target is None else {"target": target})
+    return Draft(chosen | {"steps": starting_steps(resolve_roles(Roles.model_validate(chosen), info), info)})
 
 
 def _draft(query: BuilderQuery, challenge: Challenge | None, catalog: Catalog) -> Draft:
     if query.recipe is not None:
         return read_draft(query.recipe)
-    return Draft(draft_of(challenge.recipe)) if challenge else starting_draft(query.dataset or FIRST_DATASET, catalog)
+    if challenge:
+        return Draft(draft_of(challenge.recipe))
+    return starting_draft(catalog, query.dataset or FIRST_DATASET, query.target)
 
 
-def _start_link(dataset: str, challenge: Challenge | None, catalog: Catalog) -> str | None:
+def _start_link(draft: Draft, challenge: Challenge | None, catalog: Catalog) -> str | None:
     if challenge:
         return link_text(draft_of(challenge.recipe))
-    return link_text(starting_draft(dataset, catalog).fields) if dataset in BUILT_IN else None
+    dataset = draft.fields["dataset"]
+    target = None if dataset in BUILT_IN else draft.fields.get("target")
+    with suppress(LabError, ValidationError):
+        return link_text(starting_draft(catalog, dataset, target).fields)
+    return None
 
 
-async def _prove(work: Workspace, form: Form[BuilderQuery], query: BuilderQuery, compute: Computer) -> None:
+async def _prove(work: Workspace, form: Form[BuilderQuery], query: BuilderQuery, compute: JobClient) -> None:
     if query.prove is None or work.asked is None or work.result is None:
         return
     recipes = [work.asked, *([work.asked.changed(steps=work.result.honest_steps)] if work.result.findings else [])]
@@ -118,24 +134,34 @@ async def _prove(work: Workspace, form: Form[BuilderQuery], query: BuilderQuery,
 @router.get("/builder")
 async def builder(request: Request, compute: Compute, services: AppServices) -> Response:
     form = read_form(BuilderQuery, request.query_params)
-    kept = {name: form.values[name] for name in ("recipe", "dataset", "challenge")}
+    kept = {name: form.values[name] for name in ("recipe", "dataset", "target", "challenge")}
     query = form.data or BuilderQuery.model_validate(kept)
     challenge = find_challenge(query.challenge) if query.challenge else None
-    work = Workspace(_draft(query, challenge, services.catalog))
+    try:
+        work = Workspace(_draft(query, challenge, services.catalog))
+    except RecipeError as error:
+        asking = {"info": services.catalog.info(query.dataset or FIRST_DATASET), "target": query.target}
+        refusal = None if query.target is None else error.message
+        return render(request, "builder/target.html", asking | {"refusal": refusal}, 422 if refusal else 200)
     with work.catching():
         work.asked = work.draft.recipe()
         work.info = services.catalog.info(work.draft.fields["dataset"])
+        work.draft.find_shapes(work.info)
         if work.asked:
             run = Run(recipe=work.asked)
             # The blocks are shown at once, and the page then asks again for the slow result.
             can_ask_again = not query.wait and (is_partial(request) or is_navigation(request))
             work.pending = can_ask_again and compute.would_be_slow(run)
             if not work.pending:
-                work.result, work.inside = await compute.all(run, LookInside(recipe=work.asked))
+                # A change of recipe can leave fewer splits than the one that was open.
+                form.values["split"] = min(query.split, work.asked.entries)
+                opened = InspectSplit(recipe=work.asked, entry=form.values["split"] - 1)
+                work.result, work.inside = await compute.all(run, opened)
             work.code = recipe_view(request, work.asked)
             if not work.pending:
                 await _prove(work, form, query, compute)
                 compute.share()
+    compared = work.result and like_for_like(work.result)
     context = {
         "work": work,
         "form": form,
@@ -144,10 +170,13 @@ async def builder(request: Request, compute: Compute, services: AppServices) -> 
         "blocks": BLOCKS,
         "palette": PALETTE,
         "datasets": {name: services.catalog.info(name).title for name in BUILT_IN},
-        "paired": work.result and paired_dots(work.result, "pair"),
+        "compared": compared,
+        "paired": compared and paired_dots(compared, "pair"),
         "link": link_text(work.draft.fields),
-        "start": _start_link(work.draft.fields["dataset"], challenge, services.catalog),
+        "start": _start_link(work.draft, challenge, services.catalog),
         "as_input": as_input,
+        "as_names": as_names,
+        "most_listed": MOST_LISTED_COLUMNS,
     }
     return render(request, "builder/builder.html", context, 422 if work.draft.errors else form.status)
 

@@ -20,7 +20,7 @@ from leaklab.classroom.room import Room
 from leaklab.classroom.rooms import MOST_STUDENTS, TEACHER, RoomEndedError
 from leaklab.classroom.views import Shared, shared_view, view_of
 from leaklab.course.challenges import CHALLENGES
-from leaklab.course.labs import LABS, LabQuery, Way
+from leaklab.course.labs import LABS, LabQuery, ScalerUse
 from leaklab.course.lessons import LESSONS
 from leaklab.course.lessons.questions import QUESTIONS
 from leaklab.engine.blocks import BLOCKS
@@ -115,7 +115,7 @@ async def teacher_page(code: str, request: Request) -> Response:
 def _way_strips(cloud: Cloud) -> list[Strip]:
     way = cloud.way
     label, tone = WAYS[way.fit_on]
-    arrival = arrival_words(LABS[way.lab], Way(way.fit_on, way.arrival), LabQuery().batch_size)
+    arrival = arrival_words(LABS[way.lab], ScalerUse(way.fit_on, way.arrival), LabQuery().batch_size)
     chosen = Strip(label, cloud.scores, tone, arrival)
     differs = way.fit_on != "train"
     return [chosen, Strip("The training rows", cloud.honest_scores, "honest", "the honest pipeline")][: 1 + differs]

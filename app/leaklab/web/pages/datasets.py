@@ -15,10 +15,11 @@ from leaklab.engine.errors import LabError
 from leaklab.engine.words import shorten
 from leaklab.store.database import StorageError
 from leaklab.store.uploads import Upload
-from leaklab.web.computing import Compute, Computer
+from leaklab.web.computing import Compute, JobClient
 from leaklab.web.forms import Form, read_form
 from leaklab.web.rendering import is_partial, render
 from leaklab.web.services import AppServices, services_of
+from leaklab.web.statuses import status_of
 from leaklab.web.upload_manager import KeptUnread, UploadManager
 
 router = APIRouter()
@@ -50,7 +51,7 @@ def _start_page(request: Request, error: LabError | None = None, pasted: str = "
         "examples": [(catalog.info(name), question) for name, question in EXAMPLES.items()],
         "limits": {"bytes": MAX_BYTES, "rows": MAX_ROWS, "columns": MAX_COLUMNS},
     }
-    return render(request, "datasets/start.html", context, error.status if error else 200)
+    return render(request, "datasets/start.html", context, status_of(error) if error else 200)
 
 
 @router.get("/datasets")
@@ -88,7 +89,7 @@ def _stored_options(upload: Upload | None) -> ReadOptions:
 
 
 async def _table_page(
-    request: Request, name: str, first: int, compute: Computer, form: Form[ReadOptions] | None = None
+    request: Request, name: str, first: int, compute: JobClient, form: Form[ReadOptions] | None = None
 ) -> Response:
     manager = UploadManager(services_of(request))
     upload, about, status = manager.find(name), None, form.status if form else 200
@@ -96,7 +97,7 @@ async def _table_page(
     try:
         about = await manager.about(name, compute)
     except LabError as error:
-        if upload is None or error.status != 422:
+        if upload is None or status_of(error) != 422:
             raise
         if status == 200:
             form.problems.append(error.message)
@@ -173,7 +174,7 @@ async def read_again(
     try:
         used = (await manager.about(id, compute)).used
     except LabError as error:
-        if error.status != 422:
+        if status_of(error) != 422:
             raise
     entered = [(name, value) for name, value in given.items() if not name.startswith(TYPE_FIELD)]
     form = read_form(ReadOptions, ImmutableMultiDict([] if "reset" in given else entered))
@@ -184,7 +185,7 @@ async def read_again(
         if form.data:
             await manager.read(upload, form.data, compute)
     except LabError as error:
-        if error.status == 404:
+        if status_of(error) == 404:
             raise
         form.refuse(error.field, error.message)
     if form.status == 200 and not is_partial(request):

@@ -9,13 +9,14 @@ from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
 from leaklab.course.lab_split import Batch, OpenedSplit, OpenLabSplit, TestRow
-from leaklab.course.labs import Lab, LabQuery, LabResult, Way, find_lab
+from leaklab.course.labs import Lab, LabQuery, LabResult, ScalerUse, find_lab
 from leaklab.engine.blocks import BLOCKS
 from leaklab.engine.blocks.scalers import SCALERS
+from leaklab.engine.compare import compare_results
 from leaklab.engine.metrics import METRICS
 from leaklab.engine.recipe import MOST_SPLITS, SEEDS
 from leaklab.engine.result import Verdict
-from leaklab.engine.verdict import ENOUGH_SPLITS, ROUNDING, judge
+from leaklab.engine.verdict import ENOUGH_SPLITS, ROUNDING
 from leaklab.engine.words import count, shorten
 from leaklab.jobs.job import Job
 from leaklab.web.charts import lab as charts
@@ -29,7 +30,7 @@ from leaklab.web.services import AppServices
 
 router = APIRouter()
 
-HONEST = Way("train", "all_at_once")
+HONEST = ScalerUse("train", "all_at_once")
 EVERY_BATCH = "all"
 
 
@@ -40,12 +41,12 @@ class LabPageQuery(LabQuery):
     show: str | None = Field(None, max_length=100, title="Batch", description="The batch that is plotted.")
 
 
-def arrival_words(lab: Lab, way: Way, batch_size: int) -> str:
+def arrival_words(lab: Lab, way: ScalerUse, batch_size: int) -> str:
     return f"in batches of {batch_size:,}" if way.arrival == "batches" else lab.arrivals[way.arrival]
 
 
-def way_strip(lab: Lab, result: LabResult, chosen: Way | None = None) -> Strip:
-    way, split = Way(result.fit_on, result.arrival), result.splits[0]
+def way_strip(lab: Lab, result: LabResult, chosen: ScalerUse | None = None) -> Strip:
+    way, split = ScalerUse(result.fit_on, result.arrival), result.splits[0]
     arrival = arrival_words(lab, way, result.recipe.arrival.batch_size)
     label, detail = {
         "train": ("Training rows", "the honest pipeline"),
@@ -59,7 +60,7 @@ def way_strip(lab: Lab, result: LabResult, chosen: Way | None = None) -> Strip:
     return Strip(label, [split.score for split in result.splits], tone, detail, way == chosen, way._asdict())
 
 
-def way_dots(lab: Lab, rows: list[LabResult], chosen: Way | None = None, ringed: int | None = None) -> Dots:
+def way_dots(lab: Lab, rows: list[LabResult], chosen: ScalerUse | None = None, ringed: int | None = None) -> Dots:
     labels = rows[0].baseline_label
     return Dots(
         "ways",
@@ -101,15 +102,8 @@ class LabView:
 
     @cached_property
     def verdict(self) -> Verdict:
-        """Against the honest pipeline. For no scaler that is not the twin, so the splits are paired here."""
-        if self.query.fit_on != "none":
-            return self.chosen.verdict
-        paired = [
-            split.model_copy(update={"honest_score": honest.score, "changed": None})
-            for split, honest in zip(self.chosen.splits, self.rows[0].splits, strict=True)
-        ]
-        ratio = paired[0].n_test / paired[0].n_train
-        return judge(paired, METRICS["accuracy"], honest=False, varied=True, test_per_train=ratio)
+        """Against the honest pipeline. For no scaler that is not the twin."""
+        return compare_results(self.chosen, self.rows[0]) if self.query.fit_on == "none" else self.chosen.verdict
 
     @property
     def right(self) -> int:

@@ -2,7 +2,7 @@
 
 from leaklab.course.lab_split import OpenedSplit
 from leaklab.course.labs import LABS
-from leaklab.course.lessons.neighbours import Placed, Vote
+from leaklab.course.lessons.neighbours import NeighbourVote, Placed
 from leaklab.course.lessons.whose_numbers import BatchCurve, BatchScore
 from leaklab.engine.metrics import METRICS
 from leaklab.engine.words import figure
@@ -11,7 +11,7 @@ from leaklab.web.charts.lab import feature_name, landing_plot
 from leaklab.web.charts.plot import Plot, class_style
 
 
-def neighbour_plot(vote: Vote, across: str, up: str, *, scaled: bool = False) -> Plot:
+def neighbour_plot(vote: NeighbourVote, across: str, up: str, *, scaled: bool = False) -> Plot:
     """Two of the features are drawn. The neighbours were found with all of them."""
     shown = vote.features.index(across), vote.features.index(up)
 

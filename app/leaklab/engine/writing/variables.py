@@ -3,7 +3,7 @@
 from collections.abc import Iterable
 
 
-class Side:
+class Variables:
     """Names such as X_train and y_train, by role."""
 
     def __init__(self, roles: Iterable[str], suffix: str = "") -> None:
@@ -12,6 +12,10 @@ class Side:
 
     def __getitem__(self, role: str) -> str:
         return self.names[role]
+
+    def at(self, role: str, rows: str, *, frames: bool) -> str:
+        """Some rows of it, by position."""
+        return f"{self[role]}{'.iloc' if frames and role == 'X' else ''}[{rows}]"
 
     def rewrite(self, role: str) -> str:
         """The name for a new value. After a change of `suffix`, the old variable is left as it was."""

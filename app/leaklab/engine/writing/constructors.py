@@ -1,12 +1,13 @@
 """Writes the call that makes a scikit-learn object, by reading the object itself."""
 
 import inspect
+import re
 from collections.abc import Mapping
 from functools import cache
 from itertools import takewhile
 from typing import Any
 
-from leaklab.engine.export.source import Brackets, Expression, Source, call, list_of, quoted
+from leaklab.engine.writing.source import Brackets, Expression, Source, call, list_of, quoted
 
 
 def construct(source: Source, made: Any, seed: str, overrides: Mapping[str, str] | None = None) -> Expression:
@@ -36,9 +37,30 @@ def literal(source: Source, value: Any, seed: str) -> Expression:
 
 
 def imported(source: Source, named: Any) -> str:
-    """Import a class or function from its public module."""
+    """Import a class or function from its public module. One of the lab's own is written out instead."""
+    if named.__module__.startswith("leaklab."):
+        return _written_out(source, named)
     public = takewhile(lambda part: not part.startswith("_"), named.__module__.split("."))
     return source.use(".".join(public), named.__name__)
+
+
+def _written_out(source: Source, named: Any) -> str:
+    for base in getattr(named, "__bases__", ()):
+        imported(source, base)
+    with source.definition(named.__name__):
+        source.paste(_without_annotations(named))
+    return str(named.__name__)
+
+
+@cache
+def _without_annotations(named: Any) -> str:
+    """The lab's source has types, which a student's script can do without."""
+    lines = inspect.getsource(named).replace("  # type: ignore[misc]", "").splitlines()
+    bare = (
+        re.sub(r': ("[^"]*"|[\w.]+)| -> [^:]+', "", line) if line.lstrip().startswith("def ") else line
+        for line in lines
+    )
+    return "\n".join(bare)
 
 
 @cache

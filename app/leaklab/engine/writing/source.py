@@ -8,6 +8,7 @@ from typing import NamedTuple
 
 WIDTH = 88
 INDENT = "    "
+WRONG = "# WRONG:"
 ALIASES = {"numpy": "np", "pandas": "pd"}
 
 
@@ -82,7 +83,7 @@ class Source:
     """Code being written. It collects imports and function definitions, to be shown above it."""
 
     def __init__(self) -> None:
-        self.definitions: dict[str, str] = {}
+        self._definitions: dict[str, str] = {}
         self._modules: set[str] = set()
         self._names: defaultdict[str, set[str]] = defaultdict(set)
         self._lines: list[str] = []
@@ -122,6 +123,11 @@ class Source:
             [start + text] if fits else textwrap.wrap(text, WIDTH, initial_indent=start, subsequent_indent=start)
         )
 
+    def mark(self, why: str | None) -> None:
+        """Say what is wrong with the next line. The comment stays on one line, so that a page can highlight it."""
+        if why:
+            self.line(f"{WRONG} {why}")
+
     def paragraph(self) -> None:
         """Leave a blank line, unless this is the start of a block."""
         if self._lines and self._lines[-1] and not self._lines[-1].endswith((":", '"""')):
@@ -143,8 +149,12 @@ class Source:
         main = self._lines, self._indent
         self._lines, self._indent = [], ""
         yield
-        self.definitions[name] = self.take()
+        self._definitions[name] = self.take()
         self._lines, self._indent = main
+
+    def take_definitions(self) -> str:
+        definitions, self._definitions = self._definitions, {}
+        return "\n\n\n".join(definitions.values())
 
     def take(self) -> str:
         """The lines written since the last take."""
