@@ -4,6 +4,7 @@ from pathlib import Path
 import pytest
 import threadpoolctl
 from hypothesis import HealthCheck, settings
+from hypothesis.internal.conjecture import providers
 from playwright.sync_api import expect, sync_playwright
 
 import leaklab.engine.run  # noqa: F401  (loads the thread pools that are limited below)
@@ -18,6 +19,8 @@ settings.register_profile(
     suppress_health_check=set(HealthCheck) - {HealthCheck.filter_too_much},
 )
 settings.load_profile("seeded")
+# Hypothesis also draws from the literals of whatever modules are loaded, which would change with the order of tests.
+providers._get_local_constants = lambda: providers._local_constants
 threadpoolctl.threadpool_limits(1)
 expect.set_options(timeout=30_000)
 

@@ -177,7 +177,9 @@ def test_each_cost_is_what_its_recipe_scores_and_progress_never_goes_back():
 
 def test_slow_models_get_fewer_splits_and_rows():
     info = as_dataset(clean(5000)).info
-    quick, slow = (plan.make_plan(AuditRequest(dataset="t", target="y", model=m), info) for m in ("ridge", "forest"))
+    quick, slow = (
+        plan.make_plan(AuditRequest(dataset=info.id, target="y", model=m), info) for m in ("ridge", "forest")
+    )
     assert slow.splits < quick.splits and slow.sample < quick.sample < 5000
 
 

@@ -81,7 +81,7 @@ def test_parameters_and_grids_are_edited_on_the_block(page):
     open_builder(page, body("wine", "split", "cross_validate", "standard_scaler", "knn", splits=2))
     page.get_by_label("Neighbours (k)").fill("many")
     page.keyboard.press("Tab")
-    expect(step(page, "knn")).to_contain_text("“Neighbours (k)” cannot be many")
+    expect(step(page, "knn")).to_contain_text("Neighbours (k) cannot be many")
     page.get_by_label("Neighbours (k)").fill("3")
     page.keyboard.press("Tab")
     settled(page).get_by_label("Setting to search, line 1").select_option("scaler")

@@ -160,7 +160,9 @@ def test_large_inputs_push_the_units_to_their_limits():
 @pytest.mark.parametrize("factor", [1e5, 1e-5])
 def test_a_huge_or_tiny_target_needs_its_scaler(factor):
     frame = load_built_in("tclab").frame
-    dataset = describe(frame.assign(T2=frame["T2"] * factor), target="T2", features=["Q1", "T1"], task="regression")
+    dataset = describe(
+        frame.assign(T2=frame["T2"] * factor), id="tclab", target="T2", features=["Q1", "T1"], task="regression"
+    )
     inputs, both = run_many([recipe.changed(splits=2) for recipe in (INPUTS, BOTH)], dataset)
     assert inputs.mean < 0.9 and both.mean > 0.98
 

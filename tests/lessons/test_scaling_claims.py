@@ -65,7 +65,7 @@ def test_a_larger_c_mends_logistic_regression_after_max_abs():
 def test_a_change_of_units_changes_the_answers():
     penguins = load_built_in("penguins")
     frame = penguins.frame.assign(body_mass_g=penguins.frame["body_mass_g"] / 1000)
-    kilograms = describe(frame, target="species", features=penguins.info.features)
+    kilograms = describe(frame, id="penguins", target="species", features=penguins.info.features)
     recipe = presets.penguins_with("none")
     assert run(recipe, kilograms).mean > run(recipe, penguins).mean + 0.1
 

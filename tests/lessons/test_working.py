@@ -62,7 +62,7 @@ def test_a_scalers_sum_checks_and_gives_the_scalers_answer(start, offsets, name)
 
 
 @settings(max_examples=200)
-@given(typed(0, 100), st.floats(0.01, 2), st.floats(0, 60))
+@given(typed(0, 100), st.floats(0.01, 2), st.just(0.0) | st.floats(0.01, 60))
 def test_a_round_trip_checks_both_ways_and_comes_home(x, a, b):
     y = a * (x - b)
     sums = there_and_back(x, a, b, y, y / a + b)

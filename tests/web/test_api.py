@@ -38,7 +38,7 @@ def test_a_wrong_parameter_is_named(http, query, field, words):
 @pytest.mark.parametrize(
     ("change", "field", "words"),
     [
-        ({"steps": [block("lasso")]}, "steps.0.block", "lasso. Use cross_validate"),
+        ({"steps": [block("lasso")]}, "steps.0.block", "lasso. Use boosting, cross_validate"),
         ({"steps": [block("knn", n_neighbors=0)]}, "steps.0.n_neighbors", "from 1 to 200"),
         ({"steps": [block("knn", k=3)]}, "steps.0.k", "n_neighbors"),
         ({"steps": [block("svm", gamma="big")]}, "steps.0.gamma", "scale or auto, or a number"),
@@ -125,7 +125,12 @@ def test_exports_download(http):
     )
 
 
-QUICK = {"forest": {"n_estimators": 2}, "mlp": {"max_iter": 3}, "cross_validate": {"folds": 2}}
+QUICK = {
+    "forest": {"n_estimators": 2},
+    "mlp": {"max_iter": 3},
+    "boosting": {"max_iter": 2},
+    "cross_validate": {"folds": 2},
+}
 ANY_STEP = st.builds(
     lambda name, on_test: block(
         name, **QUICK.get(name, {}), **({"on_test": on_test} if "on_test" in BLOCKS[name].model_fields else {})
@@ -139,7 +144,7 @@ ANY_STEP = st.builds(
 @given(
     st.sampled_from(["penguins", "penguins_full", "tips", "patients", "drift"]),
     st.lists(ANY_STEP, max_size=4),
-    st.sampled_from([[], ["knn"], ["tree"], ["ridge"]]),
+    st.sampled_from([[], ["knn"], ["tree"], ["ridge"], [block("boosting", max_iter=2)]]),
     st.sampled_from(["all_at_once", "by_group", "by_class", "batches"]),
 )
 def test_any_list_of_blocks_gets_a_result_or_a_clear_refusal(http, dataset, steps, ending, mode):
@@ -149,6 +154,7 @@ def test_any_list_of_blocks_gets_a_result_or_a_clear_refusal(http, dataset, step
         assert all(isinstance(response.json()[name], float) for name in ("mean", "honest_mean", "baseline"))
     else:
         assert problem(response)["errors"][0]["field"]
+        assert "scikit-learn says" not in problem(response)["detail"]
     page = http.get("/builder", params={"recipe": json.dumps(sent), "prove": "value"})
     assert page.status_code in (response.status_code, 422)
-    assert page.text.count('id="step-') == len(sent["steps"])
+    assert page.text.count('<li class="step ') == len(sent["steps"])

@@ -11,7 +11,7 @@ from sklearn import ensemble, linear_model, neighbors, neural_network, svm, tree
 from leaklab.engine.blocks.base import Fitted, Learned, per_column
 from leaklab.engine.blocks.kinds import Model
 from leaklab.engine.errors import RecipeError
-from leaklab.engine.rows import Array, Rows
+from leaklab.engine.rows import Array
 from leaklab.engine.shape import Shape
 from leaklab.engine.words import count
 
