@@ -182,6 +182,9 @@ lab.builder = (() => {
     if (event.key === "z" && (event.ctrlKey || event.metaKey) && !event.shiftKey && !event.target.matches("[type=text]")) undo();
   });
 
+  // Back may bring a page out of the browser's memory, and its table may be deleted by now.
+  addEventListener("pageshow", (event) => event.persisted && document.querySelector("[data-upload]") && location.reload());
+
   function showUndo() {
     document.getElementById("undo")?.setAttribute("aria-disabled", String(!lab.address.canUndo()));
   }

@@ -87,7 +87,7 @@ class Walk:
 
 READ_BLOCKS = """() => [...document.querySelectorAll("#steps > li")].map((item) => ({
     block: item.dataset.block,
-    ...Object.fromEntries([...item.querySelectorAll("[data-parameter]")]
+    ...Object.fromEntries([...item.querySelectorAll("[data-parameter]:not([data-kind=tick])")]
         .map((control) => [control.dataset, control.type === "checkbox" ? String(control.checked) : control.value])
         .filter(([data, text]) => text !== data.default)
         .map(([data, text]) => [data.parameter, Number(text) || text])),

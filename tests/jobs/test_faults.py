@@ -179,3 +179,10 @@ def test_kill_restart_damage_and_sigterm(tmp_path):
         assert (server.http.get("/api/v1/experiments/penguins").text, server.health()["computed"]) == (first, 1)
     finally:
         server.stop()
+
+
+def test_boosting_starts_no_threads_in_a_worker(small):
+    assert small.http.post("/api/v1/runs", json=body("wine", "split", "ridge", splits=1)).status_code == 200
+    before = max(worker.num_threads() for worker in small.workers)
+    assert small.http.post("/api/v1/runs", json=body("wine", "split", "boosting", splits=1)).status_code == 200
+    assert max(worker.num_threads() for worker in small.workers) == before

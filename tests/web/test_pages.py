@@ -78,6 +78,19 @@ def test_the_builder_explains_any_link(http, recipe):
     assert "cannot" in words(page)
 
 
+@pytest.mark.parametrize(
+    ("recipe", "sentence"),
+    [
+        (body("wine", block("split", test_size=None), "knn"), "Test share cannot be empty"),
+        (body("rare", "oversample", "split", "logistic"), "compared by balanced accuracy"),
+        (body("wine", "split", "knn"), "The order of the steps is honest"),
+        (body("noise", "split", "ridge", splits=1, without=["x1"]), "9,999 features"),
+    ],
+)
+def test_the_builder_speaks_in_the_words_on_the_screen(http, recipe, sentence):
+    assert sentence in words(http.get("/builder", params={"recipe": json.dumps(recipe)}))
+
+
 def test_htmx_gets_a_fragment_and_a_browser_a_page(http):
     whole, part = (http.get("/labs/penguins", headers=headers) for headers in ({}, {"HX-Request-Type": "partial"}))
     assert whole.text.startswith("<!doctype html>")

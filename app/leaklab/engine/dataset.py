@@ -2,6 +2,7 @@
 
 from dataclasses import dataclass
 from functools import cached_property
+from itertools import islice
 from typing import Annotated, Any, Literal
 
 import pandas as pd
@@ -29,8 +30,10 @@ class StrictInput(Frozen):
     def _flags_are_not_numbers(cls, given: Any) -> Any:
         if not isinstance(given, dict):
             return given
+        # Listing the faults of 100,000 unknown keys would stall the server, and the first few refuse it as well.
+        pairs = islice(given.items(), 4 * len(cls.model_fields))
         flags = {name for name, field in cls.model_fields.items() if field.annotation is bool}
-        return {k: str(v).lower() if isinstance(v, bool) and k not in flags else v for k, v in given.items()}
+        return {k: str(v).lower() if isinstance(v, bool) and k not in flags else v for k, v in pairs}
 
 
 class ColumnInfo(Frozen):

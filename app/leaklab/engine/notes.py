@@ -68,11 +68,9 @@ def run_notes(recipe: ResolvedRecipe, info: DatasetInfo, table: Table, tested: s
             f"{'that class' if len(untested) == 1 else 'those classes'}. Hold more rows back, or add rows.",
         )
     if info.origin == "uploaded":
-        unnamed = {"rows about the same person or thing": recipe.subject, "an order in time": recipe.time}
-        unchecked = ["a column that is made from the target or known only afterwards"]
-        unchecked += [words for words, role in unnamed.items() if role is None]
-        yield Note(
-            code="table_not_checked",
-            message=f"Only the steps were checked, not the table. It may still hold {', or '.join(unchecked)}. "
-            "An audit looks for such leaks.",
+        unnamed = {"shared subjects": recipe.subject, "shuffled time": recipe.time}
+        unchecked = ["a column that gives the answer away", *(leak for leak, role in unnamed.items() if role is None)]
+        message = (
+            f"Only the steps were checked, not the table. It may still leak through {listing(unchecked, joiner='or')}."
         )
+        yield Note(code="table_not_checked", message=message)
