@@ -1,11 +1,17 @@
 """How long an audit takes, how much memory it needs, and whether reading a large file holds up other pages."""
 
+import io
+import os
 import statistics
+import subprocess
+import sys
+import tarfile
 import tempfile
 import time
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
+from pathlib import Path
 
 import httpx
 import numpy as np
@@ -16,6 +22,27 @@ from tests.server import Server
 COLUMNS = 20
 PAGE_PAUSE_SECONDS = 0.02
 MB = 1024 * 1024
+RELEASED = "c36b56e"
+ROOT = Path(__file__).parents[1]
+TIMING = """
+import sys, time
+from importlib import import_module
+from pathlib import Path
+from leaklab.datasets.describe import describe
+from leaklab.datasets.reading import ReadOptions, read_table
+
+package, path = sys.argv[1:]
+request, audit = import_module(f"{package}.report").AuditRequest, import_module(f"{package}.run").audit
+reading = read_table(Path(path).read_bytes(), ReadOptions())
+dataset = describe(reading.frame, features=reading.features)
+asked = request(dataset="table", target="y", **({"costs": False} if "costs" in request.model_fields else {}))
+times = []
+for _ in range(2):
+    start = time.process_time()
+    audit(asked, dataset)
+    times.append(time.process_time() - start)
+print(min(times))
+"""
 
 
 def table(rows: int, *, faulty: bool = False) -> bytes:
@@ -47,14 +74,45 @@ def meanwhile(work: Callable[[], object], probe: Callable[[], float]) -> tuple[f
     return time.perf_counter() - start, measured
 
 
-def measure_audit(server: Server, rows: int, faulty: bool) -> None:
-    request, workers = {"dataset": upload(server.http, table(rows, faulty=faulty)), "target": "y"}, server.workers
+def cpu_seconds(code: Path, package: str, file: Path) -> float:
+    environment = os.environ | {"PYTHONPATH": str(code / "app")}
+    command = [sys.executable, "-c", TIMING, package, str(file)]
+    return float(subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout)
+
+
+def measure_speed(folder: Path) -> None:
+    """Without costs, beside the released audit, which always prices them."""
+    archive = subprocess.run(["git", "archive", RELEASED, "app"], cwd=ROOT, capture_output=True, check=True).stdout
+    with tarfile.open(fileobj=io.BytesIO(archive)) as released:
+        released.extractall(folder, filter="data")
+    for faulty in (False, True):
+        for rows in (10_000, 100_000):
+            (file := folder / "table.csv").write_bytes(table(rows, faulty=faulty))
+            before, now = cpu_seconds(folder, "leaklab.audit", file), cpu_seconds(ROOT, "leaklab.auditing", file)
+            kind = "faulty" if faulty else "clean"
+            print(f"{rows:>7,} x {COLUMNS}, {kind:6} {now:5.2f} s, released {before:5.2f} s: {now / before:.2f}")
+
+
+def at_the_limit() -> dict[str, bytes]:
+    """About 50 MB each. Cells of one digit make the largest table in memory."""
+    rng, tables = np.random.default_rng(0), {"200,000 x 20, faulty": table(200_000, faulty=True)}
+    for rows, columns in ((200_000, 125), (1_250, 19_999)):
+        frame = pd.DataFrame(rng.integers(0, 10, (rows, columns), dtype=np.int8)).add_prefix("x")
+        tables[f"{rows:,} x {columns + 1:,}"] = (
+            frame.assign(y=frame.x0 // 5 ^ frame.x1 // 8).to_csv(index=False).encode()
+        )
+    return tables
+
+
+def measure_audit(server: Server, name: str, content: bytes) -> None:
+    request = {"dataset": upload(server.http, content), "target": "y", "costs": False}
+    page, workers = f"/datasets/{request['dataset']}/audit?target=y", server.workers
+    first = server.http.get(page, headers={"Accept": "text/html"}).elapsed.total_seconds()
     seconds, sizes = meanwhile(
-        lambda: server.http.post("/api/v1/audits", json=request).raise_for_status(),
+        lambda: server.http.post("/api/v1/audits", json=request, timeout=120).raise_for_status(),
         lambda: max(worker.memory_info().rss for worker in workers),
     )
-    kind = "faulty" if faulty else "clean"
-    print(f"audit of {rows:>7,} x {COLUMNS}, {kind:6}  {seconds:5.1f} s  largest worker {max(sizes) / MB:4.0f} MB")
+    print(f"{name:22} first page {first:4.1f} s, audit {seconds:5.1f} s, largest worker {max(sizes) / MB:4.0f} MB")
 
 
 def measure_pages(server: Server) -> None:
@@ -75,10 +133,12 @@ def measure_pages(server: Server) -> None:
 
 
 def main() -> None:
+    with tempfile.TemporaryDirectory() as folder:
+        measure_speed(Path(folder))
+    usual = {f"{rows:,} x {COLUMNS}, faulty": table(rows, faulty=True) for rows in (10_000, 100_000)}
     with tempfile.TemporaryDirectory() as folder, Server(folder) as server:
-        for faulty in (False, True):
-            for rows in (10_000, 100_000):
-                measure_audit(server, rows, faulty)
+        for name, content in (usual | at_the_limit()).items():
+            measure_audit(server, name, content)
         measure_pages(server)
 
 

@@ -7,11 +7,18 @@ from typing import TYPE_CHECKING
 # No module beside this file may share a public name: importing it would replace the function.
 _HOMES = {
     "LabError": "leaklab.engine.errors",
+    "Recipe": "leaklab.engine.recipe",
+    "audit": "leaklab.library.audits",
+    "compare": "leaklab.library.recipes",
+    "run": "leaklab.library.recipes",
 }
-__all__ = ["LabError"]
+__all__ = ["LabError", "Recipe", "audit", "compare", "run"]
 
 if TYPE_CHECKING:
     from leaklab.engine.errors import LabError
+    from leaklab.engine.recipe import Recipe
+    from leaklab.library.audits import audit
+    from leaklab.library.recipes import compare, run
 else:
 
     def __getattr__(name: str) -> object:

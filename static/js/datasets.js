@@ -1,4 +1,4 @@
-// Sends a file as soon as it is dropped or chosen, and asks before a table is deleted.
+// Sends a file as soon as it is dropped or chosen, runs the audit's answers and folds, and asks before a deletion.
 (() => {
   const MB = 1024 * 1024;
   const picker = () => document.getElementById("file");
@@ -14,7 +14,7 @@
     input.value = "";
   }
 
-  lab.on("change", "#file", send);
+  lab.on("change", "#file, #test", send);
 
   // A file that was refused would otherwise be sent again in place of the pasted rows.
   lab.on("input", "#pasted", () => (picker().value = ""));
@@ -32,6 +32,25 @@
       send(picker());
     });
   }
+
+  // On the way down, so that the other answer is gone before the form is read.
+  document.addEventListener("change", ({ target }) => {
+    for (const other of target.closest(".answers")?.querySelectorAll("input") ?? []) other.checked &&= other === target;
+  }, true);
+
+  document.addEventListener("toggle", ({ target }) => {
+    const wanted = document.getElementById("costs-wanted");
+    if (target.id !== "costs" || wanted.checked === target.open) return;
+    wanted.checked = target.open;
+    lab.address.submit(wanted.form);
+  }, true);
+
+  // Paper has no folds to open.
+  addEventListener("beforeprint", () => {
+    const closed = document.querySelectorAll("#result details.prints:not([open])");
+    for (const fold of closed) fold.open = true;
+    addEventListener("afterprint", () => closed.forEach((fold) => (fold.open = false)), { once: true });
+  });
 
   // Back may bring a page out of the browser's memory, whatever its headers say, and its table may be deleted by now.
   addEventListener("pageshow", (event) => event.persisted && location.reload());

@@ -3,10 +3,7 @@
 import numpy as np
 import pandas as pd
 
-from leaklab.audit.report import AuditRequest
-from leaklab.audit.run import audit
-from leaklab.datasets.describe import describe
-from leaklab.datasets.reading import ReadOptions, read_table
+import leaklab
 
 
 def clean(rows=300, seed=0, regression=False):
@@ -46,16 +43,23 @@ def as_csv(frame):
     return frame.to_csv(index=False).encode()
 
 
-def as_dataset(frame):
-    reading = read_table(as_csv(frame), ReadOptions())
-    return describe(reading.frame, features=reading.features)
-
-
 def audited(frame, **fields):
     """The audit, and its checks by code."""
-    report = audit(AuditRequest(**{"dataset": "table", "target": "y", "splits": 6} | fields), as_dataset(frame))
+    report = leaklab.audit(frame, **{"target": "y", "splits": 5, "costs": False} | fields)
     return report, {check.code: check for check in report.checks}
 
 
 def found(report):
-    return [check.code for check in report.checks if check.status == "found"]
+    return [check.code for check in report.found]
+
+
+def suspects(frame, **fields):
+    check = audited(frame, **fields)[1]["target_proxy"]
+    return sorted(check.columns) if check.status == "found" else []
+
+
+def orders():
+    """A refund that gives the answer away, copied rows, and customers who come back."""
+    frame = recordings().rename(columns={"name": "customer"})
+    frame = frame.assign(customer=frame.customer.str[4:7], refund=frame.y * np.arange(1, 241))
+    return pd.concat([frame, frame.head(30)]).sample(frac=1, random_state=0).reset_index(drop=True)

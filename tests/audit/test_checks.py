@@ -1,4 +1,4 @@
-"""Each check fires on its fault, stays quiet without it, and says when it does not apply."""
+"""Copies, subjects, time and order: each check fires on its fault, and stays quiet without it."""
 
 import numpy as np
 import pandas as pd
@@ -8,15 +8,8 @@ from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from leaklab.audit import plan
-from leaklab.audit.pictures import MOST_POINTS
-from leaklab.audit.plan import TEST_SIZE
-from leaklab.audit.report import AuditRequest
-from leaklab.audit.run import audit
-from leaklab.audit.suggesting import likely_subjects, likely_times
-from leaklab.engine.errors import RecipeError
-from leaklab.engine.run import run
-from tests.audit.tables import as_dataset, audited, clean, follow_up, found, heater_log, recordings
+import leaklab
+from tests.audit.tables import audited, clean, found, heater_log, recordings
 
 
 @pytest.mark.parametrize("regression", [False, True])
@@ -25,16 +18,16 @@ def test_a_clean_table_raises_nothing_and_is_not_declared_safe(regression):
     frame = clean(regression=regression).assign(
         id=np.arange(300),
         date=pd.date_range("2024-01-01", periods=300),
+        customer_id=rng.integers(0, 60, 300),
         city=rng.choice([f"city {letter}" for letter in "abcdefghijklmnopqrst"], 300),
     )
     report, checks = audited(frame)
-    assert {check.status for check in checks.values()} == {"clear"}
-    assert len(checks) == 6 and report.not_checked
+    assert [check.status for check in checks.values()] == ["clear"] * 6 and len(report.steps) == 1
     assert "does not prove" in report.summary and "no leak" not in report.model_dump_json().lower()
 
 
 def test_what_cannot_be_checked_is_told_from_what_is_clear():
-    report, checks = audited(clean()[["a", "y"]].round(6).drop_duplicates("a"))
+    report, checks = audited(clean()[["a", "y"]])
     skipped = [code for code, check in checks.items() if check.status == "not_applicable"]
     assert sorted(skipped) == ["id_column", "subject_overlap", "target_proxy", "time_shuffled"]
     assert all(any(checks[code].message in text for text in report.not_checked) for code in skipped)
@@ -43,147 +36,124 @@ def test_what_cannot_be_checked_is_told_from_what_is_clear():
 @pytest.mark.parametrize("roles", [{}, {"subject": "name"}, {"subject": "name", "subject_separator": "_"}])
 def test_subjects_in_a_prefix_score_as_in_scikit_learn(roles):
     frame = recordings()
-    report, checks = audited(frame, **roles)
+    report, checks = audited(frame, model="knn", **roles)
     check, model = checks["subject_overlap"], make_pipeline(StandardScaler(), KNeighborsClassifier())
 
     def score(splitter, **groups):
-        cuts = [next(splitter(1, test_size=0.3, random_state=seed).split(frame, **groups)) for seed in range(6)]
+        cuts = [next(splitter(1, test_size=0.3, random_state=seed).split(frame, **groups)) for seed in range(5)]
         return cross_val_score(model, frame[list("abcdef")], frame.y, cv=cuts).mean()
 
-    assert found(report) == ["subject_overlap"]
-    assert check.evidence["subjects"] == 40
+    assert found(report) == ["subject_overlap"] and check.evidence["subjects"] == 40
     assert check.guessed == ("guessed" in check.message) == ("subject_separator" not in roles)
     assert check.score_with == pytest.approx(score(ShuffleSplit))
-    assert check.score_without == pytest.approx(score(GroupShuffleSplit, groups=frame.name.str[:7]))
-    assert report.mean == check.score_without
+    assert report.mean == check.score_without == pytest.approx(score(GroupShuffleSplit, groups=frame.name.str[:7]))
+
+
+@pytest.mark.parametrize("name", ["patient_nbr", "plant"])
+def test_a_subject_is_found_by_its_rows_and_before_a_category_named_like_an_id(name):
+    rng = np.random.default_rng(0)
+    frame = recordings().drop(columns="name").assign(ward_id=rng.integers(0, 15, 240), age=rng.integers(20, 60, 240))
+    frame[name] = rng.permutation(9000)[:40].repeat(6)
+    report, checks = audited(frame.sample(frac=1, random_state=0))
+    assert found(report) == ["subject_overlap"] and checks["subject_overlap"].columns == [name]
+    assert report.recipe.subject == name and name in {one.column for one in report.left_out}
+
+
+def test_a_whole_number_that_measures_something_is_no_subject():
+    rng = np.random.default_rng(0)
+    size = rng.integers(20, 80, 300)
+    frame = pd.DataFrame({"size": size, "weight": size + rng.normal(size=300), "y": size + rng.normal(0, 6, 300)})
+    report, _ = audited(frame, splits=2)
+    assert report.likely_subjects == [] and found(report) == []
 
 
 def test_guessing_can_be_turned_off():
-    _, checks = audited(recordings().assign(day=np.arange(240)), guess=[])
+    _, checks = audited(recordings().assign(day=np.arange(240)), guess=[], splits=2)
     assert checks["subject_overlap"].status == checks["time_shuffled"].status == "not_applicable"
 
 
-def test_suggestions_tell_subjects_and_moments_from_lookalikes():
-    rng, rows = np.random.default_rng(0), np.arange(200)
-    frame = clean(200).assign(
-        patientID=rows // 4,
-        patient_age=rng.integers(20, 80, 200),
-        code=[f"item_{row}" for row in rows],
-        colour=rng.choice(["red", "blue"], 200),
-        reaction_time=rng.random(200),
-        birth_date=pd.date_range("1980-01-01", periods=200),
-        year=rng.integers(2000, 2020, 200),
-    )
-    assert [one.column for one in likely_subjects(as_dataset(frame), "y")] == ["patientID"]
-    assert [one.column for one in likely_times(as_dataset(frame), "y")] == ["year"]
-
-
-def test_a_column_known_afterwards_comes_first_and_is_asked_about():
-    report, checks = audited(follow_up())
-    check = checks["target_proxy"]
-    assert found(report)[0] == "target_proxy" and "row_order" in found(report)
-    assert check.columns == ["time"] and "known at prediction time?" in check.message
-    assert check.score_with > check.score_without + 0.1
-    assert "target_proxy" not in found(audited(follow_up(), features=list("abcde"))[0])
-
-
-def test_the_luckiest_of_many_noise_columns_is_not_called_a_leak():
-    rng = np.random.default_rng(0)
-    frame = pd.DataFrame(rng.normal(size=(60, 1000)).round(2)).add_prefix("x").assign(y=rng.integers(0, 2, 60))
+def test_time_order_is_found_and_what_is_said_to_be_left_out_is():
+    frame = heater_log()
     report, checks = audited(frame)
-    assert checks["target_proxy"].evidence["alone"] > 0.6 and found(report) == []
-
-
-def test_two_giveaways_do_not_cover_for_each_other():
-    frame = clean()
-    frame = frame.assign(refund=(frame.y == "yes") * 20, reason=np.where(frame.y == "yes", "late", "kept"))
-    assert sorted(audited(frame)[1]["target_proxy"].columns) == ["reason", "refund"]
-
-
-def test_time_order_is_found_and_mended():
-    report, checks = audited(heater_log())
     check = checks["time_shuffled"]
     assert check.status == "found" and check.guessed and check.columns == ["Time (sec)"]
     assert check.score_with > 0.8 > check.score_without == report.mean
-    assert report.recipe.steps[0].method == "by_time"
+    assert abs(np.mean([point.test for point in check.picture.points]) - 0.3) < 0.1
+    used = leaklab.run(report.recipe, frame).recipe.features
+    assert {one.column for one in report.left_out} == set(frame) - {*used, "y"}
 
 
-def test_a_picture_shows_test_rows_in_their_true_share():
-    points = audited(heater_log())[1]["time_shuffled"].picture.points
-    assert len(points) == MOST_POINTS
-    assert abs(np.mean([point.test for point in points]) - TEST_SIZE) < 0.1
+def test_a_named_time_is_judged_by_the_rows_and_says_which_it_used():
+    day = np.where(np.arange(300) % 3, np.arange(300), np.nan)
+    report, checks = audited(clean().assign(day=day), time="day", splits=2)
+    assert found(report) == ["time_shuffled"] and "Only 200 of the 300 rows" in checks["time_shuffled"].message
 
 
-def test_a_named_time_is_judged_by_the_rows_and_not_by_the_score():
-    assert found(audited(clean().assign(day=np.arange(300)), time="day")[0]) == ["time_shuffled"]
+@pytest.mark.parametrize("has_clock", [True, False])
+def test_a_sample_of_a_drifting_sensor_keeps_neighbours(has_clock):
+    walks = pd.DataFrame(np.random.default_rng(0).normal(size=(100_000, 4))).ewm(span=800).mean()
+    frame = walks.set_axis(list("abcy"), axis=1).assign(**{"time": np.arange(100_000)} if has_clock else {})
+    report, _ = audited(frame, splits=5)
+    assert "time_shuffled" in found(report) and report.steps[0].mean > 0.8 > 0.3 > report.mean
+    assert leaklab.run(report.recipe, frame).mean == report.mean
 
 
-def test_copies_are_counted_across_the_split_whatever_their_ids():
+def test_copies_are_counted_across_the_split_whatever_their_ids_and_their_cost_shows():
     frame = pd.concat([clean(100)] * 4, ignore_index=True).sample(frac=1, random_state=0).assign(id=np.arange(400))
     report, checks = audited(frame)
-    train, test = train_test_split(frame.a, test_size=0.3, random_state=0)
-    assert found(report) == ["duplicate_rows"]
-    assert checks["duplicate_rows"].evidence["copies"] == 300
-    assert checks["duplicate_rows"].evidence["test_rows_with_twin"] == test.isin(train).sum()
+    check, (train, test) = checks["duplicate_rows"], train_test_split(frame.a, test_size=0.3, random_state=0)
+    assert found(report) == ["duplicate_rows"] and "more than luck" in check.effect
+    assert (check.evidence["copies"], check.evidence["test_rows_with_twin"]) == (300, test.isin(train).sum())
+
+
+def test_copies_of_otherwise_unique_texts_are_no_chance():
+    frame = clean(200)[["y"]].assign(text=[f"message {row**3}" for row in range(200)])
+    assert found(audited(pd.concat([frame, frame.head(18)]).sample(frac=1, random_state=0))[0]) == ["duplicate_rows"]
 
 
 def test_rows_that_coincide_by_chance_are_not_called_copies():
-    frame = pd.DataFrame(np.random.default_rng(0).integers(0, 2, (300, 4)), columns=list("abcy"))
-    check = audited(frame)[1]["duplicate_rows"]
-    assert check.status == "clear" and check.evidence["copies"] > 250
+    rng = np.random.default_rng(0)
+    flags = pd.DataFrame(rng.integers(0, 2, (300, 4)), columns=list("abcy"))
+    months, fee = np.where(rng.random(600) < 0.3, 1, rng.integers(2, 70, 600)), rng.integers(380, 500, 600) / 20
+    bills = pd.DataFrame(
+        {"id": range(600), "months": months, "fee": fee, "sum": months * fee, "y": rng.random(600) < 0.4}
+    )
+    for frame in (flags, bills):
+        check = audited(frame, splits=2)[1]["duplicate_rows"]
+        assert check.status == "clear" and check.evidence["copies"] > 20
 
 
 @pytest.mark.parametrize("label", ["{}", "P{}"])
 def test_ids_given_out_by_class_are_found_in_a_shuffled_file(label):
     frame = clean().sort_values("y").assign(id=[label.format(row) for row in range(300)]).sample(frac=1, random_state=0)
-    report, checks = audited(frame)
+    report, checks = audited(frame, splits=2)
     assert found(report) == ["id_column"] and checks["id_column"].evidence["alone"] > 0.95
 
 
+def test_a_file_sorted_by_class_is_not_taken_for_time():
+    assert found(audited(clean().sort_values("y"), splits=2)[0]) == ["row_order"]
+
+
 @pytest.mark.parametrize(
-    ("columns", "code"),
+    ("columns", "codes"),
     [
         ({"refund": [0, 0, 0, 20, 35, 50], "y": [0, 0, 0, 1, 1, 1]}, "target_proxy"),
         ({"x": [1, 1, 2, 2, 3, 3, 4, 4], "y": [0, 0, 1, 1, 0, 0, 1, 1]}, "duplicate_rows"),
     ],
 )
-def test_tables_small_enough_to_check_by_hand(columns, code):
-    report, _ = audited(pd.DataFrame(columns))
-    assert code in found(report)
-    assert any("swing widely" in note for note in report.notes)
+def test_tables_small_enough_to_check_by_hand(columns, codes):
+    report, _ = audited(pd.DataFrame(columns), splits=2)
+    assert codes in found(report) and any("swing widely" in note for note in report.notes)
 
 
-def test_a_sample_is_stated_and_hides_neither_subjects_nor_copies(monkeypatch):
-    monkeypatch.setattr(plan, "MOST_ROWS", 300)
-    report, checks = audited(recordings(people=800))
-    assert report.sample == 300 and any("300 of the 4,800 rows" in note for note in report.notes)
-    assert checks["subject_overlap"].evidence["subjects"] == 800
-    assert checks["subject_overlap"].score_with > checks["subject_overlap"].score_without + 0.2
-    check = audited(pd.concat([clean(600).assign(y=np.arange(600) % 2)] * 8))[1]["duplicate_rows"]
-    assert check.evidence["copies"] == 4200 and check.score_with > check.score_without + 0.2
+def test_a_tiny_table_is_not_called_clear_and_its_prices_are_no_classes():
+    report, _ = audited(clean(10).assign(y=np.arange(10) * 7919 % 1000 * 100), splits=2)
+    assert report.task == "regression" and "too small to judge" in report.summary
 
 
-def test_each_cost_is_what_its_recipe_scores_and_progress_never_goes_back():
-    frame = clean(120).assign(kind=list("pqr") * 40, y=lambda table: table.a + table.b > 0.7)
-    frame.loc[::9, "c"] = np.nan
-    dataset, shares = as_dataset(frame), []
-    report = audit(AuditRequest(dataset="table", target="y", splits=2), dataset, shares.append)
-    assert len(report.costs) == 9
-    for cost in report.costs:
-        result = run(cost.recipe, dataset)
-        assert (result.mean, result.honest_mean) == (cost.mean, cost.honest_mean) and result.findings
-    assert shares == sorted(shares) and shares[-1] == pytest.approx(1)
-
-
-def test_slow_models_get_fewer_splits_and_rows():
-    info = as_dataset(clean(5000)).info
-    quick, slow = (
-        plan.make_plan(AuditRequest(dataset=info.id, target="y", model=m), info) for m in ("ridge", "forest")
-    )
-    assert slow.splits < quick.splits and slow.sample < quick.sample < 5000
-
-
-def test_a_model_for_the_wrong_task_is_refused_by_name():
-    with pytest.raises(RecipeError, match="is for classification") as refusal:
-        audited(clean(regression=True), model="logistic")
-    assert refusal.value.field == "model"
+def test_the_engine_s_notes_are_shown():
+    frame = pd.DataFrame({"x": np.arange(1, 41) * 1e-20, "y": ["a", "c"] * 20})
+    kept = set.intersection(*(set(train_test_split(range(40), test_size=0.3, random_state=s)[0]) for s in (0, 1)))
+    frame.loc[min(kept), "y"] = "b"
+    notes = " ".join(audited(frame, scaler="minmax", splits=2)[0].notes)
+    assert "No test set has a row of b" in notes and "unscaled" in notes

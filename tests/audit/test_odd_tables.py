@@ -6,12 +6,8 @@ from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
 from leaklab.engine.errors import LabError
-from leaklab.settings import Settings
-from leaklab.web.charts import audit as charts
-from leaklab.web.templating import make_environment
 from tests.audit.tables import audited
 
-REPORT = make_environment(Settings()).get_template("datasets/report.html")
 KINDS = {
     "numbers": lambda rng, rows: rng.normal(size=rows),
     "huge": lambda rng, rows: rng.normal(size=rows) * 1e200,
@@ -43,5 +39,5 @@ def test_odd_tables(kinds, target, rows, roles):
     except LabError:
         reject()
     assert len(checks) == 6
-    assert type(report).model_validate_json(report.model_dump_json()) == report
-    assert "What was not checked" in REPORT.render(audit=report, title="odd", charts=charts, style="")
+    assert dict(type(report).model_validate_json(report.model_dump_json())) == dict(report)
+    assert "What was not checked" in report.to_html()

@@ -23,7 +23,7 @@ MANY_MISTAKES = body(
 PAGES = [
     *["/", "/labs/penguins?fit_on=test&arrival=batches", "/labs/cancer?fit_on=test&arrival=by_class", "/lessons"],
     *(f"/lessons/{slug}" for slug in LESSONS),
-    *["/builder?challenge=scaler-first", "/datasets", "/datasets/wine/audit", "/class"],
+    *["/builder?challenge=scaler-first", "/datasets", "/datasets/wine/audit?wait=1", "/class"],
 ]
 
 

@@ -9,7 +9,7 @@ import pandas as pd
 import pytest
 from playwright.sync_api import expect
 
-from tests.audit.tables import as_csv, clean, follow_up, recordings
+from tests.audit.tables import as_csv, clean, follow_up, orders, recordings
 from tests.browsing import serious_faults, settled, visit
 from tests.uploads.sending import upload
 
@@ -47,7 +47,7 @@ def test_from_upload_to_audit_to_builder_to_script_with_names_that_look_like_cod
     report = download(page, "Download the report", tmp_path / "audit.html")
     assert not re.search(f"{upload_id}|<img|<script|<link|url\\(", report.read_text("utf-8"))
 
-    page.get_by_role("link", name="Open in the builder").click()
+    page.get_by_role("link", name="Open the last step in the builder").click()
     expect(page.locator("#built-mean")).to_have_text(score)
     assert settled(page).locator("main img").count() == 0
     script = download(page, "Download script", tmp_path / "pipeline.py")
@@ -108,17 +108,79 @@ def test_a_dropped_file_that_is_refused_is_mended_without_a_second_upload(page):
     expect(page.locator("#preview tbody td")).to_have_text(["oak", "elm"])
 
 
-def test_the_audit_s_controls_act_at_once(page, http):
-    visit(page, f"/datasets/{upload(http, follow_up())}/audit?splits=4")
+def test_the_staircase_follows_the_answers_and_the_report_keeps_them(page, http, tmp_path):
+    visit(page, f"/datasets/{upload(http, follow_up())}/audit?splits=5")
     page.locator("#target").select_option("y")
-    page.get_by_role("link", name="Audit again without “time”").click()
+    steps, time = page.locator("#stairs li"), page.get_by_role("group", name="time")
+    expect(steps).to_contain_text(["As it stands", "Without time"])
+    time.get_by_label("Known before").click()
     expect(page.locator(".quiet#target_proxy")).to_be_visible()
-    expect(page.locator("[name=without][value=time]")).to_be_checked()
-    settled(page).locator("#time").select_option(label="None")
-    expect(page.locator("#not-checked")).to_contain_text("No time column was named")
+    time.get_by_label("Only afterwards").click()
+    expect(steps.nth(1)).to_contain_text("you said")
+    assert "known_after=time" in page.url and "known_before" not in page.url
+    report = download(page, "Download the report", tmp_path / "audit.html").read_text("utf-8")
+    assert all(words in report for words in ("Audited on", "Your answer: only afterwards", "Without time"))
+    assert page.locator(".costs").count() == 0
+    page.get_by_text("What each preprocessing mistake would cost").click()
+    expect(page.locator("#costs .costs")).to_contain_text("Forget to scale")
+    page.emulate_media(media="print")
+    expect(page.locator("#stairs")).to_be_visible()
+    expect(page.locator("#keeping")).to_be_hidden()
+    page.emulate_media(media="screen")
     page.get_by_text("Model, score and splits").click()
     page.locator("#metric").select_option("r2")
     expect(page.locator("#metric-error")).to_contain_text("does not suit classification")
+
+
+def test_an_opening_page_shows_first_findings_and_asks_for_the_rest(http):
+    address = f"/datasets/{upload(http, orders())}/audit?target=y&splits=2"
+    first = http.get(address, headers={"Accept": "text/html"}).text
+    assert all(words in first for words in ("data-pending", "“refund” may give", "30 rows repeat", "270 rows"))
+
+
+def test_two_files_from_the_table_page_to_the_builder_and_back(page, http):
+    frame = orders()
+    train = upload(http, frame[:200])
+    visit(page, f"/datasets/{train}?target=y")
+    page.locator("#test").set_input_files({"name": "t.csv", "mimeType": "text/csv", "buffer": as_csv(frame[200:])})
+    page.get_by_role("button", name="Audit both files").click()
+    expect(page.locator("#files")).to_contain_text("of the 70 test rows", timeout=30_000)
+    test, score = re.search("test=(\\w+)", page.url)[1], page.locator("#step-1 .value").inner_text()
+    page.get_by_role("link", name="As it stands").click()
+    expect(page.locator("#built-mean")).to_have_text(score)
+    page.get_by_role("link", name="Back to this table").click()
+    expect(page.locator("#test-file")).to_contain_text("t.csv")
+    expect(page.locator("#target")).to_have_value("y")
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Delete both now").click()
+    expect(page.locator("main")).to_contain_text("The table is deleted")
+    assert {http.get(f"/api/v1/datasets/{name}").status_code for name in (train, test, f"{train}~{test}")} == {404}
+
+
+def test_types_and_the_target_follow_their_columns_through_a_new_reading(page, http):
+    upload_id = upload(http, "größe,höhe,y\n1,2,3\n4,5,6".encode())
+    visit(page, f"/datasets/{upload_id}")
+    page.locator("#target").select_option("höhe")
+    page.get_by_label("Type of größe").select_option("text")
+    expect(page.locator("#preview tbody td").first).to_have_class("text")
+    settled(page).locator("#encoding").select_option("latin-1")
+    expect(page.get_by_label("Type of grÃ")).to_have_value("text")
+    expect(page.locator("#target")).to_have_value("hÃ¶he")
+    settled(page).locator("#header").select_option("False")
+    expect(page.locator("#notes")).to_contain_text("has no such column")
+    expect(page.locator("#target")).to_have_value("")
+
+
+def test_long_names_that_start_alike_are_told_apart(http):
+    start = "How much do you agree with the following statement about your own studies: "
+    page = http.get(f"/datasets/{upload(http, clean(5).add_prefix(start))}").text
+    assert len(set(re.findall(r'<b title="[^"]*">([^<]*)</b>', page))) == 6
+
+
+def test_what_is_no_table_is_told_where_to_go(http):
+    page = http.get(f"/datasets/{upload(http, clean(5)[['a']])}").text
+    assert "needs a target" in page and "Audit this table" not in page
+    assert 'href="/check"' in http.post("/datasets", files={"file": ("fit.py", b"import os\nx = 1\n")}).text
 
 
 def test_the_forms_work_without_scripts(http):
@@ -145,5 +207,6 @@ def test_pages_are_accessible(new_page, faulty, width):
     page = new_page(width)
     for path in ("", f"/{faulty}", f"/{faulty}/audit?target=y&splits=4"):
         visit(page, f"/datasets{path}")
-        page.evaluate("document.querySelectorAll('#panel details').forEach((part) => (part.open = true))")
+        expect(page.locator("[data-pending]")).to_have_count(0)
+        page.evaluate("document.querySelectorAll('#panel, #panel details').forEach((part) => (part.open = true))")
         assert serious_faults(page) == [], path

@@ -3,10 +3,11 @@
 import pytest
 from pydantic import ValidationError
 
-from leaklab.audit.report import AuditRequest
+from leaklab.auditing.report import AuditRequest
 from leaklab.classroom.contest_scoring import ContestEntry
 from leaklab.datasets.reading import MAX_COLUMNS, ReadOptions
-from leaklab.engine.recipe import MOST_FEATURES, Recipe
+from leaklab.engine.dataset import MOST_FEATURES
+from leaklab.engine.recipe import Recipe
 from tests.building import block, body
 
 WINE = body("wine", "split", "knn")

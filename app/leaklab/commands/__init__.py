@@ -5,5 +5,7 @@ A module imports what is slow inside `run`, so that `--help` answers at once.
 
 NOTHING_FOUND, FOUND, CANNOT_RUN = 0, 1, 2
 
-SUBCOMMANDS: dict[str, str] = {}
+SUBCOMMANDS: dict[str, str] = {
+    "audit": "Find where a table leaks.",
+}
 """Each module's name, and its line in `leaklab --help`."""

@@ -1,6 +1,7 @@
 """Finds a data set by its name, or an upload by its id."""
 
 from leaklab.datasets.builtin import BUILT_IN, load_built_in
+from leaklab.datasets.derived import derived, derived_info
 from leaklab.datasets.uploaded import UploadedTables
 from leaklab.engine.dataset import Dataset, DatasetInfo
 from leaklab.engine.errors import NotFoundError
@@ -18,9 +19,15 @@ class Catalog:
 
     def info(self, name: str) -> DatasetInfo:
         """Cheap enough for the event loop."""
-        return self.uploaded.about(name).info if UPLOAD_ID.fullmatch(name) else self.load(name).info
+        return derived_info(name, self._own_info)
 
     def load(self, name: str) -> Dataset:
+        return derived(name, self._load_own)
+
+    def _own_info(self, name: str) -> DatasetInfo:
+        return self.uploaded.about(name).info if UPLOAD_ID.fullmatch(name) else self._load_own(name).info
+
+    def _load_own(self, name: str) -> Dataset:
         if UPLOAD_ID.fullmatch(name):
             return self.uploaded.load(name)
         if name not in BUILT_IN:

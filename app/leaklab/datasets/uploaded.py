@@ -75,7 +75,7 @@ class UploadedTables:
             content = self.uploads.path(upload_id, ORIGINAL).read_bytes()
         except OSError:
             raise self.uploads.not_found() from None
-        reading = read_table(content, options)
+        reading = read_table(content, options, upload.name)
         digest = hashlib.sha256(content)
         digest.update(reading.used.model_dump_json().encode())
         info = DatasetInfo(

@@ -105,7 +105,9 @@ def _task(asked: Task | None, target: ColumnInfo, info: DatasetInfo) -> Task:
         raise RecipeError(
             f"{name} {reason}, so it cannot be predicted. Pick another target.", field="target", value=name
         )
-    coded = target.distinct == 2 or (target.whole and target.distinct <= MOST_CODED_CLASSES)
+    # Classes repeat. Ten prices in ten rows are a quantity.
+    repeats = 3 * target.distinct <= 2 * (info.rows - target.missing)
+    coded = target.distinct == 2 or (target.whole and target.distinct <= MOST_CODED_CLASSES and repeats)
     guess: Task = "classification" if target.type == "text" or coded else "regression"
     task = asked or (info.task if target.name == info.target else None) or guess
     if task == "regression" and target.type == "text":

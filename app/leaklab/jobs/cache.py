@@ -29,7 +29,7 @@ CREATE INDEX IF NOT EXISTS results_by_owner ON results (owner);
 class CachedResult(NamedTuple):
     body: bytes
     owner: str
-    """The upload this was computed from, or empty."""
+    """The upload this was computed from, or empty. The name of two joined uploads holds both their ids."""
 
 
 class DiskCache:
@@ -66,7 +66,7 @@ class DiskCache:
 
     def forget(self, owner: str) -> None:
         def delete(database: sqlite3.Connection) -> None:
-            database.execute("DELETE FROM results WHERE owner = ?", [owner])
+            database.execute("DELETE FROM results WHERE instr(owner, ?)", [owner])
             database.execute("PRAGMA wal_checkpoint(TRUNCATE)")
 
         self._retry_at = 0.0
@@ -139,7 +139,7 @@ class ResultCache:
 
     async def forget(self, owner: str) -> None:
         await asyncio.wrap_future(self._thread.submit(self._disk.forget, owner))
-        for key in [key for key, entry in list(self._memory.items()) if entry.owner == owner]:
+        for key in [key for key, entry in list(self._memory.items()) if owner in entry.owner]:
             del self._memory[key]
 
     def close(self) -> None:

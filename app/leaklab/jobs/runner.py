@@ -146,7 +146,7 @@ class Runner:
 
     async def forget(self, upload_id: str) -> None:
         """Delete everything computed from an upload. What is still being computed will not be kept."""
-        for key in [key for key, flight in self._flights.items() if flight.owner == upload_id]:
+        for key in [key for key, flight in self._flights.items() if upload_id in flight.owner]:
             del self._flights[key]
         await self.cache.forget(upload_id)
 

@@ -49,7 +49,8 @@ def code_lines(code: str, language: str = "python") -> list[tuple[Markup, bool]]
     return lines
 
 
-def make_environment(settings: Settings) -> Environment:
+def plain_environment() -> Environment:
+    """For a file that stands alone: it knows no address and no setting."""
     environment = Environment(
         loader=FileSystemLoader(asset_folder("templates")),
         autoescape=True,
@@ -58,18 +59,22 @@ def make_environment(settings: Settings) -> Environment:
         lstrip_blocks=True,
         auto_reload=False,
     )
-    environment.globals.update(
-        url=lambda path, **query: make_url(settings.root_path, path, **query),
-        static=lambda name: f"{settings.root_path}/static/{name}?v={_version(name)}",
-        settings=settings,
-        metrics=METRICS,
-        count=words.count,
-    )
+    environment.globals.update(metrics=METRICS, count=words.count)
     environment.filters.update(
         figure=words.figure,
         listing=words.listing,
         shorten=words.shorten,
         percent=METRICS["accuracy"].show,
         code_lines=code_lines,
+    )
+    return environment
+
+
+def make_environment(settings: Settings) -> Environment:
+    environment = plain_environment()
+    environment.globals.update(
+        url=lambda path, **query: make_url(settings.root_path, path, **query),
+        static=lambda name: f"{settings.root_path}/static/{name}?v={_version(name)}",
+        settings=settings,
     )
     return environment

@@ -11,6 +11,7 @@ from pydantic import BaseModel
 
 from leaklab.datasets.builtin import BUILT_IN
 from leaklab.datasets.catalog import Catalog
+from leaklab.datasets.derived import MARK, parts
 from leaklab.datasets.reading import ReadOptions
 from leaklab.datasets.reading.limits import check_bytes
 from leaklab.datasets.uploaded import About, first_rows
@@ -52,7 +53,9 @@ class ReadUpload(Job[Written]):
         return Written(size=context.catalog.uploaded.read(self.upload, self.options, self.revision))
 
 
-class DescribeBuiltIn(Job[About]):
+class DescribeTable(Job[About]):
+    """For a table with no stored description: a built-in or a derived one."""
+
     dataset: str
 
     def datasets(self) -> set[str]:
@@ -83,17 +86,20 @@ class UploadManager:
             )
 
     def find(self, name: str) -> Upload | None:
-        """None for a built-in set."""
-        return None if name in BUILT_IN else self.services.catalog.uploaded.uploads.find(name)
+        """None for a built-in set. Of two joined uploads, the one that expires first."""
+        uploads = [self.services.catalog.uploaded.uploads.find(part) for part in parts(name) if part not in BUILT_IN]
+        return min(uploads, key=lambda upload: upload.expires, default=None)
 
     def find_upload(self, name: str) -> Upload:
+        if MARK in name:
+            raise ForbiddenError("This table is made from others. Change or delete those, each by its own id.")
         if (upload := self.find(name)) is None:
             raise ForbiddenError(f"“{name}” is built in, so it cannot be changed or deleted. Give an upload's id.")
         return upload
 
     async def about(self, name: str, compute: JobClient) -> About:
-        if name in BUILT_IN:
-            return await compute(DescribeBuiltIn(dataset=name))
+        if name in BUILT_IN or MARK in name:
+            return await compute(DescribeTable(dataset=name))
         return self.services.catalog.uploaded.about(name)
 
     async def add(self, file: BinaryIO, file_name: str, options: ReadOptions, compute: JobClient) -> str:
@@ -159,7 +165,8 @@ def _unlisted_words(folders: int) -> str:
 
 def _title(file_name: str) -> str:
     own = re.split(r"[/\\]", file_name)[-1]
-    return shorten("".join(filter(str.isprintable, own)).strip(), 80) or "Your table"
+    own = "".join(filter(str.isprintable, own)).strip()
+    return (own if len(own) <= 80 else shorten(own, 70) + own[-10:]) or "Your table"
 
 
 def _json(options: ReadOptions) -> str:

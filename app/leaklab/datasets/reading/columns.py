@@ -26,6 +26,8 @@ class Conventions:
     marks: Marks
     date_order: DateOrder
     gap_marks: bool
+    from_1904: bool = False
+    """Some workbooks count their days from 1904, not from 1900."""
 
 
 def type_column(
@@ -47,7 +49,7 @@ def type_column(
             values = cells.without_gap_marks()
         column = as_numbers(values, bool(wanted), conventions.marks, notes) if try_numbers else None
         if column is None and try_dates:
-            column = as_dates(values, bool(wanted), conventions.date_order, notes)
+            column = as_dates(values, bool(wanted), conventions.date_order, conventions.from_1904, notes)
         if column is not None:
             if values is not cells:
                 marks = listing(sorted(set(cells.distinct) - set(values.distinct)), 3)

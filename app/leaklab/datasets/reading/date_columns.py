@@ -19,28 +19,28 @@ def as_plain_dates(name: str, raw: NDArray[Any]) -> Column | None:
         return None
     cells = raw.tolist()
     moments = dates.read_uniform_iso(cells) if set(map(type, cells)) == {str} else None
-    return None if moments is None else _date_column(name, moments)
+    return None if moments is None else date_column(name, moments)
 
 
-def as_dates(cells: Cells, forced: bool, order: DateOrder, notes: Notes) -> Column | None:
+def as_dates(cells: Cells, forced: bool, order: DateOrder, from_1904: bool, notes: Notes) -> Column | None:
     name = quote(cells.name)
-    moments, remark = _read_moments(cells, forced, order)
+    moments, remark = _read_moments(cells, forced, order, from_1904)
     if not accept(cells, ~np.isnat(moments), "date", forced, notes):
         return None
     if remark:
         notes.add_for_column("date order", remark)
     if any(map(dates.has_zone, cells.probe())):
         notes.add_for_column("zones", f"The times in {name} have a time zone. They were changed to UTC.")
-    return _date_column(cells.name, cells.spread(moments, np.datetime64("NaT", "us")))
+    return date_column(cells.name, cells.spread(moments, np.datetime64("NaT", "us")))
 
 
-def _date_column(name: str, values: dates.Moments) -> Column:
+def date_column(name: str, values: dates.Moments) -> Column:
     known = values[~np.isnat(values)]
     distinct = count_distinct(known.view(np.int64))
     return Column(ColumnInfo(name=name, type="date", missing=len(values) - len(known), distinct=distinct), values)
 
 
-def _read_moments(cells: Cells, forced: bool, order: DateOrder) -> tuple[dates.Moments, str]:
+def _read_moments(cells: Cells, forced: bool, order: DateOrder, from_1904: bool) -> tuple[dates.Moments, str]:
     """The dates, and a remark where reading them took a choice."""
     if (moments := dates.read_uniform_iso(cells.distinct)) is not None:
         return moments, ""
@@ -48,7 +48,7 @@ def _read_moments(cells: Cells, forced: bool, order: DateOrder) -> tuple[dates.M
     if dates.depends_on_order(cells.distinct):
         return _settle_order(cells, moments, order)
     if forced and len(moments) and np.isnat(moments).all():
-        moments = dates.dates_from_numbers(cells.distinct)
+        moments = dates.dates_from_numbers(cells.distinct, from_1904)
         example = _example(cells, moments, ~np.isnat(moments))
         return moments, f"The numbers in {quote(cells.name)} were read as dates: {example}."
     return moments, ""

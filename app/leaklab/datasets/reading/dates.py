@@ -37,6 +37,7 @@ _ZONED = re.compile(rf":\d\d(?:[.,]\d+)?(?: ?[AP]M)? ?(?:{_ZONE})$", re.IGNORECA
 # The pivot of POSIX strptime: 69 is 1969 and 68 is 2068.
 _FIRST_SHORT_YEAR = 69
 _SPREADSHEET_DAY_ZERO = np.datetime64("1899-12-30", "us")
+_DAY_ZERO_1904 = np.datetime64("1904-01-01", "us")
 _LAST_SPREADSHEET_DAY = 2_958_465
 
 
@@ -113,13 +114,15 @@ def _from_iso(cells: Sequence[str | None]) -> Moments:
     return _within_calendar(moments.tz_localize(None).to_numpy().astype("datetime64[us]"))
 
 
-def dates_from_numbers(cells: Sequence[str]) -> Moments:
+def dates_from_numbers(cells: Sequence[str], from_1904: bool) -> Moments:
     """20240131 as it stands, 2024 as a year, and other numbers as a spreadsheet's count of days."""
     if all(len(cell) in (4, 8) and cell.isdigit() for cell in cells):
         return read_dates([f"{cell[:4]}-{cell[4:6] or 1}-{cell[6:] or 1}" for cell in cells], "day_first")
     days = pd.to_numeric(np.array(cells, dtype=object), errors="coerce").astype(float)
     seconds = np.where((days >= 1) & (days <= _LAST_SPREADSHEET_DAY), days, np.nan) * 86_400
-    return _within_calendar(_SPREADSHEET_DAY_ZERO + seconds.round().astype("timedelta64[s]"))
+    return _within_calendar(
+        (_DAY_ZERO_1904 if from_1904 else _SPREADSHEET_DAY_ZERO) + seconds.round().astype("timedelta64[s]")
+    )
 
 
 def _within_calendar(moments: Moments) -> Moments:

@@ -9,6 +9,8 @@ from leaklab.engine.errors import LabError
 from leaklab.engine.words import count
 
 SAVE_AGAIN = "Save the table as CSV or xlsx and try again."
+NEEDS_TWO_COLUMNS = "A table needs a target to predict, and at least one feature to predict it from."
+CODE_SUFFIXES = (".py", ".ipynb")
 
 _SIGNATURES = {
     b"\xd0\xcf\x11\xe0": "an old Excel file (xls), or a workbook with a password",
@@ -32,7 +34,18 @@ _CODECS = {"shift-jis": "cp932", "euc-kr": "cp949"}
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19\x1c-\x1f]")
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _MARKUP = re.compile(r"\s*<(!doctype\s|\?xml\s|(html|table)[^>]*>\s*<)", re.IGNORECASE)
+_SVG = re.compile(r"\s*(<[?!][^>]*>\s*)*<svg[\s>]", re.IGNORECASE)
+_NOTEBOOK = re.compile(r'\s*\{\s*"(cells|nbformat)"\s*:')
 _SAMPLE = 4096
+
+
+def is_code() -> LabError:
+    return LabError(
+        "This file is code, not a table. The code check looks for leaks in it: open /check, or run leaklab check. "
+        f"{NEEDS_TWO_COLUMNS}",
+        field="file",
+        value="code",
+    )
 
 
 def is_zip(content: bytes) -> bool:
@@ -96,7 +109,11 @@ def _decode_by_trial(content: bytes, notes: Notes) -> tuple[str, Encoding]:
 def _refuse_other_text(sample: str) -> None:
     if len(_CONTROL.findall(sample)) > max(2, len(sample) / 50):
         raise LabError(f"This file does not hold text. {SAVE_AGAIN}", field="file")
+    if _NOTEBOOK.match(sample):
+        raise is_code()
     if _JSON.match(sample):
         raise LabError(f"This file is JSON, not a table. {SAVE_AGAIN}", field="file")
+    if _SVG.match(sample):
+        raise LabError(f"This file is a picture (SVG). {NEEDS_TWO_COLUMNS}", field="file")
     if _MARKUP.match(sample):
         raise LabError(f"This file is a web page or XML, not a table. {SAVE_AGAIN}", field="file")

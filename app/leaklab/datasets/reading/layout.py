@@ -29,6 +29,8 @@ _HEAD_ROWS = 120
 _HEAD_CELLS = 50_000
 _JUDGED_COLUMNS = 40
 _SAMPLE_CELLS = 1_000
+_ORANGE_TYPES = frozenset({"continuous", "discrete", "string", "time", "c", "d", "s", "t"})
+_ORANGE_ROLES = re.compile(r"(?:(?:class|meta|ignore|weight|[cmiw]|[^ =]+=[^ ]+)(?: |$))+")
 _UNIT_CELL = re.compile(rf"{UNIT}|[shKVAWN]|deg ?[CF]|\[.+\]|\(.+\)|\w{{1,4}}/\w{{1,4}}")
 
 
@@ -63,6 +65,12 @@ def find_layout(text: str, separator: str, options: ReadOptions, notes: Notes) -
     if header and rows and options.tidy_rows is not False and _is_units_or_ruler(rows):
         shown = quote(", ".join(filled(rows.pop(0).cells)))
         notes.add(f"The row under the names, {shown}, is not data and was left out. To keep it, set tidy rows to no.")
+    elif header and options.tidy_rows is not False and (extra := _orange_rows(rows)):
+        del rows[:extra]
+        notes.add(
+            f"Left out {count(extra, 'row')} under the names, where Orange describes the columns. "
+            "To keep such rows, set tidy rows to no."
+        )
     if not rows:
         raise LabError("The file has column names but no rows. Add rows, or set header to no.", field="header")
 
@@ -204,6 +212,20 @@ def _is_units_or_ruler(rows: Sequence[Record]) -> bool:
         return False
     judged = [_cell(cells, column) for column in _value_columns(rows)]
     return any(_is_word(cell) and _UNIT_CELL.fullmatch(cell) for cell in judged)
+
+
+def _orange_rows(rows: Sequence[Record]) -> int:
+    """Orange writes each column's type or its list of values under its name, and its role under that."""
+    types = filled(rows[0].cells) if len(rows) > 2 else []
+    named = [cell for cell in types if cell in _ORANGE_TYPES]
+    if not named or not all(cell in _ORANGE_TYPES or " " in cell for cell in types):
+        return 0
+    # A row of no roles is blank, and so already gone.
+    has_roles = all(_ORANGE_ROLES.fullmatch(cell) for cell in filled(rows[1].cells))
+    below = rows[1 + has_roles :]
+    if any(cell in _ORANGE_TYPES for row in below for cell in row.cells):
+        return 0
+    return 1 + has_roles if has_roles or rows[1].line > rows[0].line + 1 else 0
 
 
 def _align_header(header: list[str], rows: Sequence[Record], width: int) -> list[str]:

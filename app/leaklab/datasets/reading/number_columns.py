@@ -16,6 +16,7 @@ from leaklab.engine.dataset import ColumnInfo
 from leaklab.engine.words import count
 
 _CODE = re.compile(r"0[0-9]+")
+_LETTERED_CODE = re.compile(r"[A-Za-z]{1,3}-?[0-9][0-9A-Za-z.]*")
 _INFINITY = re.compile(r"[-+−]?(inf|infinity|∞)", re.IGNORECASE)
 _LONG_WHOLE = re.compile(r"-?[0-9]{16,}")
 
@@ -55,6 +56,10 @@ def as_numbers(cells: Cells, forced: bool, marks: Marks, notes: Notes) -> Column
     infinite = np.isinf(numbers)
     for at in np.flatnonzero(np.isnan(numbers)):
         infinite[at] = bool(_INFINITY.fullmatch(cells.distinct[at]))
+    misfits = (cells.distinct[at] for at in np.flatnonzero(np.isnan(numbers)))
+    if not forced and (code := next(filter(_LETTERED_CODE.fullmatch, misfits), None)):
+        note_text(cells, f"{quote(code)} looks like a code", "number", notes)
+        return None
     if not accept(cells, ~np.isnan(numbers) | infinite, "number", forced, notes):
         return None
     if infinite.any():

@@ -1,6 +1,7 @@
 """Every guess that the reader makes, as something a person can set."""
 
 import json
+import re
 from typing import Literal
 
 from pydantic import Field, field_validator
@@ -52,6 +53,12 @@ class ReadOptions(Frozen):
         None, title="Date order", description="Whether 01/02/2024 starts with the day or the month."
     )
     gap_marks: bool | None = Field(None, title="Gap marks", description="Whether marks such as NA or ? count as gaps.")
+    gap_numbers: str | None = Field(
+        None,
+        title="Gap numbers",
+        description="Numbers that stand for a gap, such as -999. Put a space between two.",
+        max_length=200,
+    )
     tidy_rows: bool | None = Field(
         None, title="Tidy rows", description="Whether to leave out rows of units, totals, comments and repeated names."
     )
@@ -62,6 +69,17 @@ class ReadOptions(Frozen):
         description='The type of some columns, by name, such as {"zip": "text"}.',
         max_length=MAX_COLUMNS,
     )
+
+    @field_validator("gap_numbers", mode="before")
+    @classmethod
+    def _only_numbers(cls, value: object) -> object:
+        given = " ".join(map(str, value)) if isinstance(value, list) else value
+        if given is None or not isinstance(given, str | int | float):
+            return given
+        numbers = re.sub(r", |;", " ", str(given).replace("−", "-")).split()
+        if not all(re.fullmatch(r"-?[0-9]+(\.[0-9]+)?", number) for number in numbers):
+            raise ValueError("write numbers such as -999, with a space between two")
+        return " ".join(numbers) or None
 
     @field_validator("column_types", mode="before")
     @classmethod

@@ -10,7 +10,7 @@ from leaklab.datasets.reading.body import extract_body
 from leaklab.datasets.reading.cells import Column
 from leaklab.datasets.reading.columns import Conventions, type_column
 from leaklab.datasets.reading.dates import guess_order
-from leaklab.datasets.reading.decoding import decode, is_zip
+from leaklab.datasets.reading.decoding import CODE_SUFFIXES, NEEDS_TWO_COLUMNS, decode, is_code, is_zip
 from leaklab.datasets.reading.features import default_features
 from leaklab.datasets.reading.gaps import GAP_MARKS
 from leaklab.datasets.reading.layout import FileLayout, find_layout
@@ -21,8 +21,9 @@ from leaklab.datasets.reading.numerals import Marks, choose_marks
 from leaklab.datasets.reading.options import CHARACTERS, ReadOptions
 from leaklab.datasets.reading.parsing import parse_columns
 from leaklab.datasets.reading.separators import guess_separator
+from leaklab.datasets.reading.stand_ins import with_gaps
 from leaklab.datasets.reading.survey import count_lines
-from leaklab.datasets.reading.workbook import SHEET_SEPARATOR, read_sheet
+from leaklab.datasets.reading.workbook import SHEET_SEPARATOR, no_results, read_sheet
 from leaklab.engine.dataset import ColumnInfo
 from leaklab.engine.errors import LabError
 from leaklab.engine.words import count
@@ -49,17 +50,22 @@ class _Source:
     marks: Marks
     chosen: ReadOptions
     sheets: tuple[str, ...] = ()
+    from_1904: bool = False
 
 
-def read_table(content: bytes, options: ReadOptions) -> Reading:
+def read_table(content: bytes, options: ReadOptions, file_name: str = "") -> Reading:
     """Raises LabError, or its subclass TooLargeError, for a file that cannot be read."""
     check_bytes(len(content))
+    if file_name.lower().endswith(CODE_SUFFIXES):
+        raise is_code()
     notes = Notes()
     source = (_open_workbook if is_zip(content) else _open_text)(content, options, notes)
     layout = source.layout
     date_order = options.date_order or guess_order(layout.sample_columns)
-    conventions = Conventions(source.marks, date_order, gap_marks=options.gap_marks is not False)
+    conventions = Conventions(source.marks, date_order, options.gap_marks is not False, source.from_1904)
     columns, unnamed = _read_columns(source, options, conventions, notes)
+    if len(columns) == 1:
+        notes.add(NEEDS_TWO_COLUMNS)
     _note_gaps(columns, layout, conventions, notes)
     features = default_features(columns, unnamed, notes)
     used = source.chosen.model_copy(
@@ -70,12 +76,13 @@ def read_table(content: bytes, options: ReadOptions) -> Reading:
             "thousands": source.marks.thousands,
             "date_order": date_order,
             "gap_marks": conventions.gap_marks,
+            "gap_numbers": options.gap_numbers,
             "tidy_rows": options.tidy_rows is not False,
             "column_types": {column.info.name: column.info.type for column in columns},
         }
     )
     infos = tuple(column.info for column in columns)
-    return Reading(_frame(columns), infos, features, notes.sentences(), used, source.sheets)
+    return Reading(frame_of(columns), infos, features, notes.sentences(), used, source.sheets)
 
 
 def _open_text(content: bytes, options: ReadOptions, notes: Notes) -> _Source:
@@ -95,8 +102,15 @@ def _open_workbook(content: bytes, options: ReadOptions, notes: Notes) -> _Sourc
     sheet = read_sheet(content, options.sheet, notes)
     marks = choose_marks(sheet.text_columns(), options, None, notes)
     text = sheet.to_csv(marks.decimal)
-    layout = find_layout(text, SHEET_SEPARATOR, options, notes)
-    return _Source(text, SHEET_SEPARATOR, layout, marks, ReadOptions(sheet=sheet.name), sheet.all_names)
+    try:
+        layout = find_layout(text, SHEET_SEPARATOR, options, notes)
+    except LabError as error:
+        if sheet.formulas_without_result and error.field in ("file", "header"):
+            raise LabError(no_results(sheet.formulas_without_result), field="file") from error
+        raise
+    return _Source(
+        text, SHEET_SEPARATOR, layout, marks, ReadOptions(sheet=sheet.name), sheet.all_names, sheet.from_1904
+    )
 
 
 def _read_columns(
@@ -120,7 +134,7 @@ def _read_columns(
 
     columns, unnamed, dropped = [], set(), 0
     for name, original, raw in zip(names, written, raw_columns, strict=True):
-        column = type_column(name, raw, wanted.get(name), conventions, notes)
+        column = with_gaps(type_column(name, raw, wanted.get(name), conventions, notes), options.gap_numbers, notes)
         if not original and column.info.distinct == 0 and name not in wanted:
             dropped += 1
             continue
@@ -136,11 +150,11 @@ def _read_columns(
 
 
 def _note_gaps(columns: list[Column], layout: FileLayout, conventions: Conventions, notes: Notes) -> None:
-    with_gaps = [column.info for column in columns if column.info.missing]
-    if not with_gaps:
+    gappy = [column.info for column in columns if column.info.missing]
+    if not gappy:
         return
-    total = count(sum(info.missing for info in with_gaps), "gap")
-    note = f"The table has {total}, in {listing([info.name for info in with_gaps])}."
+    total = count(sum(info.missing for info in gappy), "gap")
+    note = f"The table has {total}, in {listing([info.name for info in gappy])}."
     if conventions.gap_marks:
         seen = sorted(GAP_MARKS.intersection(cell for row in layout.first_rows for cell in row.cells))
         note += (
@@ -150,7 +164,7 @@ def _note_gaps(columns: list[Column], layout: FileLayout, conventions: Conventio
     notes.add(note)
 
 
-def _frame(columns: list[Column]) -> pd.DataFrame:
+def frame_of(columns: list[Column]) -> pd.DataFrame:
     """Built from one block for each type, which is far quicker than column by column in a wide table."""
     groups: dict[object, list[Column]] = defaultdict(list)
     for column in columns:

@@ -21,6 +21,9 @@ MAX_SHEET_CELLS = 5_000_000
 _MAX_PARTS = 5_000
 _ROOM_FOR_TITLES = 100
 _REFERENCE = re.compile(r"([A-Za-z]{1,3})([0-9]{1,8})")
+_FROM_1904 = re.compile(rb"""date1904\s*=\s*["'](?:1|true)["']""")
+# A formula whose result is empty text is marked as text.
+_NO_RESULT = re.compile(rb'<c(?![^<>]*t="str")[^<>]*><f[^<>]*(?:/>|>[^<>]*</f>)(?:<v ?/>|<v></v>)?</c>')
 _DAMAGE = (
     zipfile.BadZipFile,
     zlib.error,
@@ -43,6 +46,8 @@ class Unpacked:
     """A new archive of only the parts that passed, so calamine sees nothing that was not measured."""
     refusal: TooLargeError | None
     """Why a sheet was left out of it."""
+    from_1904: bool
+    formulas_without_result: int
 
 
 def unpack(content: bytes) -> Unpacked:
@@ -67,7 +72,8 @@ def unpack(content: bytes) -> Unpacked:
                     refusal = error
     except _DAMAGE as error:
         raise damaged() from error
-    return Unpacked(packed.getvalue(), refusal)
+    formulas = sum(len(_NO_RESULT.findall(part)) for part in parts.values() if b"sheetData" in part)
+    return Unpacked(packed.getvalue(), refusal, bool(_FROM_1904.search(parts["xl/workbook.xml"])), formulas)
 
 
 def _raise_damaged(*_: object) -> NoReturn:

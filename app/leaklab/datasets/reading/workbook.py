@@ -4,6 +4,7 @@ import io
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
+from datetime import time, timedelta
 
 from python_calamine import CalamineSheet, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum, WorksheetNotFound
 
@@ -13,6 +14,7 @@ from leaklab.datasets.reading.options import CHARACTERS, DecimalMark
 from leaklab.datasets.reading.records import writer_for
 from leaklab.datasets.reading.unpacking import Unpacked, damaged, unpack
 from leaklab.engine.errors import LabError, TooLargeError
+from leaklab.engine.words import count
 
 SHEET_SEPARATOR = ","
 _COMPARED_SHEETS = 20
@@ -26,6 +28,8 @@ class Sheet:
     all_names: tuple[str, ...]
     rows: Sequence[Sequence[object]]
     empty_rows_above: int
+    from_1904: bool
+    formulas_without_result: int
 
     def text_columns(self) -> list[list[str]]:
         """A sample of the cells typed as text. True number cells say nothing about the decimal mark."""
@@ -42,6 +46,10 @@ class Sheet:
 
 
 def _spell(cell: object, decimal: str) -> str:
+    if isinstance(cell, time):
+        cell = timedelta(hours=cell.hour, minutes=cell.minute, seconds=cell.second, microseconds=cell.microsecond)
+    if isinstance(cell, timedelta):
+        cell = cell.total_seconds()
     if isinstance(cell, float):
         return repr(cell).removesuffix(".0").replace(".", decimal)
     return str(cell)
@@ -75,10 +83,24 @@ def read_sheet(content: bytes, wanted: str | None, notes: Notes) -> Sheet:
             raise LabError(
                 f"There is no sheet {quote(wanted)}. Choose from {listing(names)}.", field="sheet", value=wanted
             )
+        if sheet.start is None and unpacked.formulas_without_result:
+            raise LabError(no_results(unpacked.formulas_without_result), field="file")
         if sheet.start is None:
             raise LabError(f"The sheet {quote(sheet.name)} is empty. Choose another sheet or file.", field="sheet")
         check_lines(sheet.start[0])
-        return Sheet(sheet.name, names, sheet.to_python(), sheet.start[0])
+        rows = sheet.to_python()
+    if any(isinstance(cell, time | timedelta) for row in rows[:_SAMPLE_ROWS] for cell in row):
+        notes.add("Durations were read as seconds, and times of day as seconds since midnight.")
+    if unpacked.formulas_without_result:
+        notes.add(no_results(unpacked.formulas_without_result))
+    return Sheet(sheet.name, names, rows, sheet.start[0], unpacked.from_1904, unpacked.formulas_without_result)
+
+
+def no_results(formulas: int) -> str:
+    return (
+        f"The workbook has {count(formulas, 'formula')} with no stored result, and the lab does not work formulas out. "
+        "Open it in a spreadsheet program and save it once, then bring it again."
+    )
 
 
 def _load(book: CalamineWorkbook, name: str, unpacked: Unpacked) -> CalamineSheet:

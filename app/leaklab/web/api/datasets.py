@@ -6,12 +6,12 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Body, Form, Path, Response, UploadFile
 from pydantic import BaseModel, Field, model_validator
 
-from leaklab.audit.report import Audit, AuditRequest
-from leaklab.audit.run import RunAudit
+from leaklab.auditing.report import Audit, AuditRequest
 from leaklab.datasets.reading import ReadOptions
 from leaklab.datasets.uploaded import Cell
 from leaklab.engine.dataset import ColumnInfo
 from leaklab.engine.errors import LabError
+from leaklab.web.audit_jobs import RunAudit
 from leaklab.web.computing import Compute, JobClient
 from leaklab.web.services import AppServices
 from leaklab.web.upload_manager import KeptUnread, UploadManager
@@ -109,5 +109,5 @@ async def delete(id: DatasetId, services: AppServices) -> None:
 
 @router.post("/audits", response_model=Audit, summary="Find where a table leaks")
 async def audit(request: AuditRequest, compute: Compute) -> Response:
-    """Runs six checks, then prices each preprocessing mistake. A subject or time that is not named is guessed."""
+    """Takes one leak away at each step, then prices each preprocessing mistake. What is not named is guessed."""
     return await compute.json(RunAudit(request=request))

@@ -5,8 +5,8 @@ from datetime import date, timedelta
 
 import numpy as np
 
-from leaklab.audit.costs import SCALING_CODES
-from leaklab.audit.report import Audit, Check, Cost, Picture
+from leaklab.auditing.costs import SCALING_CODES
+from leaklab.auditing.report import Audit, Cost, Picture
 from leaklab.engine.metrics import METRICS
 from leaklab.engine.words import figure, shorten
 from leaklab.web.charts.axis import Axis, axis_around
@@ -18,10 +18,18 @@ CROWDED_POINTS = 100
 EPOCH = date(1970, 1, 1)
 
 
-def check_dots(check: Check) -> Dots:
-    strips = [Strip(row.label, row.scores, row.tone, row.detail) for row in check.scores]
-    metric = METRICS[check.metric or "accuracy"]
-    return Dots(f"{check.code}-dots", metric, strips, check.baseline, "always one answer", whole_axis=False)
+def staircase(audit: Audit) -> Dots:
+    """Blue is only for a last step that leaves no known leak in."""
+    strips = [Strip(step.label, step.scores, "leak", step.detail) for step in audit.steps]
+    if not still_leaks(audit):
+        strips[-1].tone = "honest"
+    return Dots("stairs", METRICS[audit.metric], strips, audit.baseline, "a guess", whole_axis=False)
+
+
+def still_leaks(audit: Audit) -> bool:
+    """Whether a leak was found that no step could take away."""
+    mendable = ("duplicate_rows", "subject_overlap", "time_shuffled", "target_proxy")
+    return any(check.code in mendable and not check.scores for check in audit.found)
 
 
 def scaling_costs(audit: Audit) -> list[Cost]:
@@ -35,7 +43,7 @@ def five_way_dots(audit: Audit) -> Dots:
         Strip("All rows" if cost.code == SCALING_CODES[0] else "The test rows", cost.scores, cost.tone, cost.detail)
         for cost in costs
     ]
-    return Dots("ways", METRICS[audit.metric], strips, costs[0].baseline, "always one answer")
+    return Dots("ways", METRICS[audit.metric], strips, costs[0].baseline, "a guess")
 
 
 def evidence_plot(picture: Picture) -> Plot:
@@ -50,7 +58,12 @@ def evidence_plot(picture: Picture) -> Plot:
         plot.point(point.x, point.y + shift, style + soft, "diamond" if point.test else "circle")
     plot.legend = [("plain", "circle", "training row"), ("leak", "diamond", "test row")]
     plot.columns = [picture.y_label or "Line", "Training rows", "Test rows", f"Span of {picture.x_label}"]
-    show = _day if picture.x_dates else figure
+
+    def show(place: float) -> str:
+        if picture.x_names:
+            return picture.x_names[round(place)]
+        return _day(place) if picture.x_dates else figure(place)
+
     for line, name in enumerate(picture.y_names or ["All rows"]):
         if points := [point for point in picture.points if not picture.y_names or point.y == line]:
             tests, places = sum(point.test for point in points), [point.x for point in points]
@@ -60,6 +73,8 @@ def evidence_plot(picture: Picture) -> Plot:
 
 def _x_axis(picture: Picture, counts: bool) -> Axis:
     places = [point.x for point in picture.points] or [0]
+    if picture.x_names:
+        return Axis(-0.5, len(picture.x_names) - 0.5, picture.x_label, list(enumerate(picture.x_names)))
     if counts:
         last = int(max(places))
         ticks = [(float(number), str(number)) for number in range(1, last + 1, math.ceil(last / 6) or 1)]

@@ -1,33 +1,36 @@
 """The audit of a table, as a page and as one file to keep."""
 
-import re
 from dataclasses import dataclass
-from functools import cache
+from functools import cached_property
 from typing import Any
 
 from fastapi import APIRouter, Request, Response
-from markupsafe import Markup
+from fastapi.responses import RedirectResponse
 from pydantic import Field
+from starlette.datastructures import URL
 
-from leaklab.assets import asset_folder
-from leaklab.audit.report import MOST_SEED, MOST_SPLITS, Audit, AuditRequest, Check
-from leaklab.audit.run import RunAudit
+from leaklab.auditing.report import MOST_SEED, MOST_SPLITS, Audit, AuditModel, AuditRequest, FirstLook, Question
+from leaklab.datasets.derived import MARK, added_column, parts
 from leaklab.engine.blocks import BLOCKS
-from leaklab.engine.blocks.models import ModelName
 from leaklab.engine.blocks.scalers import SCALERS, ScalerName
 from leaklab.engine.dataset import DatasetInfo, Frozen, Task
 from leaklab.engine.errors import RecipeError
 from leaklab.engine.metrics import METRICS, MetricName
 from leaklab.engine.recipe import Recipe
 from leaklab.engine.words import listing, shorten
+from leaklab.store.uploads import Upload
 from leaklab.web.api.exports import download
+from leaklab.web.audit_jobs import LookFirst, PriceMistakes, RunAudit
 from leaklab.web.charts import audit as charts
-from leaklab.web.computing import Compute, JobClient
+from leaklab.web.column_labels import column_labels
+from leaklab.web.computing import Compute, JobClient, is_navigation
 from leaklab.web.forms import Form, read_form
 from leaklab.web.links import draft_of, link_text, recipe_view
 from leaklab.web.rendering import render
-from leaklab.web.services import AppServices, services_of
+from leaklab.web.report import moment, report_html
+from leaklab.web.services import services_of
 from leaklab.web.templating import make_url
+from leaklab.web.upload_manager import UploadManager
 
 router = APIRouter()
 
@@ -35,7 +38,6 @@ NONE = " none"
 """Chosen for a role that no column has. No column's name starts with a space."""
 MOST_LISTED = 200
 LONGEST_LINK = 16_000
-REPORT_SHEETS = ("base", "charts", "datasets")
 
 
 class AuditQuery(Frozen):
@@ -49,9 +51,14 @@ class AuditQuery(Frozen):
     task: Task | None = None
     metric: MetricName | None = None
     scaler: ScalerName = "standard"
-    model: ModelName = "knn"
+    model: AuditModel | None = None
     seed: int = Field(0, ge=0, le=MOST_SEED)
     splits: int | None = Field(None, ge=2, le=MOST_SPLITS)
+    test: str | None = Field(None, max_length=100)
+    known_before: tuple[str, ...] = ()
+    known_after: tuple[str, ...] = ()
+    costs: bool = Field(False, description="The fold with the costs is open.")
+    wait: bool = False
 
     def refusals(self) -> dict[str, str]:
         """What an audit can refuse, in the page's words."""
@@ -68,7 +75,11 @@ class AuditQuery(Frozen):
             if unknown := [name for name in names if name not in info.by_name]:
                 raise RecipeError(f"There is no column “{shorten(unknown[0])}”. Untick it.", field=field)
         roles = {role: getattr(self, role) for role in ("subject", "time")}
-        fields = self.model_dump(exclude={"without", "also"}) | {role: None for role in roles if roles[role] == NONE}
+        fields = self.model_dump(exclude={"without", "also", "wait"}) | {"costs": False}
+        fields |= {role: None for role in roles if roles[role] == NONE}
+        # An answer about the column that has since become the target no longer applies.
+        for answers in ("known_before", "known_after"):
+            fields[answers] = sorted(set(getattr(self, answers)) - {self.target})
         if self.without or self.also:
             taken = {self.target or info.target, self.subject or info.subject, self.time or info.time}
             used = ((set(info.features) - taken) | set(self.also)) - {self.target or info.target, *self.without}
@@ -84,15 +95,30 @@ class AuditView:
 
     info: DatasetInfo
     form: Form[AuditQuery]
-    audit: Audit | None
     root: str
+    audit: Audit | None = None
+    first: FirstLook | None = None
+    """Shown while the audit is still running."""
+    test: DatasetInfo | None = None
+    upload: Upload | None = None
 
     def link(self, page: str = "audit", **changes: Any) -> str:
-        query = self.form.data.model_dump(exclude_defaults=True) if self.form.data else {}
+        query = self.form.data.model_dump(exclude_defaults=True, exclude={"wait"}) if self.form.data else {}
         return make_url(self.root, f"/datasets/{self.info.id}/{page}", **query | changes)
 
-    def leaving_out(self, check: Check) -> str:
-        return self.link(without=[*self.form.values["without"], *check.columns])
+    @property
+    def questions(self) -> list[Question]:
+        """Open and answered ones together, so that none moves away when it is answered."""
+        asked = [*self.audit.questions, *self.audit.answered] if self.audit else []
+        return sorted(asked, key=lambda question: question.place)
+
+    @cached_property
+    def places(self) -> dict[str, int]:
+        return {name: place for place, name in enumerate(self.info.by_name)}
+
+    @cached_property
+    def labels(self) -> dict[str, str]:
+        return column_labels(self.info.by_name, 40)
 
     def builder(self, recipe: Recipe) -> str | None:
         """None where a long list of features would not fit in an address."""
@@ -115,7 +141,7 @@ class AuditView:
         ]
         chosen = [self.form.values[role]] if self.form.values[role] in self.info.by_name else []
         names = [*likely, *(fitting if role == "target" else fitting[:MOST_LISTED]), *chosen]
-        options = {name: shorten(name) + " (likely)" * (name in likely) for name in names}
+        options = {name: self.labels[name] + " (likely)" * (name in likely) for name in names}
         if role == "target":
             return options if chosen else {"": "Choose a column", **options}
         if own := getattr(self.info, role):
@@ -130,25 +156,40 @@ class AuditView:
         return [name for name in dict.fromkeys([*names[:MOST_LISTED], *ticked]) if name != self.form.values["target"]]
 
 
-async def _view(name: str, request: Request, compute: JobClient) -> AuditView:
+async def _view(name: str, request: Request, compute: JobClient, *, may_defer: bool) -> AuditView:
     services = services_of(request)
-    info, audit = services.catalog.info(name), None
+    info = services.catalog.info(name)
     form = read_form(AuditQuery, request.query_params, {"target": info.target} if info.target else None)
-    with form.catching(**(form.data.refusals() if form.data else {})):
-        if form.data and form.data.target:
-            audit = await compute(RunAudit(request=form.data.request(info)))
-    return AuditView(info, form, audit, services.settings.root_path)
+    view, query = AuditView(info, form, services.settings.root_path), form.data
+    view.test = services.catalog.info(query.test) if query and query.test else None
+    view.upload = UploadManager(services).find(f"{name}{MARK}{view.test.id}" if view.test else name)
+    with form.catching(**(query.refusals() if query else {})):
+        if query and (query.target or len(info.columns) < 2):
+            job = RunAudit(request=query.request(info))
+            if may_defer and not query.wait and compute.would_be_slow(job):
+                view.first = await compute(LookFirst(request=job.request))
+                return view
+            view.audit = audit = await compute(job)
+            if query.costs and audit.steps:
+                priced = await compute(PriceMistakes(request=job.request, last=audit.recipe))
+                audit.costs, audit.not_checked = priced.costs, [*priced.not_checked, *audit.not_checked]
+    # These have no control of their own to stand beside.
+    form.problems += [
+        form.error(name) for name in ("test", "known_before", "known_after", "costs") if name in form.errors
+    ]
+    return view
 
 
 def _page(request: Request, view: AuditView) -> Response:
     audit = view.audit
-    linkable = audit and audit.mean is not None and view.builder(audit.recipe)
+    linkable = audit and audit.steps and view.builder(audit.recipe)
     context = {
         "view": view,
         "form": view.form,
         "audit": audit,
         "charts": charts,
         "recipe": recipe_view(request, audit.recipe) if audit and linkable else None,
+        "expires": moment(view.upload.expires) if view.upload else "",
         "scalers": {name: SCALERS[name].title for name in view.form.limits("scaler")["enum"]},
         "models": {name: BLOCKS[name].title for name in view.form.limits("model")["enum"]},
         "metric_names": {name: metric.title for name, metric in METRICS.items()},
@@ -156,25 +197,26 @@ def _page(request: Request, view: AuditView) -> Response:
     return render(request, "datasets/audit.html", context, view.form.status)
 
 
+def back_to_parts(request: Request, name: str, page: str = "") -> Response:
+    """The builder links to a derived table by its name. Its pages are those of the tables that it was made from."""
+    services = services_of(request)
+    first, *second = parts(name)
+    added = added_column(services.catalog.info(name))
+    query = {key: value for key, value in request.query_params.items() if value != added}
+    address = make_url(services.settings.root_path, f"/datasets/{first}{page}", **{"test": second})
+    return RedirectResponse(str(URL(address).include_query_params(**query)), 303)
+
+
 @router.get("/datasets/{id}/audit")
 async def audit_page(id: str, request: Request, compute: Compute) -> Response:
-    return _page(request, await _view(id, request, compute))
-
-
-@cache
-def _report_style() -> Markup:
-    """The lab's own style sheets, without the font, which would be a second file."""
-    sheets = "\n".join((asset_folder("static") / "css" / f"{name}.css").read_text("utf-8") for name in REPORT_SHEETS)
-    return Markup(re.sub(r"@font-face\s*\{[^}]*\}", "", sheets))
+    if MARK in id:
+        return back_to_parts(request, id, "/audit")
+    return _page(request, await _view(id, request, compute, may_defer=is_navigation(request)))
 
 
 @router.get("/datasets/{id}/report")
-async def report(id: str, request: Request, compute: Compute, services: AppServices) -> Response:
-    """The file holds no link and no id, so passing it on does not pass on the table."""
-    view = await _view(id, request, compute)
+async def report(id: str, request: Request, compute: Compute) -> Response:
+    view = await _view(id, request, compute, may_defer=False)
     if view.audit is None:
         return _page(request, view)
-    html = services.templates.get_template("datasets/report.html").render(
-        audit=view.audit, title=view.info.title, charts=charts, style=_report_style()
-    )
-    return download(html, "text/html", "audit.html")
+    return download(report_html(view.audit, view.info.title), "text/html", "audit.html")

@@ -1,7 +1,9 @@
 """The pages on which a person brings a table, sees how it was read, and deletes it."""
 
+import hashlib
 import io
-from datetime import UTC, datetime
+from collections.abc import Mapping
+from contextlib import suppress
 from decimal import Decimal
 from typing import Annotated, Any
 
@@ -9,17 +11,23 @@ from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import RedirectResponse
 from starlette.datastructures import FormData, ImmutableMultiDict, UploadFile
 
+from leaklab.datasets.derived import MARK
 from leaklab.datasets.reading import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, ReadOptions
+from leaklab.datasets.reading.decoding import NEEDS_TWO_COLUMNS
 from leaklab.datasets.uploaded import About
-from leaklab.engine.errors import LabError
+from leaklab.engine.errors import LabError, NotFoundError
 from leaklab.engine.words import shorten
 from leaklab.store.database import StorageError
 from leaklab.store.uploads import Upload
+from leaklab.web.column_labels import column_labels
 from leaklab.web.computing import Compute, JobClient
 from leaklab.web.forms import Form, read_form
+from leaklab.web.pages.audit import back_to_parts
 from leaklab.web.rendering import is_partial, render
+from leaklab.web.report import moment
 from leaklab.web.services import AppServices, services_of
 from leaklab.web.statuses import status_of
+from leaklab.web.templating import make_url
 from leaklab.web.upload_manager import KeptUnread, UploadManager
 
 router = APIRouter()
@@ -30,9 +38,10 @@ EXAMPLES = {
     "penguins_full": "Real measurements, with gaps and text. Does the order of the rows matter?",
 }
 SHOWN_COLUMNS = 40
+NO_ROOM = "The server has no room for this file just now. Try a smaller one."
 TYPE_FIELD = "type:"
-LAYOUT_OPTIONS = ("sheet", "encoding", "separator", "skip_rows", "header")
-"""Changing one of these can rename the columns."""
+KEPT_FIELDS = ("target", "test")
+"""What the person chose for the audit. It stays in the address while the table is read again."""
 
 FirstColumn = Annotated[int, Query(alias="from", ge=1, le=MAX_COLUMNS)]
 
@@ -80,7 +89,7 @@ async def upload(request: Request, compute: Compute, services: AppServices) -> R
         return _start_page(request, error, pasted)
     except OSError:
         # A large file waits in a temporary one while it arrives.
-        return _start_page(request, StorageError("The server has no room for this file just now. Try a smaller one."))
+        return _start_page(request, StorageError(NO_ROOM))
     return _go_to(request, f"/datasets/{upload_id}")
 
 
@@ -89,7 +98,13 @@ def _stored_options(upload: Upload | None) -> ReadOptions:
 
 
 async def _table_page(
-    request: Request, name: str, first: int, compute: JobClient, form: Form[ReadOptions] | None = None
+    request: Request,
+    name: str,
+    first: int,
+    compute: JobClient,
+    kept: dict[str, str],
+    form: Form[ReadOptions] | None = None,
+    test_error: LabError | None = None,
 ) -> Response:
     manager = UploadManager(services_of(request))
     upload, about, status = manager.find(name), None, form.status if form else 200
@@ -103,10 +118,22 @@ async def _table_page(
             form.problems.append(error.message)
     width = len(about.info.columns) if about else 0
     start = first - 1 if first <= width else 0
+    names = list(about.info.by_name) if about else []
+    test = None
+    with suppress(NotFoundError):
+        test = manager.find(kept["test"]) if "test" in kept else None
     context = {
+        "kept": {"target": kept.get("target"), "test": test.id if test else None},
+        "test": test,
+        "test_error": test_error,
+        "labels": column_labels(names, 32),
+        "option_labels": column_labels(names, 60),
+        "key_of": lambda name: hashlib.sha256(name.encode()).hexdigest()[:12],
+        "needs_two_columns": NEEDS_TWO_COLUMNS,
+        "most_bytes": MAX_BYTES,
         "name": name,
         "upload": upload,
-        "expires": _moment(upload.expires) if upload else "",
+        "expires": moment(upload.expires) if upload else "",
         "about": about,
         "form": form,
         "options": _option_controls(form, about),
@@ -114,11 +141,7 @@ async def _table_page(
         "page_size": SHOWN_COLUMNS,
         "cell_text": _cell_text,
     }
-    return render(request, "datasets/table.html", context, status)
-
-
-def _moment(timestamp: float) -> str:
-    return f"{datetime.fromtimestamp(timestamp, UTC):%d %B %Y, %H:%M} UTC".lstrip("0")
+    return render(request, "datasets/table.html", context, 422 if test_error else status)
 
 
 def _cell_text(value: float | str) -> str:
@@ -133,13 +156,14 @@ def _option_controls(form: Form[ReadOptions], about: About | None) -> list[dict[
     controls = []
     for name, field in ReadOptions.model_fields.items():
         used, schema = getattr(about.used, name) if about else None, form.limits(name)
-        if name == "column_types" or (about and used is None and name not in form.errors):
+        if name == "column_types" or (about and used is None and name not in (*form.errors, "gap_numbers")):
             continue
         values = [True, False] if schema["type"] == "boolean" else schema.get("enum", [])
         choices = {value: _words(value) for value in values}
         if name == "sheet" and about:
             choices = {sheet: sheet for sheet in about.sheets}
         guess = f"Guess: {choices.get(used, used)}" if about and form.values[name] is None else "Let the lab guess"
+        guess = "None" if name == "gap_numbers" else guess
         controls.append(
             {"name": name, "label": field.title, "help": field.description, "guess": guess, "choices": choices}
         )
@@ -152,7 +176,34 @@ def _words(value: str | bool) -> str:
 
 @router.get("/datasets/{id}")
 async def table(id: str, request: Request, compute: Compute, first: FirstColumn = 1) -> Response:
-    return await _table_page(request, id, first, compute)
+    if MARK in id:
+        return back_to_parts(request, id)
+    return await _table_page(request, id, first, compute, _kept(request.query_params))
+
+
+def _kept(*sources: Mapping[str, Any]) -> dict[str, str]:
+    given = {name: source[name] for source in sources for name in KEPT_FIELDS if name in source}
+    return {name: value for name, value in given.items() if value and isinstance(value, str)}
+
+
+@router.post("/datasets/{id}/test")
+async def add_test_file(id: str, request: Request, compute: Compute, services: AppServices) -> Response:
+    manager, kept = UploadManager(services), _kept(request.query_params)
+    manager.find_upload(id)
+    try:
+        manager.check_open()
+        async with request.form(max_files=1, max_part_size=MAX_BYTES) as form:
+            file, kept = form.get("file"), _kept(kept, form)
+            if not isinstance(file, UploadFile) or not file.filename:
+                raise LabError("There is no test file yet. Choose one.")
+            test_id = await manager.add(file.file, file.filename, ReadOptions(), compute)
+    except KeptUnread as error:
+        test_id = error.upload_id
+    except LabError as error:
+        return await _table_page(request, id, 1, compute, kept, test_error=error)
+    except OSError:
+        return await _table_page(request, id, 1, compute, kept, test_error=StorageError(NO_ROOM))
+    return _go_to(request, make_url("", f"/datasets/{id}", **kept | {"test": test_id}))
 
 
 def _chosen_types(given: FormData, used: ReadOptions, stored: ReadOptions) -> dict[str, Any]:
@@ -176,25 +227,42 @@ async def read_again(
     except LabError as error:
         if status_of(error) != 422:
             raise
+    kept = _kept(request.query_params, given)
     entered = [(name, value) for name, value in given.items() if not name.startswith(TYPE_FIELD)]
-    form = read_form(ReadOptions, ImmutableMultiDict([] if "reset" in given else entered))
-    if form.data and "reset" not in given and all(getattr(form.data, n) == getattr(stored, n) for n in LAYOUT_OPTIONS):
-        types = _chosen_types(given, used, stored)
-        form = read_form(ReadOptions, ImmutableMultiDict(entered), {"column_types": types or None})
+    entered = [(name, value) for name, value in entered if name not in KEPT_FIELDS and "reset" not in given]
+    types = {} if "reset" in given else _chosen_types(given, used, stored)
+    form = read_form(ReadOptions, ImmutableMultiDict(entered), {"column_types": types or None})
     try:
         if form.data:
             await manager.read(upload, form.data, compute)
+            if form.data.encoding != stored.encoding:
+                kept = await _follow_renaming(manager, id, form.data, list(used.column_types or ()), kept, compute)
     except LabError as error:
         if status_of(error) == 404:
             raise
         form.refuse(error.field, error.message)
     if form.status == 200 and not is_partial(request):
-        return _go_to(request, f"/datasets/{id}?from={first}")
-    return await _table_page(request, id, first, compute, form)
+        return _go_to(request, make_url("", f"/datasets/{id}", **{"from": first}, **kept))
+    return await _table_page(request, id, first, compute, kept, form)
+
+
+async def _follow_renaming(
+    manager: UploadManager, name: str, options: ReadOptions, old: list[str], kept: dict[str, str], compute: JobClient
+) -> dict[str, str]:
+    """Another encoding spells the same columns differently. Their types and the target go with them."""
+    new = list((await manager.about(name, compute)).info.by_name)
+    renamed = dict(zip(old, new, strict=True)) if len(old) == len(new) else {}
+    types = {renamed.get(column, column): kind for column, kind in (options.column_types or {}).items()}
+    if types != (options.column_types or {}):
+        await manager.read(manager.find_upload(name), options.model_copy(update={"column_types": types}), compute)
+    return kept | ({"target": renamed[kept["target"]]} if kept.get("target") in renamed else {})
 
 
 @router.post("/datasets/{id}/delete")
 async def delete(id: str, request: Request, services: AppServices) -> Response:
     manager = UploadManager(services)
     await manager.delete(manager.find_upload(id).id)
+    with suppress(NotFoundError):
+        if (test := request.query_params.get("test")) and (upload := manager.find(test)):
+            await manager.delete(upload.id)
     return _go_to(request, "/datasets?deleted")

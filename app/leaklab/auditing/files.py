@@ -1,0 +1,170 @@
+"""Compares a person's own training file and test file."""
+
+from contextlib import suppress
+from dataclasses import replace
+
+import numpy as np
+
+from leaklab.auditing import names
+from leaklab.auditing.checks import outcome, strip
+from leaklab.auditing.copies import contents
+from leaklab.auditing.plan import USUAL_ROWS, block
+from leaklab.auditing.report import Check, Files, Suggestion
+from leaklab.auditing.scoring import Scored, score
+from leaklab.auditing.screening import Screen
+from leaklab.auditing.staircase import Staircase
+from leaklab.auditing.subjects import likely_subjects, subject_codes
+from leaklab.auditing.survey import Survey
+from leaklab.auditing.wording import quoted
+from leaklab.datasets.derived import added_column
+from leaklab.engine.blocks.boundaries import SplitMethod
+from leaklab.engine.dataset import Dataset
+from leaklab.engine.errors import RecipeError
+from leaklab.engine.metrics import METRICS
+from leaklab.engine.verdict import weigh
+from leaklab.engine.words import count, listing
+
+TOLD_APART, PLAINLY = 0.7, 0.9
+AUC = METRICS["roc_auc"]
+
+
+def count_shared(survey: Survey, both: Dataset, test: Dataset) -> Files:
+    """What the files share and lack. No model runs for this."""
+    screen, train = _by_file(both), survey.train.info
+    is_test = screen.rows >= train.rows
+    content = contents(screen, survey.compared)
+    lacking = [name for name in survey.not_in_test if name not in test.info.by_name]
+    files = Files(
+        train_rows=train.rows,
+        test_rows=test.info.rows,
+        test_has_target=survey.dataset is both,
+        shared_rows=int(np.isin(content[is_test], content[~is_test]).sum()),
+        lacking=lacking,
+        empty=[name for name in survey.not_in_test if name not in lacking],
+    )
+    of_test = f"of the {count(files.test_rows, 'test row')}"
+    facts = [f"Rows: {files.shared_rows:,} {of_test} agree with a training row in every feature."]
+    if subject := _subject(survey, screen):
+        codes = subject_codes(screen, subject)
+        theirs = np.unique(codes[is_test & (codes >= 0)])
+        files.subject, files.shared_subjects = subject.column, int(np.isin(theirs, codes[~is_test]).sum())
+        facts.append(
+            f"Subjects: {files.shared_subjects:,} of the {len(theirs):,} in the test file's {quoted(subject.column)} "
+            "are in the training file too."
+        )
+    for time in [survey.roles.time] if survey.roles.time else survey.likely_times:
+        ours, theirs = (part[~np.isnan(part)] for part in np.split(screen.values(time), [train.rows]))
+        if len(ours) and len(theirs) and files.time is None:
+            files.time, files.shared_moments = time, len(np.intersect1d(ours, theirs))
+            files.early_test_rows = int((theirs < ours.max()).sum())
+            facts.append(
+                f"Dates: the files share {count(files.shared_moments, 'value')} of {quoted(time)}, and "
+                f"{files.early_test_rows:,} {of_test} come before the last training row."
+            )
+    facts.append(f"Columns: {_missing(files)}")
+    if not files.test_has_target:
+        facts.append(
+            f"The test file has no {quoted(survey.target)}, so every score comes from the training file alone."
+        )
+    files.facts = facts
+    return files
+
+
+def check_files(staircase: Staircase, files: Files, both: Dataset, checks: list[Check]) -> list[Check]:
+    """The checks of one table, with what only two files can show."""
+    survey, by_code = staircase.survey, {check.code: check for check in checks}
+    if not files.test_has_target:
+        # The other checks saw only the training file.
+        is_chance = survey.copies.kind in ("chance", "doubtful") or _agree_by_chance(survey)
+        if files.shared_rows and not is_chance and by_code["duplicate_rows"].status != "found":
+            by_code["duplicate_rows"] = outcome("duplicate_rows", "found", files.facts[0].removeprefix("Rows: "))
+        if files.shared_subjects and by_code["subject_overlap"].status != "found":
+            message = files.facts[1].removeprefix("Subjects: ")
+            by_code["subject_overlap"] = outcome("subject_overlap", "found", message, columns=[files.subject])
+    missing = _missing(files)
+    columns = outcome(
+        "test_columns",
+        "found" if survey.not_in_test else "clear",
+        missing[0].upper() + missing[1:],
+        columns=survey.not_in_test,
+    )
+    return [*by_code.values(), columns, _tell_apart(staircase, files, both)]
+
+
+def _by_file(both: Dataset) -> Screen:
+    return Screen.of(both, added_column(both.info), has_classes=True)
+
+
+def _missing(files: Files) -> str:
+    parts = [f"lacks {listing(map(quoted, files.lacking))}"] if files.lacking else []
+    parts += [f"has no usable value in {listing(map(quoted, files.empty))}"] if files.empty else []
+    return f"the test file {', and '.join(parts) or 'has every feature'}."
+
+
+def _agree_by_chance(survey: Survey) -> bool:
+    """Whether the training rows agree among themselves in the features, as rows with few values do."""
+    content = contents(survey.different, survey.compared)
+    return len(np.unique(content)) < 0.99 * len(content)
+
+
+def _subject(survey: Survey, screen: Screen) -> Suggestion | None:
+    known = [one.suggestion for one in survey.subjects if one.suggestion.sure]
+    if not known and "subject" in survey.roles.guess:
+        # One may have a single row in each file.
+        features = [name for name in survey.compared if name != survey.target]
+        known = [one.suggestion for one in likely_subjects(screen, features) if one.suggestion.sure]
+        known = [one for one in known if one.column != survey.target and names.names_a_subject(one.column)]
+    return known[0] if known else None
+
+
+def _tell_apart(staircase: Staircase, files: Files, both: Dataset) -> Check:
+    told = _told_apart(staircase, both)
+    if told is None:
+        return outcome("files_differ", "not_applicable", "There are too few rows or shared features for that.")
+    files.told_apart = told.mean
+    guess = told.scores._replace(values=[told.baseline] * len(told.scores.values))
+    most = _differing_columns(staircase, both, told)
+    # A few subjects can differ by accident, and every split repeats that accident.
+    differ = told.mean >= (TOLD_APART if most else PLAINLY) and weigh(told.scores, guess, AUC).kind == "looks_better"
+    message = (
+        f"A model {'can' if differ else 'cannot surely'} tell which file a row is from: its ROC AUC for that is "
+        f"{AUC.show(told.mean)}, and a guess scores {AUC.show(told.baseline)}."
+    )
+    files.facts.append(message)
+    if not differ:
+        return outcome("files_differ", "clear", message, metric="roc_auc", evidence={"roc_auc": told.mean})
+    return outcome(
+        "files_differ",
+        "found",
+        message + (f" They differ most in {listing(map(quoted, most))}." if most else ""),
+        columns=most,
+        metric="roc_auc",
+        evidence={"roc_auc": told.mean},
+        scores=[strip("Which file?", "shift", told)],
+        baseline=told.baseline,
+    )
+
+
+def _differing_columns(staircase: Staircase, both: Dataset, told: Scored) -> list[str]:
+    screen, features = _by_file(both), told.recipe.features or ()
+    if staircase.subject:
+        screen = screen.take(np.sort(np.unique(subject_codes(screen, staircase.subject), return_index=True)[1]))
+    some = screen.thinned(len(features))
+    links = {name: some.link(name) for name in features}
+    return sorted((name for name in links if links[name].is_real(len(links))), key=lambda name: -links[name].share)[:3]
+
+
+def _told_apart(staircase: Staircase, both: Dataset) -> Scored | None:
+    survey, plan = staircase.survey, staircase.scorer.plan
+    # New subjects and later dates are how a test file should differ.
+    labels = {*survey.ids, *survey.likely_times, *(one.suggestion.column for one in survey.subjects)}
+    features = [name for name in survey.compared if name not in labels]
+    plan = replace(plan, model=block("forest", n_estimators=10, min_samples_leaf=5), metric="roc_auc", splits=5)
+    fields = {"target": added_column(both.info), "task": "classification", "sample": plan.sample or USUAL_ROWS}
+    if subject := staircase.subject:
+        # Or the model would tell the files apart by knowing their subjects.
+        fields |= {"subject": subject.column, "subject_separator": subject.separator}
+    with suppress(RecipeError):
+        method: SplitMethod = "by_subject" if subject else "stratified"
+        return score(plan.recipe(both.info, features, method, **fields), both) if features else None
+    return None

@@ -1,0 +1,100 @@
+"""Tables that are made from others, and named after them: `A~B` is two files joined, and `A~rows` has row numbers.
+
+Nothing is stored for them, so each lasts exactly as long as its parts.
+"""
+
+import hashlib
+from collections.abc import Callable, Collection
+
+import numpy as np
+import pandas as pd
+
+from leaklab.engine.dataset import ColumnInfo, Dataset, DatasetInfo
+from leaklab.engine.table import TEST_PART
+
+MARK, ROWS = "~", "rows"
+
+
+def parts(name: str) -> list[str]:
+    """The tables that this one is made from. An ordinary table is its own only part."""
+    first, _, second = name.partition(MARK)
+    return [first, second] if second and second != ROWS else [first]
+
+
+def derived_info(name: str, info_of: Callable[[str], DatasetInfo]) -> DatasetInfo:
+    first, _, second = name.partition(MARK)
+    if second == ROWS:
+        return _numbered_info(info_of(first))
+    return _joined_info(info_of(first), info_of(second)) if second else info_of(name)
+
+
+def derived(name: str, load: Callable[[str], Dataset]) -> Dataset:
+    first, _, second = name.partition(MARK)
+    if second == ROWS:
+        return numbered(load(first))
+    return joined(load(first), load(second)) if second else load(name)
+
+
+def added_column(info: DatasetInfo) -> str:
+    """Of a derived table: the row number, or which file a row is from."""
+    return info.columns[-1].name
+
+
+def numbered(dataset: Dataset) -> Dataset:
+    info = _numbered_info(dataset.info)
+    return Dataset(info, dataset.frame.assign(**{added_column(info): np.arange(1, info.rows + 1)}))
+
+
+def joined(train: Dataset, test: Dataset) -> Dataset:
+    """The training file's columns. Where the test file has no such values, its rows have gaps."""
+    info, shared = _joined_info(train.info, test.info), shared_columns(train.info, test.info)
+    below = test.frame[shared]
+    texts = [name for name in shared if info.by_name[name].type == "text" != test.info.by_name[name].type]
+    below = below.assign(**{name: below[name].astype("str").str.removesuffix(".0") for name in texts})
+    frame = pd.concat([train.frame, below], ignore_index=True)
+    part = pd.array(np.repeat(["train", TEST_PART], [train.info.rows, test.info.rows]), dtype="str")
+    frame = frame.assign(**{added_column(info): part})
+    columns = [column.model_copy(update={"distinct": frame[column.name].nunique()}) for column in info.columns]
+    return Dataset(with_fields(info, columns=columns), frame)
+
+
+def shared_columns(train: DatasetInfo, test: DatasetInfo) -> list[str]:
+    """Those of the training file in which the test file has values of the same kind."""
+    pairs = ((column, test.by_name.get(column.name)) for column in train.columns)
+    return [own.name for own, other in pairs if other and other.distinct and own.type in (other.type, "text")]
+
+
+def _numbered_info(info: DatasetInfo) -> DatasetInfo:
+    name = free_name("row number", info.by_name)
+    number = ColumnInfo(name=name, type="number", missing=0, distinct=info.rows, whole=True)
+    return _changed(info, ROWS, ROWS, columns=(*info.columns, number))
+
+
+def _joined_info(train: DatasetInfo, test: DatasetInfo) -> DatasetInfo:
+    shared = set(shared_columns(train, test))
+    columns = []
+    for own in train.columns:
+        other = test.by_name[own.name] if own.name in shared else own.model_copy(update={"missing": test.rows})
+        # The true count of different values needs the rows. Until they are loaded, this one is near enough.
+        counts = {"missing": own.missing + other.missing, "distinct": max(own.distinct, other.distinct)}
+        columns.append(own.model_copy(update=counts | {"whole": own.whole and other.whole}))
+    columns.append(ColumnInfo(name=free_name("part", train.by_name), type="text", missing=0, distinct=2))
+    title, rows = f"{train.title} and {test.title}", train.rows + test.rows
+    origin = "uploaded" if test.origin == "uploaded" else train.origin
+    return _changed(train, test.id, test.fingerprint, columns=columns, title=title, rows=rows, origin=origin)
+
+
+def _changed(info: DatasetInfo, suffix: str, content: str, **fields: object) -> DatasetInfo:
+    fingerprint = hashlib.sha256(f"{info.fingerprint}{MARK}{content}".encode()).hexdigest()
+    return with_fields(info, **fields, id=f"{info.id}{MARK}{suffix}", fingerprint=fingerprint, loader="")
+
+
+def with_fields(info: DatasetInfo, **fields: object) -> DatasetInfo:
+    """Not `model_copy`, which would keep the old columns by name."""
+    return DatasetInfo.model_validate({name: getattr(info, name) for name in DatasetInfo.model_fields} | fields)
+
+
+def free_name(name: str, taken: Collection[str]) -> str:
+    while name in taken:
+        name += "_"
+    return name

@@ -1,0 +1,70 @@
+"""Takes a pandas frame as it comes, and types its columns by the rules for a file. The frame is never changed."""
+
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from numpy.typing import NDArray
+from pandas.api import types
+
+from leaklab.datasets.reading.cells import Column
+from leaklab.datasets.reading.columns import Conventions, type_column
+from leaklab.datasets.reading.date_columns import date_column
+from leaklab.datasets.reading.features import default_features
+from leaklab.datasets.reading.naming import unique_names
+from leaklab.datasets.reading.notes import Notes
+from leaklab.datasets.reading.number_columns import number_column
+from leaklab.datasets.reading.numerals import POINT
+from leaklab.datasets.reading.options import ReadOptions
+from leaklab.datasets.reading.table import Reading, frame_of
+from leaklab.engine.errors import LabError
+
+CONVENTIONS = Conventions(POINT, "day_first", gap_marks=True)
+
+
+def column_name(label: object) -> str:
+    return " ".join(filter(None, map(str, label))) if isinstance(label, tuple) else str(label)
+
+
+def read_frame(frame: pd.DataFrame) -> Reading:
+    """An index with a name or with dates counts as a column. Any other is ignored."""
+    if frame.empty:
+        raise LabError("The table is empty. Give one with rows and columns.", field="table")
+    given = [(column_name(label), series) for label, series in frame.items()]
+    for level, label in enumerate(frame.index.names):
+        index = frame.index.get_level_values(level)
+        name = "index" if label is None else column_name(label)
+        if (label is not None or index.dtype.kind == "M") and name not in dict(given):
+            given.append((name, pd.Series(index)))
+    notes = Notes()
+    names = unique_names([name for name, _ in given], notes)
+    columns = [_column(name, series, notes) for name, (_, series) in zip(names, given, strict=True)]
+    features, infos = default_features(columns, (), notes), tuple(column.info for column in columns)
+    return Reading(frame_of(columns), infos, features, notes.sentences(), ReadOptions(), ())
+
+
+def _column(name: str, series: "pd.Series[Any]", notes: Notes) -> Column:
+    if isinstance(series.dtype, pd.PeriodDtype):
+        series = series.dt.to_timestamp()
+    elif isinstance(series.dtype, pd.CategoricalDtype | pd.SparseDtype) or series.dtype == object:
+        series = series.astype(object).infer_objects()
+    if series.dtype.kind == "M":
+        moments = pd.DatetimeIndex(pd.to_datetime(series.astype(object) if _is_arrow(series) else series, utc=True))
+        return date_column(name, moments.tz_localize(None).to_numpy().astype("datetime64[us]"))
+    if series.dtype.kind == "m":
+        series = series.dt.total_seconds()
+    if series.dtype.kind == "i" and not series.hasnans:
+        return number_column(name, series.to_numpy(dtype=np.int64))
+    if series.dtype.kind in "iuf" and not types.is_bool_dtype(series):
+        numbers = series.to_numpy(dtype=float, na_value=np.nan)
+        return number_column(name, np.where(np.isinf(numbers), np.nan, numbers))
+    return type_column(name, _as_written(series), None, CONVENTIONS, notes)
+
+
+def _is_arrow(series: "pd.Series[Any]") -> bool:
+    return isinstance(series.dtype, pd.ArrowDtype)
+
+
+def _as_written(series: "pd.Series[Any]") -> NDArray[Any]:
+    cells, gaps = series.to_numpy(dtype=object), series.isna().to_numpy()
+    return np.array([np.nan if gap else str(cell) for cell, gap in zip(cells, gaps, strict=True)], dtype=object)
