@@ -9,6 +9,7 @@ from playwright.sync_api import expect, sync_playwright
 
 import leaklab.engine.run  # noqa: F401  (loads the thread pools that are limited below)
 from tests.browsing import PLAIN_HOST, skip_or_fail
+from tests.postgres import Postgres
 from tests.server import Server
 
 settings.register_profile(
@@ -42,6 +43,12 @@ def server(tmp_path_factory):
     with Server(tmp_path_factory.mktemp("server"), workers=2) as running:
         yield running
     assert "Unexpected" not in running.log, running.log[running.log.find("Unexpected") :][:3000]
+
+
+@pytest.fixture(scope="session")
+def postgres():
+    with Postgres() as running:
+        yield running
 
 
 @pytest.fixture(scope="session")

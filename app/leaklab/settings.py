@@ -48,18 +48,24 @@ class Settings(BaseSettings):
         default_factory=_users_data_folder,
         description="Folder for the cache, uploads and rooms.",
     )
+    database_url: str = Field(
+        "", repr=False, description="postgresql://… keeps uploads and rooms there, so that replicas can share them."
+    )
     workers: int = Field(
         default_factory=lambda: min(usable_cores(), 4),
         ge=1,
         le=64,
-        description="Processes for quick jobs. As many again take slow jobs, at a lower priority.",
+        description="Processes for quick jobs. As many take slow jobs, at a lower priority, and as many read tables.",
     )
     job_seconds: float = Field(60, gt=0, description="CPU time that one computation may take.")
     job_memory_mb: int = Field(2048, ge=512, description="Address-space limit of one worker (Linux only).")
-    queue_size: int = Field(400, ge=1, description="Quick jobs that may wait. A tenth as many slow jobs may.")
+    queue_size: int = Field(
+        400, ge=1, description="Quick jobs that may wait. A tenth as many slow jobs may, or more if they are brief."
+    )
     cache_memory_mb: int = Field(64, ge=1, description="Memory for cached results and pages.")
     cache_disk_mb: int = Field(256, ge=0, description="Disk for cached results. 0 turns the disk cache off.")
     warm_up: bool = Field(True, description="Compute the labs' and lessons' first results after start.")
+    first_results: Path | None = Field(None, description="A file from `leaklab warm`, so that the lab starts warm.")
     access_log: bool = Field(True, description="Write a line for each request.")
     root_path: str = Field("", description="Path prefix behind a proxy, such as /leaklab.")
     public_url: str = Field("", description="The address that students open, prefix included. Used in QR codes.")
@@ -69,6 +75,14 @@ class Settings(BaseSettings):
     upload_quota_mb: int = Field(2048, ge=1, description="Disk for all uploads together.")
     room_hours: float = Field(48, gt=0, le=87_600, description="How long a class room is kept.")
     room_key: str = Field("", description="If set, opening a class room needs this key.")
+
+    @field_validator("database_url")
+    @classmethod
+    def _postgres(cls, url: str) -> str:
+        scheme = re.match(r"postgres(ql)?(\+psycopg)?://", url)
+        if url and not scheme:
+            raise ValueError("use postgresql://USER:PASSWORD@HOST:PORT/NAME, or leave it out to use the data folder")
+        return f"postgresql://{url[scheme.end() :]}" if scheme else ""
 
     @field_validator("root_path")
     @classmethod

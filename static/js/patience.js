@@ -51,8 +51,9 @@ window.lab = (() => {
         show(cancel, "Running…", { progress: null, cancel });
         stream = new EventSource(`${root}/progress/${ticket}`);
         stream.onmessage = (event) => {
-          const { done } = JSON.parse(event.data);
-          show(cancel, done === null ? "Waiting for a turn…" : "Running…", { progress: done || null, cancel });
+          const { done, place } = JSON.parse(event.data);
+          const waiting = place ? `Waiting for a turn: you are number ${place} in line.` : "Waiting for a turn…";
+          show(cancel, done === null ? waiting : "Running…", { progress: done || null, cancel });
         };
       }, PROGRESS_AFTER_MS),
     ];
@@ -64,7 +65,7 @@ window.lab = (() => {
     }
   }
 
-  // Only a GET is repeated, unless the caller says that its request is safe to repeat.
+  // Only a GET is repeated, unless the caller or the server says that the request is safe to repeat.
   async function patientFetch(address, { repeatable, onCancel, ...options } = {}) {
     repeatable ??= (options.method ?? "GET") === "GET";
     const stop = new AbortController();
@@ -79,7 +80,8 @@ window.lab = (() => {
         const response = await attempt(address, { ...options, signal: stop.signal }, cancel).catch((error) => {
           if (stop.signal.aborted || !repeatable) throw error;
         });
-        if (response && (!repeatable || ![502, 503, 504].includes(response.status))) return response;
+        const mayRepeat = repeatable || response.headers.has("X-Leaklab-Repeatable");
+        if (response && (!mayRepeat || ![502, 503, 504].includes(response.status))) return response;
         const retryAfter = Number(response?.headers.get("Retry-After"));
         show(cancel, retryAfter ? "The lab is busy. Waiting for a turn…" : "No connection to the lab. Trying again…", { cancel });
         // A random share keeps a whole class from retrying in the same instant.

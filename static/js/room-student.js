@@ -108,8 +108,12 @@
   });
 
   document.addEventListener("htmx:after:swap", () => {
-    const own = document.querySelector("[data-own-dot]")?.dataset.ownDot;
-    document.querySelectorAll(`.dot[data-number="${own}"]`).forEach((dot) => dot.parentNode.appendChild(dot).classList.add("own"));
+    // In a large room a dot stands for several students with one score.
+    const { ownDot, ownScores = "" } = document.querySelector("[data-own-dot]")?.dataset ?? {};
+    document.querySelectorAll("#cloud .swarm").forEach((row, index) => {
+      const dot = row.querySelector(`.dot[data-number="${ownDot}"], .dot[data-score="${ownScores.split(" ")[index]}"]`);
+      if (dot) row.appendChild(dot).classList.add("own");
+    });
     showWaitingVote();
     restoreEntry();
     offerEarlierWork();

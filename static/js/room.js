@@ -42,10 +42,14 @@ lab.room = (() => {
 
   function follow(token) {
     keepToken(role, code, (room.token = token));
+    // The picture that everyone shares and this screen's own part each come only when they change.
+    const parts = { common: "", room: "" };
     lab.follow(`${lab.root}/class/${code}/screen`, token, {
       onEvent(name, html) {
         say("");
-        if (name === "room") htmx.swap({ text: html, target: byId("screen"), sourceElement: byId("screen"), swap: "innerMorph" });
+        parts[name] = name === "room" ? html || parts.room : html;
+        const text = parts.room.replace("<!--common-->", () => parts.common);
+        if (name === "room") htmx.swap({ text, target: byId("screen"), sourceElement: byId("screen"), swap: "innerMorph" });
       },
       onLost: () => say("The connection is lost. Reconnecting… Every answer so far is kept."),
       // The reloaded page says how the room ended, or offers to join it again.

@@ -19,7 +19,7 @@ from leaklab.classroom.activities.contest import BestTry, Contest, ContestOutcom
 from leaklab.classroom.activities.lobby import Lobby
 from leaklab.classroom.contest_scoring import ContestEntry, score_entries
 from leaklab.classroom.rooms import Rooms
-from leaklab.store.database import Database
+from leaklab.store.sqlite import SqliteDatabase
 from tests.classroom.people import Person
 from tests.server import Server, wait_until
 
@@ -31,7 +31,7 @@ ENTRIES = [ContestEntry(flexibility=level) for level in (1, 9)]
 
 def cut_short_contest(folder):
     """Revealed, with nobody scored yet, and the teacher already at the next activity."""
-    with closing(Database(folder)) as database:
+    with closing(SqliteDatabase(folder)) as database:
         rooms = Rooms(database, hours=1)
         code, token, _ = rooms.create()
         rooms.start_round(code, Contest())

@@ -3,7 +3,6 @@ import csv
 import io
 import json
 import random
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from statistics import fmean
 
@@ -13,14 +12,10 @@ import pytest
 from leaklab.classroom import contest_scoring as contest
 from leaklab.classroom.activities.contest import LEADERS
 from leaklab.classroom.nicknames import NICKNAME_LENGTH
-from leaklab.classroom.rooms import Rooms
 from leaklab.course.challenges import CHALLENGES
 from leaklab.course.lessons.questions import QUESTIONS
-from leaklab.engine.errors import NotFoundError
 from leaklab.engine.twin import honest_twin
 from leaklab.settings import Settings
-from leaklab.store.database import Database
-from leaklab.store.migrations import MIGRATIONS
 from leaklab.web.addresses import network_addresses
 from leaklab.web.app import create_app
 from leaklab.web.pages import classroom as pages
@@ -187,20 +182,6 @@ def test_a_contest_that_was_left_can_be_resumed_and_unsealed(teacher):
     assert not teacher("PUT", "/activity", ASK).json()["can_resume"]
 
 
-def test_a_removed_nickname_and_a_deleted_room_are_in_none_of_the_stores_files(tmp_path):
-    def stored():
-        return b"".join(path.read_bytes() for path in tmp_path.iterdir())
-
-    rooms = Rooms(Database(tmp_path), hours=1)
-    code = rooms.create()[0]
-    for nickname in ("rude word", "polite word"):
-        rooms.join(code, nickname)
-    rooms.remove_nickname(code, 1)
-    assert (b"rude word" in stored(), b"polite word" in stored()) == (False, True)
-    rooms.delete(code)
-    assert b"polite word" not in stored()
-
-
 def test_lock_rename_and_delete(teacher, http, server):
     student = teacher.admit("rude word")
     teacher("DELETE", "/students/1/nickname")
@@ -217,26 +198,6 @@ def test_lock_rename_and_delete(teacher, http, server):
     assert "has deleted room" in http.get(f"/class/{teacher.code}").text
     assert "no room with the code" in http.get("/class/AAAAA").text
     assert [secret for secret in (teacher.token, student.token, teacher.code, "rude") if secret in server.log] == []
-
-
-def test_an_expired_room_says_so_and_is_swept(tmp_path):
-    rooms = Rooms(Database(tmp_path), hours=-1)
-    code = rooms.create()[0]
-    with pytest.raises(NotFoundError, match="expires after"):
-        rooms.join(code, None)
-    rooms.sweep()
-    with pytest.raises(NotFoundError, match="has expired"):
-        rooms.join(code, None)
-    assert sqlite3.connect(tmp_path / "leaklab.sqlite3").execute("SELECT count(*) FROM rounds").fetchone() == (0,)
-
-
-def test_a_store_without_rooms_gains_them_and_keeps_its_rows(tmp_path):
-    with Database(tmp_path, MIGRATIONS[:1]).transaction() as db:
-        db.execute("INSERT INTO uploads (id, name, created, expires, file_bytes) VALUES ('a', 'b', 0, 1, 2)")
-    database = Database(tmp_path)
-    Rooms(database, hours=1).create()
-    with database.transaction() as db:
-        assert db.execute("SELECT name FROM uploads").fetchone()["name"] == "b"
 
 
 @pytest.mark.parametrize(

@@ -3,8 +3,6 @@
 import json
 import os
 import re
-import shutil
-import socket
 import subprocess
 import sys
 import threading
@@ -20,8 +18,10 @@ from playwright.sync_api import expect
 
 from leaklab.commands.serve import read_settings
 from leaklab.settings import Settings
-from tests.browsing import skip_or_fail, visit
+from tests.browsing import visit
 from tests.building import block, body
+from tests.nginx import nginx
+from tests.postgres import free_port
 from tests.server import Server, wait_until
 
 ROOT = Path(__file__).parents[2]
@@ -53,26 +53,12 @@ def prefixed(site, tmp_path_factory):
 @pytest.fixture(scope="module")
 def proxy(prefixed, tmp_path_factory):
     """nginx, with the very block that the deployment page gives."""
-    if sys.platform == "win32":
-        pytest.skip("The settings under test are those of nginx on Unix.")
-    nginx = shutil.which("nginx") or shutil.which("nginx", path="/usr/sbin")
-    if nginx is None:
-        skip_or_fail("No nginx. Install it to test the path prefix.")
-    folder = tmp_path_factory.mktemp("nginx")
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        port = probe.getsockname()[1]
+    port = free_port()
     location = re.search(r"```nginx\n(.*?)```", DEPLOYMENT_PAGE, re.DOTALL)[1].replace(
         "8000", prefixed.settings["port"]
     )
-    temporary = "".join(f"{kind}_temp_path {folder}; " for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
-    (folder / "nginx.conf").write_text(
-        f"daemon off; master_process off; pid {folder}/pid; error_log stderr; events {{}} "
-        f"http {{ access_log off; {temporary} server {{ listen 127.0.0.1:{port}; {location} }} }}"
-    )
-    with subprocess.Popen([nginx, "-e", "stderr", "-c", folder / "nginx.conf"]) as process:
-        wait_until((folder / "pid").exists)
+    with nginx(tmp_path_factory.mktemp("nginx"), f"access_log off; server {{ listen 127.0.0.1:{port}; {location} }}"):
         yield f"http://127.0.0.1:{port}"
-        process.terminate()
 
 
 def test_the_wheel_holds_every_asset(site, prefixed):

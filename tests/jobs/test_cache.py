@@ -1,10 +1,11 @@
 import os
 import sqlite3
+from functools import partial
 
 import pytest
 
 from leaklab.datasets.catalog import Catalog
-from leaklab.jobs import runner
+from leaklab.jobs import runner, version
 from leaklab.jobs.cache import CachedResult, DiskCache, ResultCache
 from leaklab.jobs.job import Run
 from leaklab.settings import Settings, usable_cores
@@ -54,16 +55,16 @@ def test_a_cache_that_cannot_be_written_costs_only_speed(tmp_path, pragma):
 
 
 def test_the_key_covers_the_recipe_the_data_and_the_versions(tmp_path, monkeypatch):
-    settings = Settings(data_dir=tmp_path, workers=1)
-    jobs, job = runner.Runner(settings, Catalog(settings)), Run(recipe=recipe("wine", "split", "knn"))
-    keys = {jobs.key(job), jobs.key(Run(recipe=job.recipe.changed(seed=1)))}
-    assert jobs.key(Run(recipe=job.recipe.changed(seed=0))) in keys
-    monkeypatch.setattr(runner, "versions", lambda: {"scikit-learn": "99"})
+    catalog, job = Catalog(Settings(data_dir=tmp_path)), Run(recipe=recipe("wine", "split", "knn"))
+    key = partial(runner.key_of, catalog=catalog)
+    keys = {key(job), key(Run(recipe=job.recipe.changed(seed=1)))}
+    assert key(Run(recipe=job.recipe.changed(seed=0))) in keys
+    monkeypatch.setattr(version, "versions", lambda: {"scikit-learn": "99"})
     monkeypatch.setattr(runner, "code_version", runner.code_version.__wrapped__)
-    keys.add(jobs.key(job))
-    other_rows = jobs.catalog.info("wine").model_copy(update={"fingerprint": "other"})
-    monkeypatch.setattr(jobs.catalog, "info", lambda _: other_rows)
-    assert len(keys | {jobs.key(job)}) == 4
+    keys.add(key(job))
+    other_rows = catalog.info("wine").model_copy(update={"fingerprint": "other"})
+    monkeypatch.setattr(catalog, "info", lambda _: other_rows)
+    assert len(keys | {key(job)}) == 4
 
 
 def test_the_pool_is_sized_by_the_containers_quota(tmp_path):

@@ -2,10 +2,19 @@ import io
 import re
 
 import openpyxl
+import pandas as pd
 import pytest
 
 from tests.audit.tables import clean, recordings
 from tests.uploads.sending import run, send, upload
+
+
+def test_a_large_table_is_downloaded_in_pieces_that_fit_together(http):
+    table = clean(60_000)
+    address = f"/api/v1/datasets/{upload(http, table)}/table.csv"
+    download = http.get(address)
+    assert "content-length" not in download.headers and "table.csv" in download.headers["content-disposition"]
+    assert pd.read_csv(io.StringIO(download.text)).shape == table.shape
 
 
 def test_an_upload_is_described_and_never_listed(http):

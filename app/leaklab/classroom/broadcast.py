@@ -15,6 +15,7 @@ RELOAD_SECONDS = 0.15
 CROWD_SECONDS = 2.0
 """How often a phone is shown what the others have done. What concerns it directly is sent at once."""
 QUIET_SECONDS = 30
+RETRY_SECONDS = 0.5
 
 
 @dataclass
@@ -39,6 +40,10 @@ class Broadcast:
 
     def changed(self, code: str) -> None:
         if channel := self._channels.get(code):
+            channel.stale.set()
+
+    def all_changed(self) -> None:
+        for channel in self._channels.values():
             channel.stale.set()
 
     def close(self) -> None:
@@ -83,6 +88,7 @@ class Broadcast:
                 channel.room = await asyncio.to_thread(self._rooms.load, code)
             except BusyError:
                 channel.stale.set()
+                await asyncio.sleep(RETRY_SECONDS)
             except LabError as error:
                 channel.ended = error
             channel.publish()

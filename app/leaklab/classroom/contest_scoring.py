@@ -14,7 +14,7 @@ from leaklab.datasets.catalog import Catalog
 from leaklab.datasets.describe import describe
 from leaklab.engine.dataset import Dataset, Frozen
 from leaklab.engine.recipe import Recipe
-from leaklab.engine.run import run_many
+from leaklab.engine.run import JointRun
 from leaklab.jobs.job import Context, Job
 
 TRAINING_ROWS = 120
@@ -91,7 +91,10 @@ def score_entries(entries: list[ContestEntry], sealed_seed: int | None = None) -
     """On the shared test rows, or on sealed rows drawn from this seed. The training rows are always the same."""
     dataset = _shared() if sealed_seed is None else _after_training(_machines(SEALED_ROWS, sealed_seed))
     test_rows = dataset.info.rows - TRAINING_ROWS
-    return [result.mean for result in run_many([entry.recipe(test_rows) for entry in entries], dataset)]
+    joint = JointRun(dataset)
+    records = [joint.add(entry.recipe(test_rows)) for entry in entries]
+    joint.run()
+    return [record.splits[0].scores["accuracy"] for record in records]
 
 
 class EntryScores(BaseModel):

@@ -7,5 +7,8 @@ NOTHING_FOUND, FOUND, CANNOT_RUN = 0, 1, 2
 
 SUBCOMMANDS: dict[str, str] = {
     "audit": "Find where a table leaks.",
+    "backup": "Write every upload and room to one file.",
+    "restore": "Add a backup's uploads and rooms to the store.",
+    "warm": "Compute the first pages' results ahead of a start.",
 }
 """Each module's name, and its line in `leaklab --help`."""

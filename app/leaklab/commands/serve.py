@@ -8,6 +8,7 @@ from importlib.metadata import version
 from pydantic import ValidationError
 
 from leaklab.commands import SUBCOMMANDS
+from leaklab.engine.errors import LabError
 from leaklab.settings import Settings
 
 THREAD_VARIABLES = ("OMP_NUM_THREADS", "OPENBLAS_NUM_THREADS", "MKL_NUM_THREADS", "VECLIB_MAXIMUM_THREADS")
@@ -19,25 +20,35 @@ def read_settings(arguments: Sequence[str] | None = None) -> Settings:
         description="Serve Leak Lab. Each option is also a variable: --data-dir is LEAKLAB_DATA_DIR.",
         epilog="\n".join(f"leaklab {name:<8}{summary}" for name, summary in SUBCOMMANDS.items()),
         formatter_class=argparse.RawDescriptionHelpFormatter,
-        argument_default=argparse.SUPPRESS,
     )
     parser.add_argument("--version", action="version", version=version("leaklab"))
-    for name, field in Settings.model_fields.items():
-        default = field.get_default(call_default_factory=True)
-        flag, text = (
-            f"--{name.replace('_', '-')}",
-            f"{field.description} Default: {default if default != '' else 'none'}",
-        )
-        if field.annotation is bool:
-            parser.add_argument(flag, action=argparse.BooleanOptionalAction, help=text)
-        else:
-            parser.add_argument(flag, metavar=name.rpartition("_")[2].upper(), help=text.replace("%", "%%"))
+    add_settings(parser, *Settings.model_fields)
     try:
-        return Settings(**vars(parser.parse_args(arguments)))
+        return settings_from(parser.parse_args(arguments))
+    except LabError as error:
+        parser.error(error.message)
+
+
+def add_settings(parser: argparse.ArgumentParser, *names: str) -> None:
+    for name in names:
+        field, flag = Settings.model_fields[name], f"--{name.replace('_', '-')}"
+        default = field.get_default(call_default_factory=True)
+        text = f"{field.description} Default: {'none' if default in ('', None) else default}".replace("%", "%%")
+        if field.annotation is bool:
+            parser.add_argument(flag, action=argparse.BooleanOptionalAction, default=argparse.SUPPRESS, help=text)
+        else:
+            parser.add_argument(flag, metavar=name.rpartition("_")[2].upper(), default=argparse.SUPPRESS, help=text)
+
+
+def settings_from(options: argparse.Namespace) -> Settings:
+    try:
+        return Settings(**{name: value for name, value in vars(options).items() if name in Settings.model_fields})
     except ValidationError as error:
         problem = error.errors()[0]
         name, reason = str(problem["loc"][0]), problem["msg"].removeprefix("Value error, ")
-        parser.error(f"--{name.replace('_', '-')} (LEAKLAB_{name.upper()}) is {problem['input']!r}: {reason}")
+        # A database's address holds its password.
+        given = "cannot be used" if name == "database_url" else f"is {problem['input']!r}"
+        raise LabError(f"--{name.replace('_', '-')} (LEAKLAB_{name.upper()}) {given}: {reason}") from None
 
 
 def main(arguments: Sequence[str]) -> None:

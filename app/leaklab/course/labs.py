@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal, NamedTuple
+from typing import ClassVar, Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -16,10 +16,13 @@ from leaklab.engine.dataset import Frozen
 from leaklab.engine.errors import NotFoundError, RecipeError
 from leaklab.engine.recipe import Arrival, ArrivalMode, BatchSize, Recipe, Seed, Splits
 from leaklab.engine.result import Result
+from leaklab.engine.run import JointRun
 from leaklab.engine.words import listing, shorten
 from leaklab.jobs.job import Context, Job, RunMany
 
 FitOn = Literal["train", "all", "test", "none"]
+FEW_SPLITS = 1
+"""When no more than this are missing, asking twice would cost more than computing them."""
 
 
 class ScalerUse(NamedTuple):
@@ -83,6 +86,32 @@ class RunWay(Job[LabResult]):
 
     def compute(self, context: Context) -> LabResult:
         return Compare(ways=(self.way,), runs=RunMany(all=(self.recipe,))).compute(context).rows[0]
+
+
+class CompareSoFar(Job[Comparison]):
+    """A comparison on the first splits only: those that are at hand, and at least up to the one that is open."""
+
+    cached: ClassVar[bool] = False
+    """It has more to show each time."""
+
+    whole: Compare
+    at_least: int
+
+    def recipes(self) -> Sequence[Recipe]:
+        return [recipe.changed(splits=self.at_least) for recipe in self.whole.recipes()]
+
+    def seconds(self, catalog: Catalog) -> float:
+        return RunMany(all=tuple(self.recipes())).seconds(catalog)
+
+    def compute(self, context: Context) -> Comparison:
+        recipes = self.whole.recipes()
+        joint = JointRun(context.dataset(recipes[0].dataset))
+        for recipe in recipes:
+            joint.add_with_twin(recipe)
+        splits = max(joint.splits_at_hand(), self.at_least)
+        splits = recipes[0].splits if splits + FEW_SPLITS >= recipes[0].splits else splits
+        runs = RunMany(all=tuple(recipe.changed(splits=splits) for recipe in recipes))
+        return Compare(ways=self.whole.ways, runs=runs).compute(context)
 
 
 def five_ways(grouped_by: ArrivalMode) -> tuple[ScalerUse, ...]:

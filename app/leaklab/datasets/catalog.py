@@ -1,31 +1,57 @@
 """Finds a data set by its name, or an upload by its id."""
 
+import asyncio
+import copy
+from contextvars import ContextVar
+
 from leaklab.datasets.builtin import BUILT_IN, load_built_in
 from leaklab.datasets.derived import derived, derived_info
 from leaklab.datasets.uploaded import UploadedTables
 from leaklab.engine.dataset import Dataset, DatasetInfo
-from leaklab.engine.errors import NotFoundError
+from leaklab.engine.errors import LabError, NotFoundError
 from leaklab.engine.words import listing, shorten
 from leaklab.settings import Settings
+from leaklab.store import database_for
 from leaklab.store.database import Database
-from leaklab.store.uploads import UPLOAD_ID, Uploads
+from leaklab.store.files import UPLOAD_ID
+from leaklab.store.uploads import Uploads
+
+_looked_up: ContextVar[dict[str, DatasetInfo | LabError]] = ContextVar("looked_up")
 
 
 class Catalog:
-    def __init__(self, settings: Settings) -> None:
+    def __init__(self, settings: Settings, database: Database | None = None) -> None:
         self.settings = settings
-        # A connection of its own that only reads, so that a look-up never waits for someone's write.
-        self.uploaded = UploadedTables(Uploads(settings, Database(settings.data_dir)))
+        self.uploaded = UploadedTables(Uploads(settings, database or database_for(settings)))
+
+    async def look_up(self, *names: str) -> None:
+        """Ask the store in a thread, so that `info` can answer for these on the event loop, within this task."""
+        found = dict(_looked_up.get({}))
+        for upload_id in {upload_id for name in names for upload_id in UPLOAD_ID.findall(name[:200])}:
+            try:
+                found[upload_id] = (await asyncio.to_thread(self.uploaded.about, upload_id)).info
+            except LabError as error:
+                found[upload_id] = error
+        _looked_up.set(found)
+
+    async def describe(self, name: str) -> DatasetInfo:
+        await self.look_up(name)
+        return self.info(name)
 
     def info(self, name: str) -> DatasetInfo:
-        """Cheap enough for the event loop."""
+        """On the event loop, an upload must have been looked up first."""
         return derived_info(name, self._own_info)
 
     def load(self, name: str) -> Dataset:
         return derived(name, self._load_own)
 
     def _own_info(self, name: str) -> DatasetInfo:
-        return self.uploaded.about(name).info if UPLOAD_ID.fullmatch(name) else self._load_own(name).info
+        if not UPLOAD_ID.fullmatch(name):
+            return self._load_own(name).info
+        found = _looked_up.get({}).get(name) or self.uploaded.about(name).info
+        if isinstance(found, LabError):
+            raise copy.copy(found)
+        return found
 
     def _load_own(self, name: str) -> Dataset:
         if UPLOAD_ID.fullmatch(name):
@@ -37,6 +63,3 @@ class Catalog:
                 value=name,
             )
         return load_built_in(name)
-
-    def close(self) -> None:
-        self.uploaded.uploads.database.close()

@@ -1,8 +1,8 @@
 """A table as plain NumPy arrays: quick to load, and with nothing in it that could run."""
 
+import io
 import json
 from collections import defaultdict
-from pathlib import Path
 from typing import Any
 
 import numpy as np
@@ -26,8 +26,8 @@ def to_arrays(frame: pd.DataFrame) -> dict[str, Array]:
     return arrays | {"layout": np.frombuffer(json.dumps(layout).encode(), dtype=np.uint8)}
 
 
-def load_frame(path: Path) -> pd.DataFrame:
-    with np.load(path, allow_pickle=False) as arrays:
+def load_frame(content: bytes) -> pd.DataFrame:
+    with np.load(io.BytesIO(content), allow_pickle=False) as arrays:
         layout = json.loads(arrays["layout"].tobytes())
         blocks = [
             pd.DataFrame(_words(arrays[kind], layout["words"]), columns=names, dtype="str")

@@ -1,10 +1,11 @@
 """An upload as a data set: read from its original bytes once, and from then on loaded from that reading's files."""
 
 import hashlib
+import io
+import threading
 import zipfile
 from collections.abc import Callable
 from contextlib import suppress
-from pathlib import Path
 from typing import Any, TypeVar
 
 import numpy as np
@@ -17,9 +18,11 @@ from leaklab.datasets.reading import ReadOptions, read_table
 from leaklab.engine.dataset import Dataset, DatasetInfo
 from leaklab.engine.errors import LabError
 from leaklab.engine.words import shorten
-from leaklab.store.uploads import ORIGINAL, Upload, Uploads
+from leaklab.store.uploads import ORIGINAL, Upload, Uploads, revision_files
 
 T = TypeVar("T")
+Revision = tuple[str, str]
+"""An upload's id, and a revision of its table."""
 Cell = int | float | str | None
 
 PREVIEW_ROWS = 10
@@ -56,23 +59,30 @@ class UploadedTables:
 
     def __init__(self, uploads: Uploads) -> None:
         self.uploads = uploads
-        self._abouts: LRUCache[Path, About] = LRUCache(KEPT_COLUMNS, lambda about: 100 + len(about.info.columns))
-        self._frames: LRUCache[Path, pd.DataFrame] = LRUCache(KEPT_CELLS, lambda frame: 100_000 + frame.size)
+        self._abouts: LRUCache[Revision, About] = LRUCache(KEPT_COLUMNS, lambda about: 100 + len(about.info.columns))
+        self._frames: LRUCache[Revision, pd.DataFrame] = LRUCache(KEPT_CELLS, lambda frame: 100_000 + frame.size)
+        self._lock = threading.Lock()
 
     def about(self, upload_id: str) -> About:
         return self._current(upload_id, self._about)
 
     def load(self, upload_id: str) -> Dataset:
-        def dataset(stem: Path) -> Dataset:
-            return Dataset(self._about(stem).info, _kept(self._frames, stem.with_suffix(".npz"), load_frame))
+        def dataset(revision: Revision) -> Dataset:
+            frame = self._kept(self._frames, revision, revision_files(revision[1])[0], load_frame)
+            return Dataset(self._about(revision).info, frame)
 
         return self._current(upload_id, dataset)
+
+    def forget_all(self) -> None:
+        with self._lock:
+            self._abouts.clear()
+            self._frames.clear()
 
     def read(self, upload_id: str, options: ReadOptions, revision: str) -> int:
         """Write the files of a new revision, and return their size."""
         upload = self.uploads.find(upload_id)
         try:
-            content = self.uploads.path(upload_id, ORIGINAL).read_bytes()
+            content = self.uploads.files.read(upload_id, ORIGINAL)
         except OSError:
             raise self.uploads.not_found() from None
         reading = read_table(content, options, upload.name)
@@ -90,34 +100,32 @@ class UploadedTables:
         about = About(
             info=info, preview=first_rows(reading.frame), notes=reading.notes, used=reading.used, sheets=reading.sheets
         )
-        arrays = to_arrays(reading.frame)
-        with self.uploads.new_file(upload_id, f"{revision}.npz", sum(part.nbytes for part in arrays.values())) as file:
-            np.savez(file, allow_pickle=False, **arrays)
-            size = file.tell()
-        text = about.model_dump_json().encode()
-        with self.uploads.new_file(upload_id, f"{revision}.json", len(text)) as file:
-            return size + file.write(text)
+        table, (table_name, about_name) = io.BytesIO(), revision_files(revision)
+        np.savez(table, allow_pickle=False, **to_arrays(reading.frame))
+        size = self.uploads.write(upload_id, table_name, table)
+        return size + self.uploads.write(upload_id, about_name, io.BytesIO(about.model_dump_json().encode()))
 
-    def _about(self, stem: Path) -> About:
-        return _kept(self._abouts, stem.with_suffix(".json"), lambda path: About.model_validate_json(path.read_bytes()))
+    def _about(self, revision: Revision) -> About:
+        return self._kept(self._abouts, revision, revision_files(revision[1])[1], About.model_validate_json)
 
-    def _current(self, upload_id: str, load: Callable[[Path], T]) -> T:
+    def _kept(self, cache: LRUCache[Revision, T], revision: Revision, name: str, parse: Callable[[bytes], T]) -> T:
+        with self._lock:
+            value = cache.get(revision)
+        if value is None:
+            value = parse(self.uploads.files.read(revision[0], name))
+            with self._lock, suppress(ValueError):  # Larger than the whole cache.
+                cache[revision] = value
+        return value
+
+    def _current(self, upload_id: str, load: Callable[[Revision], T]) -> T:
         # Twice, because a new reading may remove the files between the look-up and the load.
         for _ in range(2):
             upload = self.uploads.find(upload_id)
             if upload.revision is None:
                 raise _unread(upload)
             with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile):
-                return load(self.uploads.path(upload_id, upload.revision))
+                return load((upload_id, upload.revision))
         raise LabError("The stored table is damaged. Read the file again, or upload it again.", field="dataset")
-
-
-def _kept(cache: LRUCache[Path, T], path: Path, load: Callable[[Path], T]) -> T:
-    if (value := cache.get(path)) is None:
-        value = load(path)
-        with suppress(ValueError):  # Larger than the whole cache.
-            cache[path] = value
-    return value
 
 
 def _unread(upload: Upload) -> LabError:

@@ -1,29 +1,17 @@
 """What is kept of a recipe's trials, which are too large to keep themselves."""
 
 from dataclasses import dataclass, field
-from typing import NamedTuple
 
 import numpy as np
 
 from leaklab.engine.findings import boundary_finding, rows_seen, step_findings
 from leaklab.engine.fitting import Fitter
+from leaklab.engine.known_splits import SplitRecord, digest
 from leaklab.engine.metrics import METRICS, MetricName
 from leaklab.engine.notes import recipe_notes, split_notes
 from leaklab.engine.result import Finding, GridScore, Note, RowsSeen
-from leaklab.engine.rows import Array
 from leaklab.engine.trial import Trial
 from leaklab.engine.verdict import SplitScores
-
-
-class SplitRecord(NamedTuple):
-    seed: int
-    n_train: int
-    test_ids: Array
-    predicted: Array
-    scores: dict[MetricName, float]
-    baseline: float
-    cv_score: float | None
-    best_params: dict[str, object] | None
 
 
 @dataclass(eq=False)
@@ -37,38 +25,53 @@ class RunRecord:
     notes: dict[tuple[str, int | None], Note] = field(default_factory=dict)
     grid_scores: list[GridScore] = field(default_factory=list)
     baseline_label: str = ""
-    tested_classes: set[int] = field(default_factory=set)
+    known: dict[int, SplitRecord] = field(default_factory=dict)
+    """Splits that an earlier run has left, by entry."""
 
-    def add(self, trial: Trial) -> None:
+    def needs_a_trial(self, entry: int) -> bool:
+        """The first split always does, because the findings come from it. So does the first that mixes rows."""
+        known = self.known.get(entry)
+        return known is None or entry == 0 or (known.mixes_rows and self.mixing is None)
+
+    def add_trial(self, trial: Trial) -> None:
         labels, classes = trial.table.y[trial.train.ids], trial.table.classes
         guess = np.bincount(labels).argmax() if classes else labels.mean()
-        search, notes = trial.search, list(split_notes(trial))
+        search, mixing = trial.search, boundary_finding(trial)
         if not self.splits:
             self.rows_seen = rows_seen(trial)
             self.step_findings = step_findings(trial, self.rows_seen)
             self.baseline_label = classes[int(guess)] if classes else "the mean"
-            notes = [*recipe_notes(trial), *notes]
+            self.notes = {(note.code, note.step): note for note in recipe_notes(trial)}
             for candidate, score in zip(search.candidates, search.scores, strict=True) if search else ():
                 self.grid_scores += [GridScore(params=candidate.params, cv_score=score)] if candidate.params else []
-        self.mixing = self.mixing or boundary_finding(trial)
-        for note in notes:
-            self.notes.setdefault((note.code, note.step), note)
-        if len(self.tested_classes) < len(classes):
-            self.tested_classes.update(trial.truth.tolist())
+        self.mixing = self.mixing or mixing
         metric = METRICS[trial.recipe.metric]
         shape = (len(trial.test), len(classes)) if metric.ranks and len(classes) > 2 else len(trial.test)
-        self.splits.append(
+        self.add(
             SplitRecord(
-                trial.seed,
-                len(trial.train),
-                trial.test.ids,
-                trial.predicted,
-                {name: trial.score(name) for name in self.metrics},
-                trial.score_of(np.full(shape, guess), metric),
-                search.scores[search.best] if search else None,
-                (search.candidates[search.best].params or None) if search else None,
+                predicted=trial.predicted,
+                seed=trial.seed,
+                n_train=len(trial.train),
+                test_rows=digest(trial.test.ids.tobytes()),
+                scores={name: trial.score(name) for name in self.metrics},
+                baseline=trial.score_of(np.full(shape, guess), metric),
+                cv_score=search.scores[search.best] if search else None,
+                best_params=(search.candidates[search.best].params or None) if search else None,
+                notes=[(note.code, note.step, note.message) for note in split_notes(trial)],
+                tested_classes=np.flatnonzero(np.bincount(trial.truth)).tolist() if classes else [],
+                mixes_rows=mixing is not None,
             )
         )
+
+    def add(self, split: SplitRecord) -> None:
+        self.splits.append(split)
+        for code, step, message in split.notes:
+            if (code, step) not in self.notes:
+                self.notes[code, step] = Note(code=code, step=step, message=message)
+
+    @property
+    def tested_classes(self) -> set[int]:
+        return {label for split in self.splits for label in split.tested_classes}
 
     @property
     def findings(self) -> list[Finding]:
@@ -76,10 +79,10 @@ class RunRecord:
 
     @property
     def splits_differ(self) -> bool:
-        return any(not np.array_equal(split.test_ids, self.splits[0].test_ids) for split in self.splits[1:])
+        return len({split.test_rows for split in self.splits}) > 1
 
     def scores(self, metric: MetricName) -> SplitScores:
-        sizes = [(split.n_train, len(split.test_ids)) for split in self.splits]
+        sizes = [(split.n_train, len(split.predicted)) for split in self.splits]
         return SplitScores([split.scores[metric] for split in self.splits], sizes, self.splits_differ)
 
     def cv_score(self, entry: int) -> float | None:
@@ -90,7 +93,7 @@ class RunRecord:
 
 
 def changed_predictions(these: SplitRecord, those: SplitRecord) -> int | None:
-    if not np.array_equal(these.test_ids, those.test_ids):
+    if these.test_rows != those.test_rows:
         return None
     if these.predicted.dtype.kind != "f":
         return int(np.count_nonzero(these.predicted != those.predicted))

@@ -10,6 +10,7 @@ from leaklab.engine.dataset import Dataset
 from leaklab.engine.errors import RecipeError
 from leaklab.engine.fitting import Fitter
 from leaklab.engine.guard import quiet
+from leaklab.engine.known_splits import SplitRecord, split_keys
 from leaklab.engine.metrics import METRICS, MetricName
 from leaklab.engine.notes import run_notes
 from leaklab.engine.recipe import Recipe, ResolvedRecipe
@@ -90,22 +91,49 @@ class JointRun:
         key = (rows, repr(recipe.steps), recipe.arrival if recipe.refits else None, recipe.seed, recipe.splits)
         if key not in self.records:
             self.records[key] = RunRecord(Fitter(recipe, rows, self._count_fit), {recipe.metric})
-            self.fits_due += recipe.entries * self.records[key].fitter.fits_per_entry
         return self.records[key]
 
     def _count_fit(self) -> None:
         self.fits_done += 1
         if self.progress:
-            self.progress(self.fits_done / self.fits_due)
+            self.progress(min(self.fits_done / self.fits_due, 1))
+
+    def splits_at_hand(self) -> int:
+        """How many of the first splits would cost next to nothing."""
+        self._recall()
+        entries = range(1, min(record.fitter.recipe.entries for record in self.records.values()))
+        lacking = (entry for entry in entries if any(entry not in one.known for one in self.records.values()))
+        return next(lacking, len(entries) + 1)
 
     def run(self) -> None:
-        records = self.records.values()
+        records, keys = self.records.values(), self._recall()
+        for one in records:
+            self.fits_due += sum(map(one.needs_a_trial, range(one.fitter.recipe.entries))) * one.fitter.fits_per_entry
         with quiet():
             for entry in range(max(record.fitter.recipe.entries for record in records)):
-                due = {one: one.fitter.trial(entry) for one in records if entry < one.fitter.recipe.entries}
-                predict_together(due.values())
-                for record, trial in due.items():
-                    record.add(trial)
+                due = [one for one in records if entry < one.fitter.recipe.entries]
+                trials = {one: one.fitter.trial(entry) for one in due if one.needs_a_trial(entry)}
+                predict_together(trials.values())
+                for record in due:
+                    if record in trials:
+                        record.add_trial(trials[record])
+                    else:
+                        record.add(record.known[entry])
+        if self.dataset.known_splits:
+            new = (
+                (one, entry, key) for one in records for entry, key in enumerate(keys[one]) if entry not in one.known
+            )
+            self.dataset.known_splits.put({key: one.splits[entry].stored() for one, entry, key in new})
+
+    def _recall(self) -> dict[RunRecord, list[str]]:
+        """Give each record the splits that are known already. Returns the keys of all its splits."""
+        if self.dataset.known_splits is None:
+            return {}
+        keys = {one: split_keys(one.fitter.recipe, self.dataset.info, one.metrics) for one in self.records.values()}
+        found = self.dataset.known_splits.get([key for own in keys.values() for key in own])
+        for record, own in keys.items():
+            record.known = {entry: SplitRecord.from_stored(found[key]) for entry, key in enumerate(own) if key in found}
+        return keys
 
     def result(self, recipe: ResolvedRecipe, built: RunRecord, twin: RunRecord) -> Result:
         splits = [
@@ -113,7 +141,7 @@ class JointRun:
                 seed=split.seed,
                 fold=i if recipe.folds_are_splits else None,
                 n_train=split.n_train,
-                n_test=len(split.test_ids),
+                n_test=len(split.predicted),
                 score=split.scores[recipe.metric],
                 honest_score=honest.scores[recipe.metric],
                 baseline=split.baseline,

@@ -1,29 +1,19 @@
 """Results by key, in memory and in SQLite. Both are bounded by size, and losing either costs only speed."""
 
 import asyncio
-import logging
 import sqlite3
 import time
 import zlib
-from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
 from pathlib import Path
-from typing import NamedTuple, TypeVar
+from typing import NamedTuple
 
 from cachetools import LRUCache
 
-T = TypeVar("T")
-log = logging.getLogger("leaklab")
+from leaklab.jobs.cache_file import CacheFile
 
-RETRY_SECONDS = 60
 ENTRY_OVERHEAD = 400
-SCHEMA = """
-CREATE TABLE IF NOT EXISTS results (
-    key TEXT PRIMARY KEY, owner TEXT NOT NULL, used REAL NOT NULL, size INTEGER NOT NULL, body BLOB NOT NULL);
-CREATE INDEX IF NOT EXISTS results_by_use ON results (used, size);
-CREATE INDEX IF NOT EXISTS results_by_owner ON results (owner);
-"""
 
 
 class CachedResult(NamedTuple):
@@ -32,14 +22,19 @@ class CachedResult(NamedTuple):
     """The upload this was computed from, or empty. The name of two joined uploads holds both their ids."""
 
 
-class DiskCache:
-    """Used from one thread. Bodies are compressed, and zlib's checksum shows when one is damaged."""
+class DiskCache(CacheFile):
+    schema = """
+    PRAGMA secure_delete = ON;
+    CREATE TABLE IF NOT EXISTS results (
+        key TEXT PRIMARY KEY, owner TEXT NOT NULL, used REAL NOT NULL, size INTEGER NOT NULL, body BLOB NOT NULL);
+    CREATE INDEX IF NOT EXISTS results_by_use ON results (used, size);
+    CREATE INDEX IF NOT EXISTS results_by_owner ON results (owner);
+    """
+    _size = 0
 
-    def __init__(self, path: Path, most_bytes: int) -> None:
-        self.path, self.most_bytes = path, most_bytes
-        self._connection: sqlite3.Connection | None = None
-        self._size = 0
-        self._retry_at = 0.0
+    def owners(self) -> set[str]:
+        query = "SELECT DISTINCT owner FROM results WHERE owner > ''"
+        return self._attempt(lambda database: {row[0] for row in database.execute(query)}) or set()
 
     def get(self, key: str) -> bytes | None:
         def read(database: sqlite3.Connection) -> bytes | None:
@@ -72,12 +67,6 @@ class DiskCache:
         self._retry_at = 0.0
         self._attempt(delete)
 
-    def close(self) -> None:
-        if self._connection is not None:
-            with suppress(sqlite3.Error):
-                self._connection.close()
-        self._connection = None
-
     def _evict(self, database: sqlite3.Connection) -> None:
         """Keep the most recently used, down to 80% of the bound so that this is rare."""
         database.execute(
@@ -85,34 +74,10 @@ class DiskCache:
             "(SELECT rowid AS id, sum(size) OVER (ORDER BY used DESC) AS total FROM results) WHERE total > ?)",
             [0.8 * self.most_bytes],
         )
-        self._measure(database)
+        self._opened(database)
 
-    def _measure(self, database: sqlite3.Connection) -> None:
+    def _opened(self, database: sqlite3.Connection) -> None:
         self._size = database.execute("SELECT coalesce(sum(size), 0) FROM results").fetchone()[0]
-
-    def _attempt(self, action: Callable[[sqlite3.Connection], T]) -> T | None:
-        if not self.most_bytes or time.monotonic() < self._retry_at:
-            return None
-        try:
-            if self._connection is None:
-                self.path.parent.mkdir(parents=True, exist_ok=True)
-                self._connection = sqlite3.connect(self.path, timeout=1, isolation_level=None)
-                self._connection.executescript(
-                    f"PRAGMA journal_mode = WAL; PRAGMA synchronous = NORMAL; PRAGMA secure_delete = ON; {SCHEMA}"
-                )
-                self._measure(self._connection)
-            return action(self._connection)
-        except (sqlite3.OperationalError, OSError) as error:
-            log.warning("The disk cache cannot be used just now (%s). Results stay in memory.", error)
-            self.close()
-            self._retry_at = time.monotonic() + RETRY_SECONDS
-        except (sqlite3.DatabaseError, zlib.error, TypeError) as error:
-            log.warning("The disk cache is damaged (%s). Starting a new one.", error)
-            self.close()
-            for suffix in ("", "-wal", "-shm"):
-                with suppress(OSError):
-                    Path(f"{self.path}{suffix}").unlink()
-        return None
 
 
 class ResultCache:
@@ -122,10 +87,12 @@ class ResultCache:
         )
         self._disk = DiskCache(path, disk_bytes)
         self._thread = ThreadPoolExecutor(1, "cache")
+        self.first_results: dict[str, bytes] = {}
+        """Shipped with the lab, and never pushed out."""
 
     def in_memory(self, key: str) -> bytes | None:
         entry = self._memory.get(key)
-        return entry.body if entry else None
+        return entry.body if entry else self.first_results.get(key)
 
     async def on_disk(self, key: str, owner: str) -> bytes | None:
         body = await asyncio.wrap_future(self._thread.submit(self._disk.get, key))
@@ -136,6 +103,10 @@ class ResultCache:
     def put(self, key: str, entry: CachedResult) -> None:
         self._remember(key, entry)
         self._thread.submit(self._disk.put, key, entry)
+
+    async def owners(self) -> set[str]:
+        on_disk = await asyncio.wrap_future(self._thread.submit(self._disk.owners))
+        return on_disk | {entry.owner for entry in self._memory.values() if entry.owner}
 
     async def forget(self, owner: str) -> None:
         await asyncio.wrap_future(self._thread.submit(self._disk.forget, owner))

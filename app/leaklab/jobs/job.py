@@ -1,15 +1,16 @@
 """A job is a frozen description of a computation. Its fields are its cache key."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cache
 from typing import Any, ClassVar, Generic, TypeVar, cast, get_type_hints
 
 from pydantic import BaseModel
 
+from leaklab.datasets.builtin import BUILT_IN
 from leaklab.datasets.catalog import Catalog
 from leaklab.engine.cost import check_cost, what_to_reduce
-from leaklab.engine.dataset import Dataset, Frozen
+from leaklab.engine.dataset import Dataset, Frozen, KnownSplits
 from leaklab.engine.recipe import Recipe
 from leaklab.engine.resolve import resolve
 from leaklab.engine.result import Result
@@ -24,9 +25,11 @@ class Context:
 
     catalog: Catalog
     progress: Progress
+    known_splits: KnownSplits | None = None
 
     def dataset(self, name: str) -> Dataset:
-        return self.catalog.load(name)
+        dataset = self.catalog.load(name)
+        return replace(dataset, known_splits=self.known_splits) if name in BUILT_IN else dataset
 
     def part(self, index: int, parts: int) -> Progress:
         """Progress for one of several equal parts of the job."""
@@ -36,6 +39,7 @@ class Context:
 class Job(Frozen, Generic[T]):
     cached: ClassVar[bool] = True
     """False for a job that changes something. Such a job is never shared either."""
+    handles_a_file: ClassVar[bool] = False
 
     def compute(self, context: Context) -> T:
         """Runs in a worker. The annotated return type is what the caller gets back."""

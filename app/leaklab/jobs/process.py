@@ -11,21 +11,22 @@ import threadpoolctl
 
 from leaklab.datasets.catalog import Catalog
 from leaklab.jobs.job import Context, Job
-from leaklab.jobs.memory import release_memory
+from leaklab.jobs.memory import MemoryWatch
+from leaklab.jobs.split_cache import SplitFile
 from leaklab.settings import MB, Settings
 
 SLOW_JOB_NICENESS = 10
 
 _context: Context
+_memory: MemoryWatch
 
 
-def prepare(settings: Settings, slow: bool, progress: Any) -> None:
-    """`progress` is a number in shared memory, which needs no lock and so survives a killed worker."""
-    global _context
+def prepare(settings: Settings, slow: bool, version: str, progress: Any, deletions: Any) -> None:
+    """`progress` and `deletions` are numbers in shared memory, which need no lock and so survive a killed worker."""
+    global _context, _memory
     # Pebble's own handler cannot interrupt compiled code, so stopping a job would take 3 s.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threadpoolctl.threadpool_limits(1)
-    threading.Thread(target=_exit_with_parent, daemon=True).start()
     if slow and sys.platform != "win32":
         os.nice(SLOW_JOB_NICENESS)
     if sys.platform == "linux":
@@ -34,7 +35,10 @@ def prepare(settings: Settings, slow: bool, progress: Any) -> None:
         hard = resource.getrlimit(resource.RLIMIT_AS)[1]
         limit = settings.job_memory_mb * MB
         resource.setrlimit(resource.RLIMIT_AS, (limit if hard < 0 else min(limit, hard), hard))
-    _context = Context(Catalog(settings), lambda share: setattr(progress, "value", share))
+    splits = SplitFile(settings.data_dir / "splits.sqlite3", settings.cache_disk_mb * MB // 4, version)
+    _context = Context(Catalog(settings), lambda share: setattr(progress, "value", share), splits)
+    _memory = MemoryWatch()
+    threading.Thread(target=_watch_the_server, args=[deletions], daemon=True).start()
 
 
 def perform(job: Job[Any], cpu_seconds: float) -> bytes:
@@ -44,7 +48,7 @@ def perform(job: Job[Any], cpu_seconds: float) -> bytes:
         return body.encode()
     finally:
         _die_after(0)
-        release_memory()
+        _memory.release_if_grown()
 
 
 def _die_after(cpu_seconds: float) -> None:
@@ -53,8 +57,12 @@ def _die_after(cpu_seconds: float) -> None:
         signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
 
 
-def _exit_with_parent() -> None:
-    parent = multiprocessing.parent_process()
-    if parent is not None:
-        parent.join()
-        os._exit(1)
+def _watch_the_server(deletions: Any) -> None:
+    """Drop the tables in memory whenever one is deleted, and exit when the server does."""
+    parent, seen = multiprocessing.parent_process(), deletions.value
+    while parent is not None:
+        parent.join(1)
+        if not parent.is_alive():
+            os._exit(1)
+        if seen != (seen := deletions.value):
+            _context.catalog.uploaded.forget_all()

@@ -6,20 +6,20 @@ import hashlib
 import logging
 import secrets
 from dataclasses import dataclass, field
-from functools import cache
+from functools import partial
 from typing import Any
 
 from cachetools import TTLCache
-from pydantic import BaseModel
+from pydantic import BaseModel, Field
 
-from leaklab.assets import PACKAGE
 from leaklab.datasets.builtin import BUILT_IN
 from leaklab.datasets.catalog import Catalog
+from leaklab.engine.cost import UNPREDICTABLE_SECONDS
 from leaklab.engine.errors import BusyError, LabError, RecipeError
-from leaklab.engine.run import versions
 from leaklab.jobs.cache import CachedResult, ResultCache
 from leaklab.jobs.job import Job, T
-from leaklab.jobs.lane import ANONYMOUS, Lane
+from leaklab.jobs.lane import ANONYMOUS, FIRST, SMALL, USUAL, Lane, Turn
+from leaklab.jobs.version import code_version
 from leaklab.jobs.worker import Worker, WorkerLostError
 from leaklab.settings import MB, Settings
 
@@ -29,6 +29,9 @@ QUICK_SECONDS = 1.0
 """A job estimated to take longer than this goes to the slow lane."""
 QUICK_LIMIT_SECONDS = 4.0
 """A quick job that takes longer than this is stopped, and starts again in the slow lane."""
+SMALL_SECONDS = 0.05
+"""A job estimated to take less than this goes ahead of larger ones."""
+PRESSURE_SECONDS = 1.5
 REFUSAL_SECONDS = 30
 
 
@@ -44,31 +47,42 @@ class Flight:
     """One computation under way, and everyone who waits for it."""
 
     owner: str
+    lane: Lane
+    turn: Turn
     task: "asyncio.Task[bytes]" = field(init=False)
     waiters: int = 0
-    worker: Worker | None = None
-    slow: bool = False
 
 
-@cache
-def code_version() -> str:
-    """Covers the libraries and the lab's own source, so that no change of either can meet a stale result."""
-    digest = hashlib.sha256(repr(versions()).encode())
-    for path in sorted(PACKAGE.rglob("*.py")):
-        digest.update(path.read_bytes())
-    return digest.hexdigest()
+class Standing(BaseModel):
+    """How far the work behind a request has come."""
+
+    done: float | None = Field(description="The share done. Null while none of it has a worker.")
+    place: int | None = Field(None, description="Its place in the queue, from 1, while it waits.")
+
+
+def key_of(job: Job[Any], catalog: Catalog) -> str:
+    data = [catalog.info(name).fingerprint for name in sorted(job.datasets())]
+    name = f"{type(job).__module__}.{type(job).__qualname__}"
+    fields = job.model_dump_json() if job.cached else secrets.token_hex()
+    return hashlib.sha256(f"{code_version()} {name} {data} {fields}".encode()).hexdigest()
 
 
 class Runner:
     def __init__(self, settings: Settings, catalog: Catalog) -> None:
         self.settings, self.catalog = settings, catalog
         self.cache = ResultCache(
-            settings.data_dir / "cache.sqlite3", settings.cache_memory_mb * MB // 2, settings.cache_disk_mb * MB
+            settings.data_dir / "cache.sqlite3",
+            settings.cache_memory_mb * MB // 2,
+            settings.cache_disk_mb * MB * 3 // 4,
         )
-        quick, slow = ([Worker(settings, slow=slow) for _ in range(settings.workers)] for slow in (False, True))
+        quick, slow, files = (
+            [Worker(settings, slow=slow) for _ in range(settings.workers)] for slow in (False, True, False)
+        )
         self._quick = Lane(quick, settings.queue_size, per_browser=12)
-        self._slow = Lane(slow, max(settings.queue_size // 10, 1), per_browser=4)
-        self._workers = quick + slow
+        self._slow = Lane(slow, max(settings.queue_size // 10, 1), per_browser=4, whole_seconds=UNPREDICTABLE_SECONDS)
+        self._files = Lane(files, settings.queue_size, per_browser=4)
+        self._lanes = self._quick, self._slow, self._files
+        self._workers = quick + slow + files
         self._flights: dict[str, Flight] = {}
         self._watched: dict[str, list[Flight]] = {}
         self._refusals: TTLCache[str, LabError] = TTLCache(500, REFUSAL_SECONDS)
@@ -76,7 +90,8 @@ class Runner:
         self._closed = False
 
     async def start(self) -> None:
-        for worker in self._workers:
+        """The workers for files start when first needed: a hall that uploads nothing is spared their memory."""
+        for worker in self._quick.workers + self._slow.workers:
             await worker.start()
 
     def close_in(self, seconds: float) -> None:
@@ -95,32 +110,35 @@ class Runner:
 
     def load(self) -> Load:
         return Load(
-            workers=len(self._workers),
-            running=self._quick.running + self._slow.running,
-            waiting=self._quick.waiting + self._slow.waiting,
+            workers=len(self._quick.workers + self._slow.workers),
+            running=sum(lane.running for lane in self._lanes),
+            waiting=sum(lane.waiting for lane in self._lanes),
             computed=self._computed,
         )
 
-    def key(self, job: Job[Any]) -> str:
-        data = [self.catalog.info(name).fingerprint for name in sorted(job.datasets())]
-        name = f"{type(job).__module__}.{type(job).__qualname__}"
-        fields = job.model_dump_json() if job.cached else secrets.token_hex()
-        return hashlib.sha256(f"{code_version()} {name} {data} {fields}".encode()).hexdigest()
-
     def would_be_slow(self, job: Job[Any]) -> bool:
-        return self.cache.in_memory(self.key(job)) is None and job.seconds(self.catalog) > QUICK_SECONDS
+        """Its tables must have been looked up."""
+        return not self._is_at_hand(job) and job.seconds(self.catalog) > QUICK_SECONDS
+
+    def would_wait(self, job: Job[Any]) -> bool:
+        """Whether it is slow, or would stand in a long queue."""
+        return self.would_be_slow(job) or (self._quick.longest_wait > PRESSURE_SECONDS and not self._is_at_hand(job))
+
+    def _is_at_hand(self, job: Job[Any]) -> bool:
+        return self.cache.in_memory(key_of(job, self.catalog)) is not None
 
     async def result(self, job: Job[T], client: str = ANONYMOUS, ticket: str = "") -> T:
         return job.parse(await self.answer(job, client, ticket))
 
-    async def answer(self, job: Job[Any], client: str = ANONYMOUS, ticket: str = "") -> bytes:
-        """The result as JSON. While this waits, `progress(ticket)` follows it."""
-        key = self.key(job)
+    async def answer(self, job: Job[Any], client: str = ANONYMOUS, ticket: str = "", *, first: bool = False) -> bytes:
+        """The result as JSON. While this waits, `standing(ticket)` follows it. With `first` it goes ahead of all."""
+        await self.catalog.look_up(*job.datasets())
+        key = key_of(job, self.catalog)
         if (body := self.cache.in_memory(key)) is not None:
             return body
         if (refusal := self._refusals.get(key)) is not None:
             raise copy.copy(refusal)
-        flight = self._flights.get(key) or self._launch(key, job, client)
+        flight = self._flights.get(key) or self._launch(key, job, client, first)
         flight.waiters += 1
         self._watched.setdefault(ticket, []).append(flight)
         try:
@@ -135,25 +153,31 @@ class Runner:
                 del self._watched[ticket]
             flight.waiters -= 1
             # A quick job that has started ends sooner than its worker could be replaced.
-            if not flight.waiters and not flight.task.done() and (flight.slow or flight.worker is None):
+            can_stop = flight.lane is self._slow or flight.turn.worker is None
+            if not flight.waiters and not flight.task.done() and can_stop:
                 self._drop(key, flight)
 
-    def progress(self, ticket: str) -> float | None:
-        """The share done of what a ticket waits for, or None while none of it has a worker."""
+    def standing(self, ticket: str) -> Standing:
         flights = self._watched.get(ticket, [])
-        shares = [flight.worker.progress for flight in flights if flight.worker]
-        return sum(shares) / len(flights) if shares else None
+        if shares := [flight.turn.worker.progress for flight in flights if flight.turn.worker]:
+            return Standing(done=sum(shares) / len(flights))
+        return Standing(done=None, place=min(filter(None, (one.lane.place(one.turn) for one in flights)), default=None))
 
     async def forget(self, upload_id: str) -> None:
         """Delete everything computed from an upload. What is still being computed will not be kept."""
         for key in [key for key, flight in self._flights.items() if upload_id in flight.owner]:
             del self._flights[key]
+        self.catalog.uploaded.forget_all()
+        for worker in self._workers:
+            worker.forget_tables()
         await self.cache.forget(upload_id)
 
-    def _launch(self, key: str, job: Job[Any], client: str) -> Flight:
-        owner = next((name for name in job.datasets() if name not in BUILT_IN), "")
-        flight = self._flights[key] = Flight(owner, slow=job.seconds(self.catalog) > QUICK_SECONDS)
-        flight.task = asyncio.create_task(self._fly(key, job, client, flight))
+    def _launch(self, key: str, job: Job[Any], client: str, first: bool) -> Flight:
+        owner, seconds = next((name for name in job.datasets() if name not in BUILT_IN), ""), job.seconds(self.catalog)
+        lane = self._files if job.handles_a_file else self._slow if seconds > QUICK_SECONDS else self._quick
+        turn = Turn(client, seconds, FIRST if first else SMALL if 0 < seconds < SMALL_SECONDS else USUAL)
+        flight = self._flights[key] = Flight(owner, lane, turn)
+        flight.task = asyncio.create_task(self._fly(key, job, flight))
         flight.task.add_done_callback(lambda task: task.cancelled() or task.exception())
         return flight
 
@@ -162,11 +186,11 @@ class Runner:
         if self._flights.get(key) is flight:
             del self._flights[key]
 
-    async def _fly(self, key: str, job: Job[Any], client: str, flight: Flight) -> bytes:
+    async def _fly(self, key: str, job: Job[Any], flight: Flight) -> bytes:
         try:
             if job.cached and (body := await self.cache.on_disk(key, flight.owner)) is not None:
                 return body
-            body = await self._compute(job, client, flight)
+            body = await self._compute(job, flight)
             self._computed += 1
             if job.cached and self._flights.get(key) is flight:
                 self.cache.put(key, CachedResult(body, flight.owner))
@@ -179,19 +203,19 @@ class Runner:
             if self._flights.get(key) is flight:
                 del self._flights[key]
 
-    async def _compute(self, job: Job[Any], client: str, flight: Flight) -> bytes:
+    async def _compute(self, job: Job[Any], flight: Flight) -> bytes:
         limit, deaths = self.settings.job_seconds, 0
         while True:
-            on_trial = not flight.slow and limit > QUICK_LIMIT_SECONDS
+            on_trial = flight.lane is self._quick and limit > QUICK_LIMIT_SECONDS
+            seconds = QUICK_LIMIT_SECONDS if on_trial else limit
             try:
-                async with (self._slow if flight.slow else self._quick).turn(client) as flight.worker:
-                    return await flight.worker.run(job, QUICK_LIMIT_SECONDS if on_trial else limit)
+                return await flight.lane.run(flight.turn, partial(Worker.run, job=job, seconds=seconds))
             except TimeoutError:
                 if not on_trial:
                     raise _overrun(f"ran past the limit of {limit:g} seconds", job) from None
                 if not flight.waiters:
                     raise asyncio.CancelledError from None
-                flight.slow = True
+                flight.lane, flight.turn.seconds, flight.turn.priority = self._slow, 2 * seconds, USUAL
             except MemoryError:
                 raise _overrun(f"needed more than the limit of {self.settings.job_memory_mb:,} MB", job) from None
             except WorkerLostError as error:
@@ -201,8 +225,6 @@ class Runner:
                     raise _overrun(
                         "crashed its worker twice, which the server has logged. It may have run out of memory,", job
                     ) from None
-            finally:
-                flight.worker = None
 
 
 def _overrun(what: str, job: Job[Any]) -> RecipeError:

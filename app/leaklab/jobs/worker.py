@@ -12,6 +12,7 @@ from pebble import ProcessExpired, ProcessPool
 
 from leaklab.jobs import process
 from leaklab.jobs.job import Job
+from leaklab.jobs.version import code_version
 from leaklab.settings import Settings
 
 WATCH_SECONDS = 0.25
@@ -43,12 +44,16 @@ class Worker:
     def __init__(self, settings: Settings, *, slow: bool) -> None:
         self._context = process_context()
         self._progress = self._context.RawValue("d", 0.0)
-        self._arguments = (settings, slow, self._progress)
+        self._deletions = self._context.RawValue("q", 0)
+        self._arguments = (settings, slow, code_version(), self._progress, self._deletions)
         self._pool: ProcessPool | None = None
 
     @property
     def progress(self) -> float:
         return float(self._progress.value)
+
+    def forget_tables(self) -> None:
+        self._deletions.value += 1
 
     async def start(self) -> ProcessPool:
         """The pool, rebuilt if it broke. A worker killed while idle breaks its pool for good."""

@@ -1,1 +1,30 @@
-"""What people keep in the lab, in SQLite."""
+"""What people store: in SQLite in the data folder, or in PostgreSQL."""
+
+from leaklab.settings import Settings
+from leaklab.store.database import Database, StorageError
+from leaklab.store.sqlite import SqliteDatabase
+
+
+def database_for(settings: Settings) -> Database:
+    if not settings.database_url:
+        return SqliteDatabase(settings.data_dir)
+    try:
+        from leaklab.store.postgres import PostgresDatabase
+    except ImportError:
+        raise StorageError(
+            "A database address is set, but PostgreSQL's driver is missing. "
+            "Install Leak Lab with its extra, leaklab[postgres]: in its folder, pip install '.[postgres]'."
+        ) from None
+    return PostgresDatabase(settings.database_url)
+
+
+def open_or_say_why(database: Database) -> None:
+    """For whoever runs the lab, who needs the cause that a visitor is spared."""
+    try:
+        database.open()
+    except StorageError:
+        if database.outage is None:
+            raise
+        raise StorageError(
+            f"Cannot use the database ({database.outage}). Check --database-url, and that PostgreSQL is running."
+        ) from None

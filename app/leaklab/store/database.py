@@ -1,23 +1,20 @@
-"""Opens the store, brings it up to today's format, and runs transactions on it."""
+"""Transactions on the store, whichever database holds it."""
 
-import logging
-import sqlite3
 import threading
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
-from pathlib import Path
+from collections.abc import Callable, Iterator
+from contextlib import AbstractContextManager, contextmanager
+
+import sqlalchemy as sa
 
 from leaklab.engine.errors import BusyError
-from leaklab.store.migrations import MIGRATIONS
+from leaklab.store import migrations
 
-log = logging.getLogger("leaklab")
-
-FILE_NAME = "leaklab.sqlite3"
-DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
-DAMAGED = (
-    f"The store, {FILE_NAME}, is damaged. No file has been deleted. "
-    "Whoever runs the lab can stop it and restore the store from a backup."
+OUT_OF_REACH = (
+    "The lab's database cannot be reached just now. Nothing stored is lost, and the labs and lessons still work. "
+    "Try again in a moment."
 )
+News = tuple[str, str]
+"""What changed, `room` or `upload`, and its code or id."""
 
 
 class StorageError(BusyError):
@@ -27,74 +24,107 @@ class StorageError(BusyError):
 class Database:
     """Opened on first use, so that everything that needs no storage works without it. Safe across threads."""
 
-    def __init__(self, folder: Path, migrations: Sequence[str] = MIGRATIONS) -> None:
-        self.path = folder / FILE_NAME
-        self.damaged = False
-        self._migrations = migrations
-        self._connection: sqlite3.Connection | None = None
-        self._lock = threading.RLock()
+    def __init__(self) -> None:
+        self.damage: str | None = None
+        self.outage: str | None = None
+        """Why the latest try to reach it failed."""
+        self.loop_thread: int | None = None
+        """The thread of a server's event loop. A query there would stall every request."""
+        self._engine: sa.Engine | None = None
+        self._opening = threading.Lock()
 
     @contextmanager
-    def transaction(self, *, write: bool = True, erase: bool = False) -> Iterator[sqlite3.Connection]:
-        """When this block ends without an error, its changes are on disk.
+    def reading(self) -> Iterator[sa.Connection]:
+        """Everything read in this block is from one moment."""
+        with self._explaining(), self._transaction(self._ready(), None) as connection:
+            yield connection
 
-        With `erase`, what it removed is gone from the files too: the write-ahead log would otherwise keep a copy.
+    @contextmanager
+    def writing(self, lock: str, *, news: News | None = None, erase: bool = False) -> Iterator[sa.Connection]:
+        """When this block ends without an error, its changes are on disk. Writers with one `lock` take turns.
+
+        Other replicas hear the `news`. With `erase`, what was removed is also wiped from SQLite's files.
         """
-        with self._lock:
-            try:
-                connection = self._connection = self._connection or self._open()
-                connection.execute("BEGIN IMMEDIATE" if write else "BEGIN")
-                with connection:
-                    yield connection
-                if erase:
-                    connection.execute("PRAGMA wal_checkpoint(TRUNCATE)")
-            except sqlite3.IntegrityError:
-                raise
-            except (sqlite3.DatabaseError, OSError) as error:
-                if getattr(error, "sqlite_errorcode", 0) & 0xFF in DAMAGE_CODES:
-                    raise self._note_damage() from error
-                raise StorageError(
-                    f"The server could not use its data folder ({getattr(error, 'strerror', None) or error}). "
-                    "Nothing already stored is harmed. Ask whoever runs the lab to check the folder and its free space."
-                ) from error
+        with self._explaining():
+            with self._transaction(self._ready(), lock) as connection:
+                yield connection
+                if news:
+                    self._announce(connection, news)
+            if erase:
+                self._erase(self._ready())
+
+    def open(self) -> None:
+        """Raises what would stop it from being used."""
+        with self._explaining():
+            self._ready()
 
     def verify(self) -> None:
-        """Read every page, and raise if one is damaged."""
-        with self.transaction(write=False) as store:
-            if store.execute("PRAGMA quick_check(1)").fetchone()[0] != "ok":
-                raise self._note_damage()
+        """Raise if it is damaged."""
+
+    def is_alone(self) -> bool:
+        """Whether it is certain that no other server uses this store."""
+        return False
+
+    def listen(self, hear: Callable[[News | None], None]) -> None:
+        """Call `hear`, from another thread, with every replica's news. None means that some may have been missed."""
 
     def close(self) -> None:
-        with self._lock:
-            if self._connection:
-                self._connection.close()
-            self._connection = None
+        with self._opening:
+            if self._engine:
+                self._engine.dispose()
+            self._engine = None
 
-    def _note_damage(self) -> StorageError:
-        if not self.damaged:
-            log.error(DAMAGED)
-        self.damaged = True
-        return StorageError(DAMAGED)
+    def _ready(self) -> sa.Engine:
+        if threading.get_ident() == self.loop_thread:
+            raise RuntimeError("A query was about to run on the event loop.")
+        with self._opening:
+            if self._engine is None:
+                engine = self._make_engine()
+                try:
+                    self._migrate(engine)
+                except BaseException:
+                    engine.dispose()
+                    raise
+                self._engine = engine
+            return self._engine
 
-    def _open(self) -> sqlite3.Connection:
-        self.path.parent.mkdir(parents=True, exist_ok=True)
-        connection = sqlite3.connect(self.path, timeout=10, isolation_level=None, check_same_thread=False)
+    def _migrate(self, engine: sa.Engine) -> None:
+        with self._transaction(engine, None) as connection:
+            if migrations.stored_format(connection) == migrations.FORMAT:
+                return
+        # Looked at again under the lock, so that of servers that start together only one migrates.
+        with self._transaction(engine, "format") as connection:
+            if (found := migrations.stored_format(connection)) > migrations.FORMAT:
+                raise StorageError(
+                    f"The store has format {found}, from a newer Leak Lab. This one reads up to {migrations.FORMAT}. "
+                    "Upgrade Leak Lab, or give it another store."
+                )
+            if found < migrations.FORMAT:
+                migrations.upgrade(connection, found)
+
+    @contextmanager
+    def _explaining(self) -> Iterator[None]:
         try:
-            connection.row_factory = sqlite3.Row
-            for pragma in ("journal_mode = WAL", "synchronous = FULL", "foreign_keys = ON", "secure_delete = ON"):
-                connection.execute(f"PRAGMA {pragma}")
-            self._migrate(connection)
-        except BaseException:
-            connection.close()
-            raise
-        return connection
+            yield
+        except (sa.exc.DBAPIError, sa.exc.TimeoutError, OSError) as error:
+            if (refusal := self._explain(getattr(error, "orig", None) or error)) is None:
+                raise
+            raise refusal from None
+        self.outage = None
 
-    def _migrate(self, connection: sqlite3.Connection) -> None:
-        found = connection.execute("PRAGMA user_version").fetchone()[0]
-        if found > len(self._migrations):
-            raise StorageError(
-                f"The data folder has format {found}, from a newer Leak Lab. This one reads up to "
-                f"{len(self._migrations)}. Upgrade Leak Lab, or give it another data folder."
-            )
-        for number, script in enumerate(self._migrations[found:], start=found + 1):
-            connection.executescript(f"BEGIN IMMEDIATE; {script}; PRAGMA user_version = {number}; COMMIT;")
+    def _make_engine(self) -> sa.Engine:
+        raise NotImplementedError
+
+    def _transaction(self, engine: sa.Engine, lock: str | None) -> AbstractContextManager[sa.Connection]:
+        """Without a lock it only reads."""
+        raise NotImplementedError
+
+    def _explain(self, error: BaseException) -> StorageError | None:
+        """None for an error that is not the database's fault."""
+        raise NotImplementedError
+
+    def _announce(self, connection: sa.Connection, news: News) -> None:
+        pass
+
+    def _erase(self, engine: sa.Engine) -> None:
+        pass

@@ -3,6 +3,7 @@
 import asyncio
 import gc
 import mimetypes
+import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager
 from typing import Any
@@ -21,7 +22,7 @@ from leaklab.engine.run import versions
 from leaklab.jobs.memory import release_memory
 from leaklab.jobs.runner import Runner
 from leaklab.settings import MB, Settings
-from leaklab.store.database import Database
+from leaklab.store import database_for
 from leaklab.web.api import health
 from leaklab.web.api.router import router as api_router
 from leaklab.web.errors import Problem, handle_errors, refuse
@@ -30,9 +31,10 @@ from leaklab.web.middleware.guard import Guard
 from leaklab.web.middleware.responses import PreparedResponses
 from leaklab.web.pages import audit, builder, classroom, datasets, home, labs, lessons, progress
 from leaklab.web.services import Services
+from leaklab.web.store_news import follow_news
 from leaklab.web.templating import make_environment
 from leaklab.web.upload_manager import UploadManager
-from leaklab.web.warm_up import warm_up
+from leaklab.web.warm_up import read_first_results, warm_up
 
 PAGES = (home, classroom, builder, labs, lessons, progress, datasets, audit)
 FILE_ROUTES = {"/datasets": MAX_BYTES, "/api/v1/datasets": MAX_BYTES}
@@ -47,6 +49,9 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     services: Services = app.state.services
     for name in BUILT_IN:
         services.catalog.info(name)
+    services.database.loop_thread = threading.get_ident()
+    if services.settings.first_results:
+        services.runner.cache.first_results = read_first_results(services.settings.first_results)
     await services.runner.start()
     release_memory()
     # Keeps full collections short: they would otherwise walk all of pandas and scikit-learn, and stall requests.
@@ -55,13 +60,13 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     manager = UploadManager(services)
     await manager.sweep(starting=True)
     background += [asyncio.create_task(sweeper.keep_sweeping()) for sweeper in (manager, services.classroom)]
+    background.append(asyncio.create_task(follow_news(services)))
     try:
         yield
     finally:
         for task in background:
             task.cancel()
         await services.runner.stop()
-        services.catalog.close()
         services.database.close()
 
 
@@ -78,8 +83,9 @@ def create_app(settings: Settings | None = None) -> FastAPI:
         separate_input_output_schemas=False,
         servers=[{"url": settings.root_path}] if settings.root_path else None,
     )
-    catalog = Catalog(settings)
-    runner, database = Runner(settings, catalog), Database(settings.data_dir)
+    database = database_for(settings)
+    catalog = Catalog(settings, database)
+    runner = Runner(settings, catalog)
     live_classes = Classroom(Rooms(database, settings.room_hours), runner)
     app.state.services = Services(settings, catalog, runner, database, make_environment(settings), live_classes)
     app.include_router(api_router)

@@ -11,8 +11,9 @@ from leaklab.engine.errors import LabError
 from leaklab.engine.recipe import Recipe
 from leaklab.jobs.job import Context, Job, T
 
-SLOW_SECONDS = 5.0
+LEAST_SECONDS = 1.5
 """An audit is many runs, and a class's clicks should not wait behind one."""
+SECONDS_A_COLUMN = 0.05
 
 
 class AuditJob(Job[T]):
@@ -32,8 +33,9 @@ class AuditJob(Job[T]):
         return {self.table}
 
     def seconds(self, catalog: Catalog) -> float:
-        check_request(self.request, catalog.info(self.request.dataset))
-        return SLOW_SECONDS
+        info = catalog.info(self.request.dataset)
+        check_request(self.request, info)
+        return max(LEAST_SECONDS, SECONDS_A_COLUMN * len(info.columns))
 
     def advice(self) -> str:
         return "Try fewer splits, fewer columns or a simpler model."

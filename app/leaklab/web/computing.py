@@ -10,6 +10,7 @@ from leaklab.datasets.builtin import BUILT_IN
 from leaklab.jobs.job import Job, T
 from leaklab.web.middleware.browsers import TICKET_HEADER, client_name
 from leaklab.web.middleware.responses import SHARED
+from leaklab.web.rendering import is_partial
 from leaklab.web.services import services_of
 
 PATIENCE_SECONDS = 2.5
@@ -34,6 +35,7 @@ class JobClient:
         self.request = request
         self._runner = services_of(request).runner
         self._private = False
+        self.client = client_name(request)
 
     async def __call__(self, job: Job[T]) -> T:
         return job.parse((await self._answers([job]))[0])
@@ -52,6 +54,14 @@ class JobClient:
         """Raises what running the job would refuse at once."""
         return self._runner.would_be_slow(job)
 
+    def would_wait(self, job: Job[Any]) -> bool:
+        return self._runner.would_wait(job)
+
+    @property
+    def can_ask_again(self) -> bool:
+        """A page can be shown unfinished: its script then asks for the rest."""
+        return is_partial(self.request) or is_navigation(self.request)
+
     def share(self) -> None:
         """Say that the response depends on the request alone, so that everyone may be served a kept copy.
 
@@ -61,9 +71,8 @@ class JobClient:
 
     async def _answers(self, jobs: list[Job[Any]]) -> list[bytes]:
         self._private = self._private or any(not job.cached or job.datasets() - BUILT_IN.keys() for job in jobs)
-        client = client_name(self.request)
         ticket = self.request.headers.get(TICKET_HEADER, "")[:64]
-        tasks = [asyncio.create_task(self._runner.answer(job, client, ticket)) for job in jobs]
+        tasks = [asyncio.create_task(self._runner.answer(job, self.client, ticket)) for job in jobs]
         work = asyncio.gather(*tasks)
         work.add_done_callback(lambda done: done.cancelled() or done.exception())
         gone = asyncio.create_task(self._until_disconnect())

@@ -14,6 +14,7 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from leaklab.engine.errors import LabError, RecipeError
+from leaklab.jobs.lane import QueueFullError
 from leaklab.web.computing import StillWorking
 from leaklab.web.rendering import render
 from leaklab.web.services import services_of
@@ -22,6 +23,8 @@ from leaklab.web.validation import FieldError, explain, safe_value
 
 PROBLEM_JSON = "application/problem+json"
 RETRY_AFTER_SECONDS = 2
+REPEATABLE_HEADER = "X-Leaklab-Repeatable"
+"""Nothing was done, so a page may send even an upload again by itself."""
 MOST_EXPLAINED = 200
 log = logging.getLogger("leaklab")
 
@@ -73,7 +76,15 @@ def problem_of(error: LabError) -> Problem:
 
 
 def refuse(request: Request, error: LabError) -> Response:
-    return respond(request, problem_of(error), {"WWW-Authenticate": "Bearer"} if status_of(error) == 401 else None)
+    headers = {"WWW-Authenticate": "Bearer"} if status_of(error) == 401 else {}
+    return allow_repeat(respond(request, problem_of(error), headers), error)
+
+
+def allow_repeat(response: Response, error: LabError) -> Response:
+    """Tells the page that nothing was done, so that it sends the request again by itself."""
+    if isinstance(error, QueueFullError):
+        response.headers[REPEATABLE_HEADER] = "true"
+    return response
 
 
 def _invalid(request: Request, error: RequestValidationError) -> Response:

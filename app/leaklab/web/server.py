@@ -9,6 +9,8 @@ from contextlib import suppress
 import uvicorn
 
 from leaklab.settings import Settings
+from leaklab.store import open_or_say_why
+from leaklab.store.database import StorageError
 from leaklab.web.addresses import welcome
 from leaklab.web.app import create_app
 from leaklab.web.services import Services
@@ -65,9 +67,16 @@ def _listen(settings: Settings) -> socket.socket:
 
 def serve(settings: Settings) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", stream=sys.stdout)
+    logging.getLogger("alembic").setLevel(logging.WARNING)
     _allow_many_connections()
     listener = _listen(settings)
-    app = create_app(settings)
+    try:
+        app = create_app(settings)
+        # A folder that cannot be used stops only uploads and rooms. A wrong address is a mistake to hear of at once.
+        if settings.database_url:
+            open_or_say_why(app.state.services.database)
+    except StorageError as error:
+        sys.exit(error.message)
     config = uvicorn.Config(
         app,
         access_log=False,

@@ -5,12 +5,9 @@ import logging
 import os
 import re
 import secrets
-from typing import BinaryIO, ClassVar
-
-from pydantic import BaseModel
+from typing import BinaryIO
 
 from leaklab.datasets.builtin import BUILT_IN
-from leaklab.datasets.catalog import Catalog
 from leaklab.datasets.derived import MARK, parts
 from leaklab.datasets.reading import ReadOptions
 from leaklab.datasets.reading.limits import check_bytes
@@ -18,8 +15,10 @@ from leaklab.datasets.uploaded import About, first_rows
 from leaklab.engine.errors import ForbiddenError, LabError
 from leaklab.engine.words import count, shorten
 from leaklab.jobs.job import Context, Job
-from leaklab.settings import MB
-from leaklab.store.database import FILE_NAME, StorageError
+from leaklab.jobs.tables import ReadUpload
+from leaklab.store.database import StorageError
+from leaklab.store.files import UPLOAD_ID
+from leaklab.store.sqlite import FILE_NAME
 from leaklab.store.uploads import DAY_SECONDS, Upload, Uploads
 from leaklab.web.computing import JobClient
 from leaklab.web.services import Services, StoreHealth
@@ -27,30 +26,6 @@ from leaklab.web.services import Services, StoreHealth
 log = logging.getLogger("leaklab")
 
 SWEEP_SECONDS = 300
-
-
-class Written(BaseModel):
-    size: int
-
-
-class ReadUpload(Job[Written]):
-    cached: ClassVar[bool] = False
-
-    upload: str
-    options: ReadOptions
-    revision: str
-    file_bytes: int
-
-    def seconds(self, catalog: Catalog) -> float:
-        # Reckoned as a workbook, which unpacks to many times its size. So no large file holds up the quick lane.
-        return self.file_bytes / MB
-
-    def advice(self) -> str:
-        return "Keep fewer rows or columns, or save the table as CSV."
-
-    def compute(self, context: Context) -> Written:
-        context.progress(0)
-        return Written(size=context.catalog.uploaded.read(self.upload, self.options, self.revision))
 
 
 class DescribeTable(Job[About]):
@@ -85,22 +60,22 @@ class UploadManager:
                 "Uploads are turned off on this server. Use a built-in data set, or run Leak Lab on your own computer."
             )
 
-    def find(self, name: str) -> Upload | None:
+    async def find(self, name: str) -> Upload | None:
         """None for a built-in set. Of two joined uploads, the one that expires first."""
-        uploads = [self.services.catalog.uploaded.uploads.find(part) for part in parts(name) if part not in BUILT_IN]
+        uploads = [await asyncio.to_thread(self.uploads.find, part) for part in parts(name) if part not in BUILT_IN]
         return min(uploads, key=lambda upload: upload.expires, default=None)
 
-    def find_upload(self, name: str) -> Upload:
+    async def find_upload(self, name: str) -> Upload:
         if MARK in name:
             raise ForbiddenError("This table is made from others. Change or delete those, each by its own id.")
-        if (upload := self.find(name)) is None:
+        if (upload := await self.find(name)) is None:
             raise ForbiddenError(f"“{name}” is built in, so it cannot be changed or deleted. Give an upload's id.")
         return upload
 
     async def about(self, name: str, compute: JobClient) -> About:
         if name in BUILT_IN or MARK in name:
             return await compute(DescribeTable(dataset=name))
-        return self.services.catalog.uploaded.about(name)
+        return await asyncio.to_thread(self.services.catalog.uploaded.about, name)
 
     async def add(self, file: BinaryIO, file_name: str, options: ReadOptions, compute: JobClient) -> str:
         self.check_open()
@@ -142,6 +117,7 @@ class UploadManager:
             swept = await asyncio.to_thread(self.uploads.sweep, starting=starting)
             for upload_id in swept.due:
                 await self.delete(upload_id)
+            await self._forget_what_is_gone()
             if swept.unlisted:
                 health = StoreHealth(state="damaged", detail=_unlisted_words(swept.unlisted))
         except StorageError as error:
@@ -149,6 +125,12 @@ class UploadManager:
         if health.detail and health != self.services.store_health:
             log.warning("Old uploads could not all be cleared away. %s", health.detail)
         self.services.store_health = health
+
+    async def _forget_what_is_gone(self) -> None:
+        """A replica that was down, or cut off, has not heard of every deletion."""
+        cached = {found for owner in await self.services.runner.cache.owners() for found in UPLOAD_ID.findall(owner)}
+        for upload_id in cached - {upload.id for upload in await asyncio.to_thread(self.uploads.all)}:
+            await self.services.runner.forget(upload_id)
 
     async def keep_sweeping(self) -> None:
         while True:

@@ -25,7 +25,7 @@ def written(value: str) -> str:
     return spreadsheet_text(value) or GUARD
 
 
-def table_csv(dataset: Dataset) -> str:
+def table_csv(dataset: Dataset, *, with_header: bool = True) -> str:
     frame = dataset.frame.copy(deep=False)
     for column in dataset.info.columns:
         if column.type == "number":
@@ -37,4 +37,4 @@ def table_csv(dataset: Dataset) -> str:
             dates = pd.Series(np.datetime_as_string(values.to_numpy(), unit="auto"), index=frame.index)
             frame[column.name] = dates.str.replace("T", " ").where(values.notna())
     header = [written(name) for name in frame.columns]
-    return frame.to_csv(index=False, header=header, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\r\n")
+    return frame.to_csv(index=False, header=with_header and header, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\r\n")

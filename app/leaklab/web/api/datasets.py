@@ -53,7 +53,7 @@ class TableDescription(BaseModel):
 
 
 async def _describe(manager: UploadManager, name: str, compute: JobClient) -> Response:
-    upload, about = manager.find(name), await manager.about(name, compute)
+    upload, about = await manager.find(name), await manager.about(name, compute)
     description = TableDescription(
         **{field: getattr(about.info, field) for field in ("id", "title", "origin", "rows", "columns", "features")},
         preview=[dict(zip(about.info.by_name, row, strict=True)) for row in about.preview],
@@ -96,7 +96,7 @@ async def read_again(
 ) -> Response:
     """These options replace the earlier ones. After a refusal the table stays as it was."""
     manager = UploadManager(services)
-    await manager.read(manager.find_upload(id), options, compute)
+    await manager.read(await manager.find_upload(id), options, compute)
     return await _describe(manager, id, compute)
 
 
@@ -104,7 +104,7 @@ async def read_again(
 async def delete(id: DatasetId, services: AppServices) -> None:
     """Its file, its table and every result computed from it."""
     manager = UploadManager(services)
-    await manager.delete(manager.find_upload(id).id)
+    await manager.delete((await manager.find_upload(id)).id)
 
 
 @router.post("/audits", response_model=Audit, summary="Find where a table leaks")

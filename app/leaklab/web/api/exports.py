@@ -1,18 +1,22 @@
 """A recipe as plain scikit-learn, and the table that such code reads."""
 
-from typing import ClassVar, Literal
+import asyncio
+from collections.abc import AsyncIterator
+from contextlib import suppress
+from typing import Literal
 
 from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel
+from fastapi.responses import StreamingResponse
 
-from leaklab.datasets.catalog import Catalog
 from leaklab.engine import export
 from leaklab.engine.recipe import Recipe
-from leaklab.jobs.job import Context, Job
+from leaklab.jobs.lane import QueueFullError
+from leaklab.jobs.tables import WriteRows
 from leaklab.web.computing import Compute
 from leaklab.web.links import download_address
 from leaklab.web.services import AppServices, services_of
 
+CELLS_AT_A_TIME = 100_000
 router = APIRouter(tags=["Exports"])
 
 ExportKind = Literal["script", "notebook"]
@@ -26,8 +30,8 @@ def download(content: str, media_type: str, file_name: str) -> Response:
     )
 
 
-def export_response(request: Request, recipe: Recipe, kind: ExportKind) -> Response:
-    info = services_of(request).catalog.info(recipe.dataset)
+async def export_response(request: Request, recipe: Recipe, kind: ExportKind) -> Response:
+    info = await services_of(request).catalog.describe(recipe.dataset)
     if kind == "script":
         return download(export.script(recipe, info, download_address(request, info)), SCRIPT_TYPE, "pipeline.py")
     return download(export.notebook(recipe, info, download_address(request, info)), NOTEBOOK_TYPE, "pipeline.ipynb")
@@ -41,7 +45,7 @@ def export_response(request: Request, recipe: Recipe, kind: ExportKind) -> Respo
 )
 async def script(recipe: Recipe, request: Request) -> Response:
     """Plain scikit-learn that prints the recipe's mean score to four decimals."""
-    return export_response(request, recipe, "script")
+    return await export_response(request, recipe, "script")
 
 
 @router.post(
@@ -51,27 +55,7 @@ async def script(recipe: Recipe, request: Request) -> Response:
     responses={200: {"content": {NOTEBOOK_TYPE: {}}}},
 )
 async def notebook(recipe: Recipe, request: Request) -> Response:
-    return export_response(request, recipe, "notebook")
-
-
-class TableText(BaseModel):
-    csv: str
-
-
-class WriteTable(Job[TableText]):
-    cached: ClassVar[bool] = False
-
-    dataset: str
-
-    def datasets(self) -> set[str]:
-        return {self.dataset}
-
-    def seconds(self, catalog: Catalog) -> float:
-        info = catalog.info(self.dataset)
-        return 1e-6 * info.rows * len(info.columns)
-
-    def compute(self, context: Context) -> TableText:
-        return TableText(csv=export.table_csv(context.dataset(self.dataset)))
+    return await export_response(request, recipe, "notebook")
 
 
 @router.get(
@@ -81,5 +65,26 @@ class WriteTable(Job[TableText]):
     responses={200: {"content": {"text/csv": {}}}},
 )
 async def table(id: str, compute: Compute, services: AppServices) -> Response:
-    file_name = export.file_name(services.catalog.info(id))
-    return download((await compute(WriteTable(dataset=id))).csv, "text/csv", file_name)
+    info, client = await services.catalog.describe(id), compute.client
+    rows = max(CELLS_AT_A_TIME // len(info.columns), 1)
+    first, *rest = (
+        WriteRows(dataset=id, fingerprint=info.fingerprint, start=start, stop=start + rows)
+        for start in range(0, max(info.rows, 1), rows)
+    )
+    # Written before the answer starts, so that a refusal still has its own status.
+    start = download((await compute(first)).csv, "text/csv", export.file_name(info))
+    if not rest:
+        return start
+
+    async def pieces(piece: bytes) -> AsyncIterator[bytes]:
+        """Each is made only when the reader has taken the last, so a stalled download holds little."""
+        yield piece
+        for job in rest:
+            while True:
+                with suppress(QueueFullError):
+                    yield (await services.runner.result(job, client)).csv.encode()
+                    break
+                await asyncio.sleep(1)
+
+    headers = {name: value for name, value in start.headers.items() if name != "content-length"}
+    return StreamingResponse(pieces(bytes(start.body)), headers=headers)

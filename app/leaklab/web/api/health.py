@@ -6,7 +6,7 @@ from fastapi import APIRouter, Response
 
 from leaklab.engine.run import versions
 from leaklab.jobs.runner import Load
-from leaklab.store.database import DAMAGED
+from leaklab.store.database import OUT_OF_REACH
 from leaklab.web.services import AppServices, StoreHealth
 
 router = APIRouter(tags=["Server"])
@@ -25,5 +25,9 @@ async def health(services: AppServices, response: Response) -> Health:
     A fault of the `store` stops only uploads and rooms, and a restart would not mend it, so the answer stays 200.
     """
     response.headers["Cache-Control"] = "no-store"
-    store = StoreHealth(state="damaged", detail=DAMAGED) if services.database.damaged else services.store_health
+    store = services.store_health
+    if services.database.damage:
+        store = StoreHealth(state="damaged", detail=services.database.damage)
+    elif services.database.outage:
+        store = StoreHealth(state="unusable", detail=OUT_OF_REACH)
     return Health(**dict(services.runner.load()), version=versions()["leaklab"], store=store)

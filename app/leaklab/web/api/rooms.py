@@ -3,7 +3,7 @@
 import asyncio
 import secrets
 import unicodedata
-from collections.abc import AsyncIterable, AsyncIterator, Callable
+from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator
 from dataclasses import dataclass
 from datetime import UTC, datetime
 from typing import Annotated
@@ -126,13 +126,13 @@ Teacher = Annotated[Member, Depends(_teacher)]
 Pupil = Annotated[Member, Depends(_student)]
 
 
-async def room_events(member: Member, draw: Callable[[Room], str]) -> AsyncIterator[ServerSentEvent]:
-    shown = None
+async def room_events(
+    member: Member, events_for: Callable[[Room], Iterable[ServerSentEvent]]
+) -> AsyncIterator[ServerSentEvent]:
     try:
         async for room in member.classroom.broadcast.follow(member.code, member.number):
-            if (drawn := draw(room)) != shown:
-                shown = drawn
-                yield ServerSentEvent(event="room", raw_data=drawn)
+            for event in events_for(room):
+                yield event
     except LabError as error:
         yield ServerSentEvent(event="gone", data={"detail": error.message})
 
@@ -163,7 +163,14 @@ async def see(member: Anyone) -> RoomView:
 @router.get("/{code}/events", response_class=EventSourceResponse, summary="Follow a room")
 async def follow(member: Anyone) -> AsyncIterable[ServerSentEvent]:
     """Each `room` event holds the whole view, so a client that reconnects misses nothing. `gone` ends the stream."""
-    async for event in room_events(member, lambda room: view_of(room, member.number).model_dump_json()):
+    shown = None
+
+    def whole_view(room: Room) -> Iterator[ServerSentEvent]:
+        nonlocal shown
+        if shown != (shown := view_of(room, member.number).model_dump_json()):
+            yield ServerSentEvent(event="room", raw_data=shown)
+
+    async for event in room_events(member, whole_view):
         yield event
 
 

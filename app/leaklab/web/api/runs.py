@@ -30,6 +30,7 @@ async def run(recipe: Recipe, compute: Compute) -> Response:
 async def _checked(recipe: Recipe, services: AppServices) -> Run:
     """A dependency, so that a refusal comes before the stream starts and has its own status."""
     job = Run(recipe=recipe)
+    await services.catalog.look_up(recipe.dataset)
     job.seconds(services.catalog)
     return job
 
@@ -43,7 +44,7 @@ async def run_with_progress(
     answer = asyncio.create_task(services.runner.answer(job, client_name(request), ticket))
     try:
         while not (await asyncio.wait([answer], timeout=PROGRESS_SECONDS))[0]:
-            yield ServerSentEvent(event="progress", data={"done": services.runner.progress(ticket)})
+            yield ServerSentEvent(event="progress", data=services.runner.standing(ticket))
         yield ServerSentEvent(event="result", raw_data=answer.result().decode())
     except LabError as error:
         yield ServerSentEvent(event="error", raw_data=problem_of(error).model_dump_json(exclude_none=True))

@@ -1,6 +1,7 @@
 """Rows of score dots: one dot a split. The `dots` macro draws them."""
 
-from collections import defaultdict
+import math
+from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from statistics import fmean
@@ -55,6 +56,8 @@ class Dots:
     unit: str = "split"
     names: Sequence[str] = ()
     """Of each dot, where its place in the row does not say what it is."""
+    most_dots: int | None = None
+    """With more scores than this, one dot stands for several that are equal."""
     axis: Axis = field(init=False)
 
     def __post_init__(self) -> None:
@@ -66,8 +69,15 @@ class Dots:
     def off_axis(self) -> int:
         return sum(not self.axis.holds(score) for strip in self.strips for score in strip.scores)
 
+    @property
+    def scores_in_a_dot(self) -> int:
+        return math.ceil(len(self.strips[0].scores) / self.most_dots) if self.most_dots else 1
+
     def place(self, strip: Strip) -> list[Dot]:
-        return swarm(strip.scores, self.axis)
+        if (each := self.scores_in_a_dot) == 1:
+            return swarm(strip.scores, self.axis)
+        alike = sorted(Counter(strip.scores).items())
+        return swarm([score for score, times in alike for _ in range(math.ceil(times / each))], self.axis)
 
 
 def swarm(scores: Sequence[float], axis: Axis) -> list[Dot]:

@@ -10,7 +10,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from leaklab.engine.errors import ForbiddenError, LabError, TooLargeError
 from leaklab.settings import MB, Settings
-from leaklab.store.uploads import UPLOAD_ID
+from leaklab.store.files import UPLOAD_ID
 from leaklab.web.middleware.browsers import naming_cookie
 from leaklab.web.middleware.responses import VARY, Headers
 

@@ -158,11 +158,11 @@ class AuditView:
 
 async def _view(name: str, request: Request, compute: JobClient, *, may_defer: bool) -> AuditView:
     services = services_of(request)
-    info = services.catalog.info(name)
+    info = await services.catalog.describe(name)
     form = read_form(AuditQuery, request.query_params, {"target": info.target} if info.target else None)
     view, query = AuditView(info, form, services.settings.root_path), form.data
-    view.test = services.catalog.info(query.test) if query and query.test else None
-    view.upload = UploadManager(services).find(f"{name}{MARK}{view.test.id}" if view.test else name)
+    view.test = await services.catalog.describe(query.test) if query and query.test else None
+    view.upload = await UploadManager(services).find(f"{name}{MARK}{view.test.id}" if view.test else name)
     with form.catching(**(query.refusals() if query else {})):
         if query and (query.target or len(info.columns) < 2):
             job = RunAudit(request=query.request(info))
@@ -197,11 +197,11 @@ def _page(request: Request, view: AuditView) -> Response:
     return render(request, "datasets/audit.html", context, view.form.status)
 
 
-def back_to_parts(request: Request, name: str, page: str = "") -> Response:
+async def back_to_parts(request: Request, name: str, page: str = "") -> Response:
     """The builder links to a derived table by its name. Its pages are those of the tables that it was made from."""
     services = services_of(request)
     first, *second = parts(name)
-    added = added_column(services.catalog.info(name))
+    added = added_column(await services.catalog.describe(name))
     query = {key: value for key, value in request.query_params.items() if value != added}
     address = make_url(services.settings.root_path, f"/datasets/{first}{page}", **{"test": second})
     return RedirectResponse(str(URL(address).include_query_params(**query)), 303)
@@ -210,7 +210,7 @@ def back_to_parts(request: Request, name: str, page: str = "") -> Response:
 @router.get("/datasets/{id}/audit")
 async def audit_page(id: str, request: Request, compute: Compute) -> Response:
     if MARK in id:
-        return back_to_parts(request, id, "/audit")
+        return await back_to_parts(request, id, "/audit")
     return _page(request, await _view(id, request, compute, may_defer=is_navigation(request)))
 
 

@@ -25,11 +25,11 @@ from leaklab.engine.starting import starting_steps
 from leaklab.jobs.job import Run
 from leaklab.web.api.exports import ExportKind, export_response
 from leaklab.web.charts.dots import like_for_like, paired_dots
-from leaklab.web.computing import Compute, JobClient, is_navigation
+from leaklab.web.computing import Compute, JobClient
 from leaklab.web.draft import MOST_LISTED_COLUMNS, Draft, as_input, as_names, read_draft
 from leaklab.web.forms import Form, read_form
 from leaklab.web.links import RecipeView, draft_of, link_text, recipe_view
-from leaklab.web.rendering import is_partial, render
+from leaklab.web.rendering import render
 from leaklab.web.services import AppServices
 
 router = APIRouter()
@@ -137,12 +137,14 @@ async def builder(request: Request, compute: Compute, services: AppServices) -> 
     kept = {name: form.values[name] for name in ("recipe", "dataset", "target", "challenge")}
     query = form.data or BuilderQuery.model_validate(kept)
     challenge = find_challenge(query.challenge) if query.challenge else None
+    await services.catalog.look_up(query.dataset or FIRST_DATASET)
     try:
         work = Workspace(_draft(query, challenge, services.catalog))
     except RecipeError as error:
         asking = {"info": services.catalog.info(query.dataset or FIRST_DATASET), "target": query.target}
         refusal = None if query.target is None else error.message
         return render(request, "builder/target.html", asking | {"refusal": refusal}, 422 if refusal else 200)
+    await services.catalog.look_up(work.draft.fields["dataset"])
     with work.catching():
         work.asked = work.draft.recipe()
         work.info = services.catalog.info(work.draft.fields["dataset"])
@@ -150,8 +152,7 @@ async def builder(request: Request, compute: Compute, services: AppServices) -> 
         if work.asked:
             run = Run(recipe=work.asked)
             # The blocks are shown at once, and the page then asks again for the slow result.
-            can_ask_again = not query.wait and (is_partial(request) or is_navigation(request))
-            work.pending = can_ask_again and compute.would_be_slow(run)
+            work.pending = compute.can_ask_again and not query.wait and compute.would_be_slow(run)
             if not work.pending:
                 # A change of recipe can leave fewer splits than the one that was open.
                 form.values["split"] = min(query.split, work.asked.entries)
@@ -186,4 +187,4 @@ async def download(kind: ExportKind, recipe: str, request: Request) -> Response:
     draft = read_draft(recipe)
     if (valid := draft.recipe()) is None:
         raise LabError(" ".join(draft.errors.values()))
-    return export_response(request, valid, kind)
+    return await export_response(request, valid, kind)

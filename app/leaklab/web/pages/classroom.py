@@ -1,7 +1,8 @@
 """The class pages. Each is a shell, which an event stream fills with the room as its viewer may see it."""
 
 import asyncio
-from collections.abc import AsyncIterable
+import re
+from collections.abc import AsyncIterable, Iterator
 from functools import lru_cache
 from typing import Any
 
@@ -46,6 +47,8 @@ WAYS = {
 }
 KNOWN = {"labs": LABS, "ways": WAYS, "challenges": CHALLENGES, "contest": contest_scoring, "blocks": BLOCKS}
 """What an activity's template can look up."""
+PLACE_OF_COMMON = Markup("<!--common-->")
+MOST_DOTS_ON_A_PHONE = 40
 
 
 class Projector(Frozen):
@@ -121,10 +124,11 @@ def _way_strips(cloud: Cloud) -> list[Strip]:
     return [chosen, Strip("The training rows", cloud.honest_scores, "honest", "the honest pipeline")][: 1 + differs]
 
 
-def _chart(room: Room, shared: Shared) -> Dots | None:
+def _chart(room: Room, shared: Shared, for_teacher: bool) -> Dots | None:
     if shared.cloud and shared.cloud.scores:
         strips, names = _way_strips(shared.cloud), [room.students[seed].name for seed in shared.cloud.seeds]
-        return Dots("cloud", METRICS["accuracy"], strips, whole_axis=False, unit="student", names=names)
+        most = None if for_teacher else MOST_DOTS_ON_A_PHONE
+        return Dots("cloud", METRICS["accuracy"], strips, whole_axis=False, unit="student", names=names, most_dots=most)
     if shared.vote and shared.vote.metric:
         strips = [Strip(row.label, row.scores, row.tone) for row in shared.vote.evidence]
         return Dots("evidence", METRICS[shared.vote.metric], strips)
@@ -132,11 +136,13 @@ def _chart(room: Room, shared: Shared) -> Dots | None:
 
 
 @lru_cache(maxsize=16)
-def _common_part(templates: Environment, room: Room, for_teacher: bool) -> Markup:
+def _common_part(templates: Environment, room: Room, for_teacher: bool) -> str:
     """The picture that everyone sees is drawn once, not once a phone."""
     shared = shared_view(room, for_teacher)
     activity: Any = templates.get_template(f"class/activities/{shared.kind}.html").module
-    return Markup(activity.common(shared, _chart(room, shared), KNOWN))
+    drawn = activity.common(shared, _chart(room, shared, for_teacher), KNOWN)
+    # Each line of an event costs a field of its own. Code keeps its lines.
+    return str(drawn) if "<pre" in drawn else re.sub(r"\s*\n\s*", " ", str(drawn))
 
 
 @router.get("/{code}/screen", response_class=EventSourceResponse)
@@ -144,9 +150,17 @@ async def screen(member: Anyone, services: AppServices) -> AsyncIterable[ServerS
     for_teacher = member.number == TEACHER
     template = services.templates.get_template("class/projector.html" if for_teacher else "class/phone.html")
 
-    def draw(room: Room) -> str:
-        common = _common_part(services.templates, room, for_teacher)
-        return template.render(view=view_of(room, member.number), common=common, known=KNOWN)
+    shown: dict[str, str | None] = {"common": None, "room": None}
 
-    async for event in room_events(member, draw):
+    def changes(room: Room) -> Iterator[ServerSentEvent]:
+        """The shared picture and this screen's own part, each only when it has changed. An empty `room` redraws."""
+        common = _common_part(services.templates, room, for_teacher)
+        own = template.render(view=view_of(room, member.number), common=PLACE_OF_COMMON, known=KNOWN)
+        if common != shown["common"]:
+            yield ServerSentEvent(event="common", raw_data=common)
+        if (common, own) != (shown["common"], shown["room"]):
+            yield ServerSentEvent(event="room", raw_data="" if own == shown["room"] else own)
+        shown.update(common=common, room=own)
+
+    async for event in room_events(member, changes):
         yield event

@@ -21,6 +21,7 @@ from leaklab.store.database import StorageError
 from leaklab.store.uploads import Upload
 from leaklab.web.column_labels import column_labels
 from leaklab.web.computing import Compute, JobClient
+from leaklab.web.errors import allow_repeat
 from leaklab.web.forms import Form, read_form
 from leaklab.web.pages.audit import back_to_parts
 from leaklab.web.rendering import is_partial, render
@@ -86,7 +87,7 @@ async def upload(request: Request, compute: Compute, services: AppServices) -> R
     except KeptUnread as error:
         upload_id = error.upload_id
     except LabError as error:
-        return _start_page(request, error, pasted)
+        return allow_repeat(_start_page(request, error, pasted), error)
     except OSError:
         # A large file waits in a temporary one while it arrives.
         return _start_page(request, StorageError(NO_ROOM))
@@ -107,7 +108,7 @@ async def _table_page(
     test_error: LabError | None = None,
 ) -> Response:
     manager = UploadManager(services_of(request))
-    upload, about, status = manager.find(name), None, form.status if form else 200
+    upload, about, status = await manager.find(name), None, form.status if form else 200
     form = form or Form(ReadOptions, dict(_stored_options(upload)))
     try:
         about = await manager.about(name, compute)
@@ -121,7 +122,7 @@ async def _table_page(
     names = list(about.info.by_name) if about else []
     test = None
     with suppress(NotFoundError):
-        test = manager.find(kept["test"]) if "test" in kept else None
+        test = await manager.find(kept["test"]) if "test" in kept else None
     context = {
         "kept": {"target": kept.get("target"), "test": test.id if test else None},
         "test": test,
@@ -177,7 +178,7 @@ def _words(value: str | bool) -> str:
 @router.get("/datasets/{id}")
 async def table(id: str, request: Request, compute: Compute, first: FirstColumn = 1) -> Response:
     if MARK in id:
-        return back_to_parts(request, id)
+        return await back_to_parts(request, id)
     return await _table_page(request, id, first, compute, _kept(request.query_params))
 
 
@@ -189,7 +190,7 @@ def _kept(*sources: Mapping[str, Any]) -> dict[str, str]:
 @router.post("/datasets/{id}/test")
 async def add_test_file(id: str, request: Request, compute: Compute, services: AppServices) -> Response:
     manager, kept = UploadManager(services), _kept(request.query_params)
-    manager.find_upload(id)
+    await manager.find_upload(id)
     try:
         manager.check_open()
         async with request.form(max_files=1, max_part_size=MAX_BYTES) as form:
@@ -200,7 +201,7 @@ async def add_test_file(id: str, request: Request, compute: Compute, services: A
     except KeptUnread as error:
         test_id = error.upload_id
     except LabError as error:
-        return await _table_page(request, id, 1, compute, kept, test_error=error)
+        return allow_repeat(await _table_page(request, id, 1, compute, kept, test_error=error), error)
     except OSError:
         return await _table_page(request, id, 1, compute, kept, test_error=StorageError(NO_ROOM))
     return _go_to(request, make_url("", f"/datasets/{id}", **kept | {"test": test_id}))
@@ -220,7 +221,7 @@ async def read_again(
     id: str, request: Request, compute: Compute, services: AppServices, first: FirstColumn = 1
 ) -> Response:
     manager = UploadManager(services)
-    upload, given = manager.find_upload(id), await request.form(max_files=0)
+    upload, given = await manager.find_upload(id), await request.form(max_files=0)
     stored, used = _stored_options(upload), ReadOptions()
     try:
         used = (await manager.about(id, compute)).used
@@ -238,7 +239,7 @@ async def read_again(
             if form.data.encoding != stored.encoding:
                 kept = await _follow_renaming(manager, id, form.data, list(used.column_types or ()), kept, compute)
     except LabError as error:
-        if status_of(error) == 404:
+        if status_of(error) in (404, 503):
             raise
         form.refuse(error.field, error.message)
     if form.status == 200 and not is_partial(request):
@@ -254,15 +255,16 @@ async def _follow_renaming(
     renamed = dict(zip(old, new, strict=True)) if len(old) == len(new) else {}
     types = {renamed.get(column, column): kind for column, kind in (options.column_types or {}).items()}
     if types != (options.column_types or {}):
-        await manager.read(manager.find_upload(name), options.model_copy(update={"column_types": types}), compute)
+        upload = await manager.find_upload(name)
+        await manager.read(upload, options.model_copy(update={"column_types": types}), compute)
     return kept | ({"target": renamed[kept["target"]]} if kept.get("target") in renamed else {})
 
 
 @router.post("/datasets/{id}/delete")
 async def delete(id: str, request: Request, services: AppServices) -> Response:
     manager = UploadManager(services)
-    await manager.delete(manager.find_upload(id).id)
+    await manager.delete((await manager.find_upload(id)).id)
     with suppress(NotFoundError):
-        if (test := request.query_params.get("test")) and (upload := manager.find(test)):
+        if (test := request.query_params.get("test")) and (upload := await manager.find(test)):
             await manager.delete(upload.id)
     return _go_to(request, "/datasets?deleted")

@@ -3,13 +3,13 @@
 from collections import Counter
 from dataclasses import dataclass
 from functools import cached_property
-from typing import Any
+from typing import Any, NamedTuple
 
 from fastapi import APIRouter, Request, Response
 from pydantic import Field
 
 from leaklab.course.lab_split import Batch, OpenedSplit, OpenLabSplit, TestRow
-from leaklab.course.labs import Lab, LabQuery, LabResult, ScalerUse, find_lab
+from leaklab.course.labs import Compare, CompareSoFar, Lab, LabQuery, LabResult, ScalerUse, find_lab
 from leaklab.engine.blocks import BLOCKS
 from leaklab.engine.blocks.scalers import SCALERS
 from leaklab.engine.compare import compare_results
@@ -18,11 +18,11 @@ from leaklab.engine.recipe import MOST_SPLITS, SEEDS
 from leaklab.engine.result import Verdict
 from leaklab.engine.verdict import ENOUGH_SPLITS, ROUNDING
 from leaklab.engine.words import count, shorten
-from leaklab.jobs.job import Job
+from leaklab.jobs.job import Job, RunMany
 from leaklab.web.charts import lab as charts
 from leaklab.web.charts.dots import Dots, Strip
 from leaklab.web.charts.plot import Plot
-from leaklab.web.computing import Compute
+from leaklab.web.computing import Compute, JobClient
 from leaklab.web.forms import read_form
 from leaklab.web.links import recipe_view
 from leaklab.web.rendering import render
@@ -39,6 +39,7 @@ class LabPageQuery(LabQuery):
     x: str | None = Field(None, max_length=100, title="Across")
     y: str | None = Field(None, max_length=100, title="Up")
     show: str | None = Field(None, max_length=100, title="Batch", description="The batch that is plotted.")
+    wait: bool = Field(False, description="Answer only when every split is ready, however slow.")
 
 
 def arrival_words(lab: Lab, way: ScalerUse, batch_size: int) -> str:
@@ -167,8 +168,18 @@ class LabView:
         return sum(charts.outside_box(*feature.test) for feature in self.opened.ranges)
 
 
-def lab_jobs(lab: Lab, query: LabPageQuery) -> list[Job[Any]]:
-    """The five ways, the opened split, and the chosen way when it is another."""
+class LabJobs(NamedTuple):
+    opened: OpenLabSplit
+    five_ways: Compare
+    other_way: Compare | None
+    """The chosen way, when it is none of the five."""
+
+    @property
+    def all(self) -> list[Job[Any]]:
+        return [job for job in self if isinstance(job, Job)]
+
+
+def lab_jobs(lab: Lab, query: LabPageQuery) -> LabJobs:
     batch_size = query.batch_size if query.arrival == "batches" else LabQuery().batch_size
     chosen = lab.run(query.model_copy(update={"batch_size": batch_size}))
     opened = OpenLabSplit(
@@ -177,7 +188,24 @@ def lab_jobs(lab: Lab, query: LabPageQuery) -> list[Job[Any]]:
         entry=min(query.split, query.splits) - 1,
         features=(query.x or lab.plotted[0], query.y or lab.plotted[1]),
     )
-    return [lab.comparison(query), opened, *([] if query.way in lab.ways else [chosen])]
+    other = None if query.way in lab.ways else Compare(ways=(query.way,), runs=RunMany(all=(chosen.recipe,)))
+    return LabJobs(opened, lab.comparison(query), other)
+
+
+async def _view(lab: Lab, query: LabPageQuery, compute: JobClient) -> LabView:
+    """Where the whole would take long, the opened split and the dots so far. The page then asks for the rest."""
+    jobs = lab_jobs(lab, query)
+    split, comparisons = jobs.opened, [job for job in (jobs.five_ways, jobs.other_way) if job]
+    if compute.can_ask_again and not query.wait and any(map(compute.would_wait, comparisons)):
+        ways = [way for job in comparisons for way in job.ways]
+        recipes = [recipe for job in comparisons for recipe in job.recipes()]
+        whole = Compare(ways=tuple(ways), runs=RunMany(all=tuple(recipes)))
+        opened, *found = await compute.all(split, CompareSoFar(whole=whole, at_least=split.entry + 1))
+    else:
+        opened, *found = await compute.all(*jobs.all)
+    rows = [row for comparison in found for row in comparison.rows]
+    shown = query.model_copy(update={"splits": len(rows[0].splits)})
+    return LabView(lab, shown, rows, opened, split.features, split.entry)
 
 
 def refusals(lab: Lab, query: LabPageQuery | None) -> dict[str, str]:
@@ -201,19 +229,17 @@ async def lab_page(name: str, request: Request, compute: Compute, services: AppS
     view = recipe = None
     with form.catching(**refusals(lab, form.data)):
         if form.data:
-            jobs = lab_jobs(lab, form.data)
-            comparison, opened, *other = await compute.all(*jobs)
-            split = jobs[1]
-            assert isinstance(split, OpenLabSplit)
-            view = LabView(lab, form.data, [*comparison.rows, *other], opened, split.features, split.entry)
-            recipe = recipe_view(request, split.recipe)
-            form.values["split"] = split.entry + 1
+            view = await _view(lab, form.data, compute)
+            recipe = recipe_view(request, lab_jobs(lab, form.data).opened.recipe)
+            form.values["split"] = view.entry + 1
     for name in ("x", "y", "split", "show"):
         # These controls stand inside the result, which an error hides.
         if name in form.errors:
             form.problems.append(form.errors[name])
     compute.share()
     context = {
+        "asked_splits": form.data and form.data.splits,
+        "rest": f"{request.url.path}?{request.url.query}&wait=1",
         "lab": lab,
         "form": form,
         "view": view,

@@ -20,5 +20,5 @@ async def progress(ticket: str, services: AppServices) -> AsyncIterable[ServerSe
     for _ in range(int(MOST_SECONDS / PROGRESS_SECONDS)):
         if services.closing.is_set():
             return
-        yield ServerSentEvent(data={"done": services.runner.progress(ticket)})
+        yield ServerSentEvent(data=services.runner.standing(ticket))
         await asyncio.sleep(PROGRESS_SECONDS)

@@ -1,0 +1,30 @@
+"""`leaklab restore FILE`."""
+
+import argparse
+from contextlib import closing
+from pathlib import Path
+
+from leaklab.commands.backup import EPILOG, contents
+from leaklab.commands.serve import add_settings, settings_from
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.epilog = EPILOG
+    parser.add_argument("file", type=Path, help="A file from `leaklab backup`, of either database.")
+    parser.add_argument("--replace", action="store_true", help="Also overwrite the rooms and uploads that are in both.")
+    add_settings(parser, "data_dir", "database_url")
+
+
+def run(options: argparse.Namespace) -> int:
+    from leaklab.store import database_for, open_or_say_why
+    from leaklab.store.backup import restore
+    from leaklab.store.uploads import Uploads
+
+    settings = settings_from(options)
+    with closing(database_for(settings)) as database:
+        open_or_say_why(database)
+        counts = restore(Uploads(settings, database), options.file, replace=options.replace)
+    print(f"Restored {contents(counts)}.")
+    if counts["kept"]:
+        print(f"The store already had {counts['kept']:,} more, which stay as they are. --replace overwrites them.")
+    return 0

@@ -1,0 +1,92 @@
+"""The store's tables as they are today. `migrations` brings any older store to this shape."""
+
+from typing import Any
+
+import sqlalchemy as sa
+
+
+class Words(sa.TypeDecorator[str]):
+    """Text as people send it. PostgreSQL refuses a NUL, and neither database takes half a character."""
+
+    impl = sa.Text
+    cache_ok = True
+
+    def process_bind_param(self, value: str | None, dialect: Any) -> str | None:
+        return value and value.replace("\0", "\ufffd").encode(errors="replace").decode()
+
+
+def _required(name: str, kind: Any, *more: Any, **options: Any) -> sa.Column[Any]:
+    return sa.Column(name, kind, *more, nullable=False, **options)
+
+
+def _key(name: str, kind: Any = sa.Integer, belongs_to: str | None = None) -> sa.Column[Any]:
+    owner = [sa.ForeignKey(belongs_to, ondelete="CASCADE")] if belongs_to else []
+    return sa.Column(name, kind, *owner, primary_key=True, autoincrement=False)
+
+
+metadata = sa.MetaData()
+
+uploads = sa.Table(
+    "uploads",
+    metadata,
+    _key("id", Words),
+    _required("name", Words),
+    _required("created", sa.Double),
+    _required("expires", sa.Double),
+    _required("file_bytes", sa.BigInteger),
+    _required("table_bytes", sa.BigInteger, default=0),
+    _required("options", Words, default="{}"),
+    sa.Column("revision", Words),
+    sa.Column("refusal", Words),
+    sa.Index("uploads_by_expiry", "expires"),
+)
+# Stays empty in SQLite, where an upload's files are in a folder.
+upload_files = sa.Table(
+    "upload_files",
+    metadata,
+    _key("upload", Words, "uploads.id"),
+    _key("name", Words),
+    _key("piece"),
+    _required("written", sa.Double),
+    _required("content", sa.LargeBinary),
+)
+rooms = sa.Table(
+    "rooms",
+    metadata,
+    _key("code", Words),
+    _required("teacher_hash", Words),
+    _required("expires", sa.Double),
+    _required("locked", sa.Boolean, default=False),
+)
+students = sa.Table(
+    "students",
+    metadata,
+    _key("room", Words, "rooms.code"),
+    _key("number"),
+    _required("token_hash", Words, unique=True),
+    sa.Column("nickname", Words),
+    _required("nickname_removed", sa.Boolean, default=False),
+)
+rounds = sa.Table(
+    "rounds",
+    metadata,
+    _key("room", Words, "rooms.code"),
+    _key("number"),
+    _required("activity", Words),
+    _required("stage", Words, default="open"),
+    _required("outcome", Words, default="{}"),
+    _required("unfinished", sa.Boolean, default=False),
+)
+answers = sa.Table(
+    "answers",
+    metadata,
+    _key("room", Words, "rooms.code"),
+    _key("round"),
+    _key("student"),
+    _required("value", Words),
+    _required("position", sa.Integer),
+)
+mended = sa.Table("mended", metadata, _key("room", Words, "rooms.code"), _key("student"), _key("challenge", Words))
+ended_rooms = sa.Table(
+    "ended_rooms", metadata, _key("code", Words), _required("cause", Words), _required("ended", sa.Double)
+)
