@@ -1,4 +1,7 @@
-"""300 students click through a real server, driven by Locust. `HALL_SECONDS=600` makes it the long memory run."""
+"""300 students click through a real server, driven by Locust, and every new seed is a far one.
+
+`HALL_SECONDS=600` makes it the long memory run.
+"""
 
 import csv
 import os
@@ -6,12 +9,12 @@ import subprocess
 import sys
 import time
 from pathlib import Path
+from statistics import median
 
-from benchmarks.measuring import lab, pss_mb
+from benchmarks.measuring import lab, pss_mb, timed
 from tests.server import Server, wait_until
 
 SCENARIO = Path(__file__).with_name("students.py")
-STUDENTS = 300
 ARRIVAL_SECONDS = 10
 SECONDS = int(os.environ.get("HALL_SECONDS", "60"))
 
@@ -30,23 +33,32 @@ def locust(server: Server, seconds: int, *arguments: str) -> tuple[dict[str, dic
         return {row["Name"]: row for row in csv.DictReader(file)}, memory
 
 
-def main() -> None:
+def idle_lab_page(server: Server, seeds: range) -> float:
+    """The median seconds of a penguin page. The first seed is not timed."""
+    partial = {"HX-Request-Type": "partial"}
+    return median([timed(server.http.get, f"/labs/penguins?seed={seed}", headers=partial)[0] for seed in seeds][1:])
+
+
+def hall(students: int, next_seed_share: float) -> None:
+    os.environ["NEXT_SEED_SHARE"] = str(next_seed_share)
     with lab(warm_up=True) as server:
         wait_until(lambda: "First results are ready" in server.log, 300)
         idle, _ = locust(server, 8, "--users", "1", "Reader")
         print(f"idle: cached pages p95 {idle['cached']['95%']} ms")
-        rate = str((STUDENTS + 2) / ARRIVAL_SECONDS)
-        hall, memory = locust(
-            server, SECONDS, "--users", str(STUDENTS + 2), "--spawn-rate", rate, "Student", "Searcher"
-        )
-    for name, row in hall.items():
+        far, near = idle_lab_page(server, range(10**8, 10**8 + 2000, 100)), idle_lab_page(server, range(500, 520))
+        print(f"idle penguin page: far seed {far:.3f} s, next seed {near:.3f} s, {near / far:.2f} of it")
+        users = ["--users", str(students + 2), "--spawn-rate", str((students + 2) / ARRIVAL_SECONDS)]
+        kinds, memory = locust(server, SECONDS, *users, "Student", "Searcher")
+    del kinds["Aggregated"]
+    for name, row in kinds.items():
         print(
             f"{name}: {row['Request Count']} requests, {row['Failure Count']} failed, p50 {row['50%']} ms, "
             f"p95 {row['95%']} ms"
         )
+    print(f"uncached p95 is {float(kinds['uncached, whole']['95%']) / 1000 / far:.1f} times the idle far seed")
     fifths = [max(memory[i * len(memory) // 5 : (i + 1) * len(memory) // 5] or [0]) for i in range(5)]
     print(f"PSS, highest in each fifth of {SECONDS} s: {', '.join(f'{mb:.0f}' for mb in fifths)} MB")
 
 
 if __name__ == "__main__":
-    main()
+    hall(300, next_seed_share=0)

@@ -1,7 +1,8 @@
-"""The uncached five-way penguin comparison over HTTP, beside the loop one would write in a notebook."""
+"""The uncached five-way penguin comparison over HTTP, beside a notebook's loop and a plain loop on arrays."""
 
 from statistics import median
 
+import numpy as np
 import pandas as pd
 from sklearn.metrics import accuracy_score
 from sklearn.model_selection import train_test_split
@@ -38,20 +39,44 @@ def notebook_loop(penguins: pd.DataFrame, first_seed: int) -> list[list[float]]:
     return scores
 
 
+def array_loop(penguins: pd.DataFrame, first_seed: int) -> list[list[float]]:
+    """Arrays, one split and one model for the ways that can share them, a scaler a batch, and one `predict` a way."""
+    X, y, islands = (penguins[columns].to_numpy() for columns in (PENGUIN_MEASUREMENTS, "species", "island"))
+    scores = []
+    for seed in range(first_seed, first_seed + 20):
+        train, test = train_test_split(np.arange(len(y)), test_size=0.3, stratify=y, random_state=seed)
+        found: list[float] = []
+        for rows in (X, X[train]):
+            scaler = StandardScaler().fit(rows)
+            model = KNeighborsClassifier().fit(scaler.transform(X[train]), y[train])
+            found.insert(0, model.score(scaler.transform(X[test]), y[test]))
+        for batches in (np.zeros(len(test)), islands[test], test):
+            scaled = X[test].astype(float)
+            for batch in np.unique(batches):
+                scaled[batches == batch] = StandardScaler().fit_transform(scaled[batches == batch])
+            found.append(model.score(scaled, y[test]))
+        scores.append(found)
+    return [list(way) for way in zip(*scores, strict=True)]
+
+
 def main() -> None:
-    penguins, loops, requests = load_built_in("penguins").frame, [], []
+    penguins, loops, array_loops, requests = load_built_in("penguins").frame, [], [], []
     with lab() as server:
         for first_seed in range(1, 1000 * ROUNDS, 1000):
             seconds, expected = timed(notebook_loop, penguins, first_seed)
             loops.append(seconds)
+            seconds, on_arrays = timed(array_loop, penguins, first_seed)
+            array_loops.append(seconds)
+            assert on_arrays == expected, "the two loops differ"
             for seed in range(first_seed, first_seed + 20 * REQUESTS_PER_ROUND, 20):
                 seconds, response = timed(server.http.get, f"/api/v1/experiments/penguins/comparison?seed={seed}")
                 requests.append(seconds)
                 scores = [[split["score"] for split in row["splits"]] for row in response.json()["rows"]]
                 assert seed != first_seed or scores == expected, "the scores differ from the notebook loop's"
         assert server.health()["computed"] == len(requests), "a result came from the cache"
-    print(f"notebook loop {median(loops):.2f} s, over HTTP {median(requests):.3f} s, equal scores")
-    print(f"{median(loops) / median(requests):.0f} times the loop")
+    print(f"over HTTP {median(requests):.3f} s, with equal scores")
+    for name, times in (("notebook loop", loops), ("loop on arrays", array_loops)):
+        print(f"{name} {median(times):.2f} s: the lab is {median(times) / median(requests):.1f} times as fast")
 
 
 if __name__ == "__main__":

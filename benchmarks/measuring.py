@@ -11,6 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 import psutil
 
+from leaklab.web.middleware.browsers import COOKIE
 from tests.server import Server
 
 T = TypeVar("T")
@@ -50,9 +51,11 @@ def pss_mb(server: Server) -> float:
 async def send(
     server: Server, method: str, path: str, body: Any = None, token: str = ""
 ) -> tuple[asyncio.StreamReader, asyncio.StreamWriter]:
+    """The token also names the browser."""
     reader, writer = await asyncio.open_connection("127.0.0.1", server.settings["port"], limit=2**22)
     content = b"" if body is None else json.dumps(body).encode()
     headers = f"Host: 127.0.0.1\r\nConnection: close\r\nAuthorization: Bearer {token}\r\nContent-Type: application/json"
+    headers += f"\r\nCookie: {COOKIE}={token}" if token else ""
     writer.write(f"{method} {path} HTTP/1.1\r\n{headers}\r\nContent-Length: {len(content)}\r\n\r\n".encode() + content)
     return reader, writer
 

@@ -1,13 +1,16 @@
 """The Locust scenario of a lecture hall. `classroom.py` runs it."""
 
 import json
+import os
 import random
+import time
 from itertools import count
 from urllib.parse import quote
 
 from locust import FastHttpUser, between, task
 
 from leaklab.course.challenges import CHALLENGES
+from leaklab.course.labs import LABS
 from leaklab.course.lessons import LESSONS
 
 PAGE = {"Accept-Encoding": "gzip"}
@@ -20,7 +23,9 @@ CACHED = [
 ]
 FIRST_LOAD = ["/", "/static/css/base.css", "/static/vendor/htmx-4.0.1.min.js", "/static/vendor/inter-5.3.2-latin.woff2"]
 DECADES = [0.001, 0.01, 0.1, 1, 10, 100]
-SEEDS = count(1000, 20)
+SEEDS = count(1000, 100)
+NEXT_SEED_SHARE = float(os.environ.get("NEXT_SEED_SHARE", "0"))
+"""Of new lab seeds, how many are the student's last in that lab plus one. The rest share no split with any other."""
 
 
 def builder_link(dataset: str, steps: list[dict[str, object]], splits: int = 20) -> str:
@@ -32,6 +37,7 @@ class Student(FastHttpUser):
     wait_time = between(3, 10)
 
     def on_start(self) -> None:
+        self.last_seed = {name: lab.seed for name, lab in LABS.items()}
         for path in FIRST_LOAD:
             self.client.get(path, name="arrival", headers=dict(PAGE))
 
@@ -41,14 +47,28 @@ class Student(FastHttpUser):
 
     @task(2)
     def new_seed_in_a_lab(self) -> None:
-        path = f"/labs/{random.choice(['penguins', 'cancer'])}?{random.choice(WAYS)}&seed={next(SEEDS)}"
-        self.client.get(path, name="uncached", headers=dict(FRAGMENT))
+        lab = random.choice(list(LABS))
+        self.last_seed[lab] = self.last_seed[lab] + 1 if random.random() < NEXT_SEED_SHARE else next(SEEDS)
+        self.whole_result(f"/labs/{lab}?{random.choice(WAYS)}&seed={self.last_seed[lab]}")
 
     @task(1)
     def change_in_the_builder(self) -> None:
         blocks = ["standard_scaler", "split", random.choice(["knn", "svm", "logistic"])]
         path = builder_link(random.choice(["penguins", "cancer", "wine"]), [{"block": name} for name in blocks])
-        self.client.get(path, name="uncached", headers=dict(FRAGMENT))
+        self.whole_result(path)
+
+    def whole_result(self, path: str) -> None:
+        """Like the page, it asks again after a first answer that holds only the dots so far."""
+        started = time.perf_counter()
+        first = self.client.get(path, name="uncached, first answer", headers=dict(FRAGMENT))
+        if first.status_code == 200 and b"data-pending" in first.content:
+            self.client.get(f"{path}&wait=1", name="uncached, the rest", headers=dict(FRAGMENT))
+        self.environment.events.request.fire(
+            request_type="GET",
+            name="uncached, whole",
+            response_time=1000 * (time.perf_counter() - started),
+            response_length=0,
+        )
 
 
 class Searcher(FastHttpUser):
