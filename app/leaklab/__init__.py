@@ -9,12 +9,14 @@ _HOMES = {
     "LabError": "leaklab.engine.errors",
     "Recipe": "leaklab.engine.recipe",
     "audit": "leaklab.library.audits",
+    "check": "leaklab.codecheck.checking",
     "compare": "leaklab.library.recipes",
     "run": "leaklab.library.recipes",
 }
-__all__ = ["LabError", "Recipe", "audit", "compare", "run"]
+__all__ = ["LabError", "Recipe", "audit", "check", "compare", "run"]
 
 if TYPE_CHECKING:
+    from leaklab.codecheck.checking import check
     from leaklab.engine.errors import LabError
     from leaklab.engine.recipe import Recipe
     from leaklab.library.audits import audit

@@ -15,6 +15,7 @@ from fastapi_offline import FastAPIOffline
 from leaklab.assets import asset_folder
 from leaklab.classroom.classroom import Classroom
 from leaklab.classroom.rooms import Rooms
+from leaklab.codecheck.document import MOST_BYTES as MOST_CODE_BYTES
 from leaklab.datasets.builtin import BUILT_IN
 from leaklab.datasets.catalog import Catalog
 from leaklab.datasets.reading import MAX_BYTES
@@ -29,15 +30,16 @@ from leaklab.web.errors import Problem, handle_errors, refuse
 from leaklab.web.middleware.access_log import AccessLog
 from leaklab.web.middleware.guard import Guard
 from leaklab.web.middleware.responses import PreparedResponses
-from leaklab.web.pages import audit, builder, classroom, datasets, home, labs, lessons, progress
+from leaklab.web.pages import audit, builder, check, classroom, datasets, home, labs, lessons, progress
 from leaklab.web.services import Services
 from leaklab.web.store_news import follow_news
 from leaklab.web.templating import make_environment
 from leaklab.web.upload_manager import UploadManager
 from leaklab.web.warm_up import read_first_results, warm_up
 
-PAGES = (home, classroom, builder, labs, lessons, progress, datasets, audit)
-FILE_ROUTES = {"/datasets": MAX_BYTES, "/api/v1/datasets": MAX_BYTES}
+PAGES = (home, classroom, builder, labs, lessons, progress, datasets, audit, check)
+FILE_ROUTES = {"/datasets": MAX_BYTES, "/api/v1/datasets": MAX_BYTES, "/check/measure": MAX_BYTES}
+FILE_ROUTES |= {"/check": MOST_CODE_BYTES, "/api/v1/checks": MOST_CODE_BYTES}
 MEDIA_TYPES = {".woff2": "font/woff2", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 DESCRIPTION = """Run a scikit-learn pipeline in any order, right or wrong, and get its score beside its honest twin's.
 

@@ -1,0 +1,1 @@
+"""Reads people's code, and says which rows each line learned from. The code is never run."""

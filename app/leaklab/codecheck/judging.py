@@ -1,0 +1,269 @@
+"""Finds the mistakes in a record. Each needs a path from a line that learns to rows that a model is tested on."""
+
+import ast
+from dataclasses import dataclass, field
+from functools import cached_property
+from typing import Literal
+
+from leaklab.codecheck import rows as sets
+from leaklab.codecheck.knowledge import functions
+from leaklab.codecheck.record import LEARNING, RESAMPLING, Event, Kind, Prediction, Record
+from leaklab.codecheck.rows import TEST, Cut, Overlap, Rows, Site
+from leaklab.codecheck.values import Sureness
+
+Code = Literal[
+    "scored_on_training_rows",
+    "resampled_before_split",
+    "look_ahead",
+    "test_not_transformed",
+    "test_reused",
+    "time_shuffled",
+    "refit_on_test",
+    "fit_before_split",
+    "fit_outside_folds",
+]
+
+
+@dataclass(eq=False)
+class Trial:
+    """A prediction, seen as a test of its model."""
+
+    prediction: Prediction
+
+    def __post_init__(self) -> None:
+        self.train, self.test = self.prediction.trained_on, self.prediction.features.rows
+        self.held_out = sets.overlap(self.test, self.train) != Overlap.SOME
+        self.scored = self.prediction.scored is not None
+        self.labels = next((fit.labels for fit in self.prediction.fits if fit.labels), None)
+        self.target = set(self.labels.names or ()) if self.labels else set()
+
+    @cached_property
+    def boundary(self) -> Cut | None:
+        """The cut that holds the test rows back."""
+        cuts = [cut for cut, _ in sets.beyond(self.test, self.train)]
+        theirs = {cut for cut, _ in sets.sides_of(self.train)}
+        made = [cut for cut in cuts if cut in theirs] or [cut for cut in cuts if cut.kind in ("split", "folds")] or cuts
+        return made[0] if made else None
+
+    @property
+    def in_folds(self) -> bool:
+        return self.boundary is not None and self.boundary.kind == "folds"
+
+    @property
+    def site(self) -> Site:
+        return self.prediction.scored or self.prediction.site
+
+    @property
+    def shaped(self) -> int:
+        labels = self.labels.total if self.labels else 0
+        return self.prediction.model_shaped | self.prediction.features.total | labels
+
+
+@dataclass
+class Fault:
+    code: Code
+    event: Event
+    trial: Trial
+    labels: bool = False
+    site: Site = field(init=False)
+
+    def __post_init__(self) -> None:
+        event, self.site = self.event, self.event.site
+        if self.code == "time_shuffled" and self.trial.boundary:
+            self.site = self.trial.boundary.site
+        elif event.kind == Kind.STATISTIC and len(event.applied) == 1 and event.use != Kind.REDUCE:
+            # A statistic is harmless until a line puts it into the rows.
+            [applied] = event.applied
+            applied = event.stored if event.stored and isinstance(applied.statement, ast.Return) else applied
+            self.site = self.site if applied.statement is self.site.statement else applied
+
+    @property
+    def makes_target(self) -> bool:
+        """The later rows that it reads are also what the target is made of."""
+        shapes = self.trial.labels and self.trial.labels.total & self.event.bit
+        return bool(shapes) and self.event.call.name not in functions.GAP_FILLERS
+
+
+class Judge:
+    def __init__(self, record: Record) -> None:
+        self.record = record
+        self.faults: dict[tuple[int, bool], Fault] = {}
+        self.doubts: dict[tuple[int, int], tuple[str, str]] = dict(record.skipped)
+        made = [each for each in record.predictions if not each.training and each.features.rows]
+        every = [Trial(each) for each in made if each.fits]
+        self.trials = [trial for trial in every if trial.scored or _is_test(trial)]
+        self.tests = [trial for trial in self.trials if trial.held_out]
+        self._reported = [trial for trial in self.tests if not trial.prediction.quiet]
+        self._tested_models = {fit.event for trial in self.tests for fit in trial.prediction.fits}
+        self._settled = 0
+        self._done: dict[tuple[Rows, Rows, bool], int] = {}
+        for trial in self.trials:
+            if trial.held_out or trial.boundary:
+                self._judge_shaping(trial)
+            if not trial.held_out:
+                self._judge_overlap(trial)
+        for event in record.each(record.of_kind(Kind.CHOICE)):
+            self._judge_choice(event)
+        self._list_doubts([each for each in made if each.scored and not each.model.fits])
+
+    @property
+    def evaluated(self) -> bool:
+        return any((trial.scored or trial.boundary) and (trial.held_out or _supervised(trial)) for trial in self.trials)
+
+    def _found(self, code: Code, event: Event, trial: Trial) -> None:
+        key = event.number, code == "test_not_transformed"
+        self._settled |= 0 if code in ("fit_outside_folds", "test_not_transformed") else event.bit
+        if key not in self.faults or (self.faults[key].code, code) == ("fit_outside_folds", "fit_before_split"):
+            self.faults[key] = Fault(code, event, trial, reads_labels(event, trial))
+
+    def _judge_shaping(self, trial: Trial) -> None:
+        record, prediction = self.record, trial.prediction
+        filters = 0
+        for cut, _ in set(sets.sides_of(trial.train)) & set(sets.sides_of(trial.test)):
+            filters |= cut.shaped if cut.kind == "mask" else 0
+        features = prediction.model_shaped | prediction.features.total | filters
+        # Folds and validation rows that only steer a search are not the score, if a fair test follows.
+        steers = prediction.quiet and any(each.prediction.time >= prediction.time for each in self._reported[-1:])
+        key = trial.train, trial.test, steers
+        fresh = features & ~self._done.get(key, 0) & ~self._settled
+        self._done[key] = features | self._done.get(key, 0)
+        for event in record.each(fresh & record.of_kind(*LEARNING)):
+            if not steers or event.kind in RESAMPLING or reads_labels(event, trial):
+                self._judge_learner(event, trial, trial.train, trial.test)
+        if trial.labels and not steers:
+            answers = prediction.truth.rows if prediction.truth else trial.test
+            for event in record.each(trial.labels.total & ~features & record.of_kind(*LEARNING)):
+                if event.use in (Kind.SCALE, Kind.FILL) and sets.overlap(event.rows, trial.labels.rows):
+                    self._judge_learner(event, trial, trial.labels.rows, answers)
+        for event in record.each(fresh & record.of_kind(Kind.AHEAD, Kind.WINDOW, Kind.PAST)):
+            self._judge_order(event, trial, steers)
+        if trial.scored and trial.held_out:
+            self._judge_treatment(trial)
+
+    def _judge_learner(self, event: Event, trial: Trial, train: Rows, test: Rows) -> None:
+        if trial.held_out and sets.within(event.rows, train):
+            return
+        seen = sets.overlap(event.rows, test, filters=True)
+        if seen == Overlap.UNKNOWN and not set(sets.sides_of(event.rows)) >= set(sets.beyond(train, test)):
+            self.doubts.setdefault(event.site.place, ("rows", ""))
+        if seen != Overlap.SOME:
+            return
+        if not sets.overlap(event.rows, train, filters=True) or sets.within(event.rows, test):
+            if event.estimator or event.kind not in RESAMPLING:
+                self._found("refit_on_test", event, trial)
+        elif event.kind in RESAMPLING:
+            self._found("resampled_before_split", event, trial)
+        else:
+            above = [cut for cut, _ in sets.beyond(test, event.rows) if cut.kind == "split" and _holds_back(cut)]
+            self._found("fit_outside_folds" if trial.in_folds and not above else "fit_before_split", event, trial)
+
+    def _judge_order(self, event: Event, trial: Trial, steers: bool) -> None:
+        features, labels = trial.prediction.fits[-1].features, trial.labels
+        makes_target = bool(labels and labels.total & event.bit)
+        if event.kind == Kind.AHEAD:
+            if not (makes_target and features.vague) or event.call.name in functions.GAP_FILLERS:
+                self._found("look_ahead", event, trial)
+            elif labels and labels.vague and not event.into:
+                self.doubts.setdefault(event.site.place, ("columns", ""))
+        elif event.kind == Kind.WINDOW:
+            aligned = labels and labels.rows == features.rows and not labels.total & self.record.of_kind(Kind.AHEAD)
+            if aligned and not makes_target and trial.target & set(event.reads or ()):
+                self._found("look_ahead", event, trial)
+        elif (cut := trial.boundary) and not steers and cut.kind in ("split", "folds"):
+            spans_both = sets.overlap(event.rows, trial.test) and sets.overlap(event.rows, trial.train)
+            if spans_both and cut.order in ("shuffled", "kept"):
+                self._found("time_shuffled", event, trial)
+
+    def _judge_treatment(self, trial: Trial) -> None:
+        """A transformer that the training rows went through, and the test rows did not."""
+        record, given = self.record, trial.prediction.features.total
+        taught = trial.prediction.fits[-1].features.total
+        if given & record.of_kind(Kind.UNFOLLOWED) or trial.prediction.fits[-1].event.picks:
+            return
+        instead = list(record.each(given & ~taught & record.of_kind(*LEARNING, Kind.FIXED, Kind.CATEGORIES)))
+        for event in record.each(taught & ~given & record.of_kind(*LEARNING)):
+            if (
+                event.estimator is None
+                or event.kind in (*RESAMPLING, Kind.MODEL)
+                or not sets.within(event.rows, trial.train)
+            ):
+                continue
+            same = [each for each in instead if each.estimator is event.estimator]
+            same = same or [each for each in instead if event.kind in (each.kind, each.use)]
+            if not same:
+                self._found("test_not_transformed", event, trial)
+
+    def _judge_overlap(self, trial: Trial) -> None:
+        """A training score is no mistake beside a fair one. It is, where it passes for a test."""
+        if not _supervised(trial) or trial.shaped & self.record.of_kind(Kind.UNFOLLOWED):
+            return
+        fits = [fit for fit in trial.prediction.fits if sets.overlap(trial.test, fit.features.rows) == Overlap.SOME]
+        fit = fits[-1]
+        extra = sets.beyond(trial.test, fit.features.rows)
+        split_off = any(side == TEST and cut.kind in ("split", "folds") for cut, side in extra)
+        last = sets.sides_of(trial.test)[-1:]
+        looks_held = any((side == TEST and cut.kind == "split") or _is_tail(cut) for cut, side in last)
+        looks_held = looks_held and (bool(extra) or last[0][0].kind == "split")
+        fairly_scored = any(each.scored for each in self.tests)
+        if split_off or not fairly_scored or (looks_held and fit.event not in self._tested_models):
+            only_folds = trial.in_folds and fit.event in self._tested_models
+            self._found("fit_outside_folds" if only_folds else "scored_on_training_rows", fit.event, trial)
+
+    def _judge_choice(self, event: Event) -> None:
+        later = [
+            trial
+            for trial in self._reported
+            if trial.prediction.time > event.number or trial.prediction.shaped & event.bit
+        ]
+        if any(not trial.in_folds and not sets.overlap(trial.test, event.rows) for trial in later):
+            return
+        by_folds = any(cut.kind == "folds" for part in event.rows for cut, _ in part.sides)
+        searched = event.estimator is not None and event.estimator.folds is not None
+        if by_folds and not event.estimator:
+            return
+        for trial in later:
+            follows = (trial.shaped | trial.prediction.shaped) & event.bit
+            same_rows = sets.overlap(event.rows, trial.test) == Overlap.SOME
+            if trial.scored and follows and same_rows and not (searched and trial.in_folds):
+                self._found("test_reused", event, trial)
+                return
+        shown = [Trial(each) for each in event.predictions[-1:] if event.reported and each.fits]
+        if shown and shown[0].held_out:
+            self._found("test_reused", event, shown[0])
+
+    def _list_doubts(self, untrained: list[Prediction]) -> None:
+        record, reaching = self.record, 0
+        for trial in self.trials:
+            reaching |= trial.shaped
+        for event in record.each(record.of_kind(Kind.UNFOLLOWED)):
+            given_both = len({part.sides for part in event.rows}) > 1
+            if event.bit & reaching or (event.picks and (given_both or not self.tests)):
+                self.doubts.setdefault(event.site.place, ("unknown", event.call.name))
+        for prediction in untrained:
+            self.doubts.setdefault(prediction.site.place, ("untrained", ""))
+        for event in record.each(record.of_kind(Kind.SCORE)):
+            if not event.predictions and all(each.prediction.fits[-1].event.picks for each in self.trials):
+                self.doubts.setdefault(event.site.place, ("no_model", ""))
+
+
+def reads_labels(event: Event, trial: Trial) -> bool:
+    return event.labels or bool(trial.target & {*(event.reads or ()), *event.by} and event.estimator is None)
+
+
+def _supervised(trial: Trial) -> bool:
+    return any(fit.event.labels for fit in trial.prediction.fits)
+
+
+def _is_tail(cut: Cut) -> bool:
+    """The last rows. A slice that only skips the first few is no test."""
+    return cut.kind == "span" and cut.stop is None and cut.start is not None and cut.start.value not in range(1, 31)
+
+
+def _holds_back(cut: Cut) -> bool:
+    return cut.call is None or cut.call.name not in ("sample", "choice", "resample")
+
+
+def _is_test(trial: Trial) -> bool:
+    """Predictions that this code does not score are still a test if they are for held-back rows, or another file."""
+    features = trial.prediction.features
+    return trial.held_out and features.sureness == Sureness.TABLE and _supervised(trial)

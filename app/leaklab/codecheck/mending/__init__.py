@@ -1,0 +1,1 @@
+"""Writes each mend in the code's own names."""

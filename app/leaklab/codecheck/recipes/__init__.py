@@ -1,0 +1,1 @@
+"""Turns code into a recipe that the builder can run."""

@@ -1,0 +1,45 @@
+"""What a recipe says about the ways in which it differs from the code."""
+
+from dataclasses import dataclass, field
+from typing import Any
+
+from leaklab.codecheck.rows import Site
+from leaklab.engine.words import shorten
+
+_NOTES = {
+    "no_model": "No scored model was found, so there is nothing to measure.",
+    "other_model": "The builder has no block for {0}, so it cannot run this code.",
+    "too_long": "This has more steps than the builder's {0}.",
+    "one_of_many": "The code scores several models. The recipe takes this one, {0}.",
+    "alike": "{0} has no block of its own. The nearest one stands in.",
+    "left_out": "{0} is left out: no block does that.",
+    "by_hand": "What this does to the columns is left out.",
+    "setting": "The setting {0} is left at the builder's own value.",
+    "columns": "The columns that this takes are not known, so the block takes all that suit it.",
+    "features": "The features are picked in a way that cannot be read, so the builder may use more columns.",
+    "new_columns": "The code makes {0}, which the builder leaves out.",
+    "order": "The builder puts the columns in another order, which changes this model's random draws.",
+    "target": "The target's name is not in the code. Pick it in the builder.",
+    "filter": "The code uses only some rows. The builder uses all.",
+    "split": "These rows are held back in a way that the builder lacks. It splits at random.",
+    "size": "The share of rows held back is not known, so it is the builder's own.",
+    "folds": "The builder cuts its folds in another way.",
+    "batches": "This is fitted again on parts of the test rows. The builder refits on all of them at once.",
+    "metric": "The builder has no {0}, and uses its own score.",
+}
+
+
+@dataclass
+class Reading:
+    notebook: bool
+    recipe: dict[str, Any] | None = None
+    file: str | None = None
+    notes: list[str] = field(default_factory=list)
+
+    def note(self, code: str, site: Site | None = None, value: object = "") -> None:
+        text = _NOTES[code].format(shorten(str(value), 120))
+        if site:
+            cell, line = site.place
+            text = f"Cell {cell + 1}, line {line}: {text}" if self.notebook else f"Line {line}: {text}"
+        if text not in self.notes and len(self.notes) < 30:
+            self.notes.append(text)

@@ -1,0 +1,152 @@
+"""What reading the code leaves behind: who learned from which rows, and what was scored on which."""
+
+from __future__ import annotations
+
+from collections import defaultdict
+from collections.abc import Iterator
+from dataclasses import dataclass, field
+from enum import StrEnum, auto
+
+from leaklab.codecheck.rows import Rows, Site, joined
+from leaklab.codecheck.values import Call, Data, Estimator
+
+
+class Kind(StrEnum):
+    # These learn.
+    SCALE = auto()
+    FILL = auto()
+    SELECT = auto()
+    REDUCE = auto()
+    WORDS = auto()
+    BIN = auto()
+    ENCODE = auto()
+    TRANSFORM = auto()
+    STATISTIC = auto()
+    MODEL = auto()
+    OVERSAMPLE = auto()
+    UNDERSAMPLE = auto()
+    # These change rows, and learn nothing that matters.
+    CATEGORIES = auto()
+    FIXED = auto()
+    TIDY = auto()
+    # These read other rows by their order.
+    AHEAD = auto()
+    WINDOW = auto()
+    PAST = auto()
+    # These trace how settings are chosen.
+    LOOP = auto()
+    PREDICTION = auto()
+    SCORE = auto()
+    CHOICE = auto()
+    UNFOLLOWED = auto()
+
+
+RESAMPLING = (Kind.OVERSAMPLE, Kind.UNDERSAMPLE)
+LEARNING = (
+    *(Kind.SCALE, Kind.FILL, Kind.SELECT, Kind.REDUCE, Kind.WORDS, Kind.BIN, Kind.ENCODE, Kind.TRANSFORM),
+    *(Kind.STATISTIC, Kind.MODEL, *RESAMPLING),
+)
+
+
+@dataclass(eq=False)
+class Event:
+    number: int
+    kind: Kind
+    site: Site
+    call: Call
+    rows: Rows = ()
+    reads: tuple[str, ...] | None = None
+    """The columns that it learned from, where they are known."""
+    by: tuple[str, ...] = ()
+    """The columns that it grouped by."""
+    labels: bool = False
+    estimator: Estimator | None = None
+    applied: list[Site] = field(default_factory=list)
+    use: Kind | None = None
+    """What a statistic was first used for."""
+    stored: Site | None = None
+    into: tuple[str, ...] = ()
+    """The columns that it was first stored in."""
+    brings: int = 0
+    """For a step that runs a function: what that adds to the rows."""
+    branch: tuple[int, int] | None = None
+    """In a column transformer: a number for this use of it, and which of its parts this is."""
+    predictions: tuple[Prediction, ...] = ()
+    """For a prediction, a score, or a choice made by scores."""
+    picks: bool = False
+    """A choice of settings, where `max` alone may only describe the scores."""
+    varied: bool = False
+    reported: bool = False
+
+    @property
+    def bit(self) -> int:
+        return 1 << self.number
+
+
+@dataclass(eq=False)
+class Fit:
+    event: Event
+    features: Data
+    labels: Data | None
+    shaped: int = 0
+    """What its settings and its stopping point came from."""
+
+
+@dataclass(eq=False)
+class Prediction:
+    site: Site
+    time: int
+    """How many events came before it."""
+    model: Estimator
+    fits: tuple[Fit, ...]
+    features: Data
+    shaped: int = 0
+    truth: Data | None = None
+    scored: Site | None = None
+    metric: Call | None = None
+    quiet: bool = False
+    """Scored only inside a library, to steer or to watch the training."""
+    training: bool = False
+    search: Estimator | None = None
+
+    @property
+    def trained_on(self) -> Rows:
+        return joined(fit.features.rows for fit in self.fits)
+
+    @property
+    def model_shaped(self) -> int:
+        shaped = 0
+        for fit in self.fits:
+            shaped |= fit.features.total | fit.shaped
+        return shaped
+
+
+@dataclass
+class Record:
+    events: list[Event] = field(default_factory=list)
+    predictions: list[Prediction] = field(default_factory=list)
+    skipped: dict[tuple[int, int], tuple[str, str]] = field(default_factory=dict)
+    """Lines that were not followed: why, and the name at fault."""
+    new_columns: set[str] = field(default_factory=set)
+    """Columns that the code makes, and so are not in its file."""
+    read_columns: set[str] = field(default_factory=set)
+    splits: list[Call] = field(default_factory=list)
+    _kinds: defaultdict[Kind, int] = field(default_factory=lambda: defaultdict(int))
+
+    def add(self, event: Event) -> Event:
+        self.events.append(event)
+        self._kinds[event.kind] |= event.bit
+        return event
+
+    def of_kind(self, *kinds: Kind) -> int:
+        found = 0
+        for kind in kinds:
+            found |= self._kinds[kind]
+        return found
+
+    def each(self, shaped: int) -> Iterator[Event]:
+        """The events of a set, oldest first."""
+        while shaped:
+            lowest = shaped & -shaped
+            yield self.events[lowest.bit_length() - 1]
+            shaped ^= lowest

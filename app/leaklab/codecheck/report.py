@@ -1,0 +1,61 @@
+"""What a check answers."""
+
+from typing import Any, Literal
+
+from pydantic import BaseModel, Field
+
+from leaklab.codecheck.judging import Code
+
+Tone = Literal["honest", "leak", "shift"]
+
+
+class Place(BaseModel):
+    cell: int | None = Field(description="Counts code cells from 1. Null for a script.")
+    line: int = Field(description="Counts from 1 within the cell.")
+
+
+class Edit(Place):
+    """Lines to take out and to put in. With none to take out, the new ones go in above `line`."""
+
+    remove: list[str] = []
+    add: list[str] = []
+
+
+class CodeFinding(Place):
+    code: Code
+    title: str = Field(description="What the line does, in a few words.")
+    message: str = Field(description="What happened.")
+    why: str = Field(description="Why it matters.")
+    fix: str = Field(description="What to do.")
+    edits: list[Edit] = Field(description="The mend in the code's own names, where it can be written out.")
+    path: list[Place] = Field(description="The lines between this one and the model.")
+    scored: Place = Field(description="Where the model is tested.")
+    large: bool = Field(description="Whether this kind often moves a score by much.")
+    lesson: str = Field(description="The slug of the lesson that shows it.")
+
+    @property
+    def tone(self) -> Tone:
+        return "shift" if self.code in ("refit_on_test", "test_not_transformed") else "leak"
+
+
+class NotFollowed(Place):
+    message: str
+
+
+class LineNote(Place):
+    """What one line does with rows."""
+
+    role: Literal["learns", "holds_back", "scores"]
+    rows: Literal["train", "all", "test"] | None = Field(None, description="The rows that it learns from.")
+    text: str
+
+
+class Check(BaseModel):
+    status: Literal["found", "clear", "unsure", "no_evaluation"]
+    summary: str
+    findings: list[CodeFinding] = Field(description="The worst first.")
+    not_followed: list[NotFollowed]
+    lines: list[LineNote]
+    recipe: dict[str, Any] | None = Field(description="If the builder has blocks for it. A file has no `dataset`.")
+    recipe_notes: list[str] = Field(description="What the recipe leaves out or approximates, or why there is none.")
+    data_file: str | None = Field(description="The name of the file that the recipe's rows come from.")

@@ -1,0 +1,286 @@
+"""What a name can stand for while the code is read.
+
+`shaped` is always a set of the record's events, with one bit for each.
+"""
+
+from __future__ import annotations
+
+import ast
+from collections.abc import Hashable, Mapping
+from dataclasses import dataclass, field
+from enum import IntEnum
+from functools import reduce
+from operator import or_
+from typing import TYPE_CHECKING, Any, NamedTuple, Self
+
+from leaklab.codecheck.rows import Rows, Side, Site
+
+if TYPE_CHECKING:
+    from leaklab.codecheck.record import Fit, Prediction
+
+UNKNOWN: Any = type("Unknown", (), {"__repr__": lambda self: "UNKNOWN"})()
+ANY_COLUMN = "\0"
+"""Ends the key of a column whose name is known only up to there."""
+
+
+class Loop(NamedTuple):
+    """The bounds of the `range` that a counter runs through."""
+
+    start: Plain | None = None
+    stop: Plain | None = None
+    step: Plain | None = None
+
+
+@dataclass(eq=False)
+class Plain:
+    """A number, a text, a list of column names: anything that holds no rows."""
+
+    value: Any = UNKNOWN
+    symbol: int = 0
+    """The same for unknown values that were computed in the same way."""
+    shaped: int = 0
+    size: Rows | None = None
+    """The rows that it counts, give or take a few unless `exact`."""
+    exact: bool = True
+    sign: int = 0
+    share: float | None = None
+    """For `len(table) * 0.8`, the 0.8."""
+    loop: Loop | None = None
+    single: bool = False
+    """One item of something, so not a list of columns."""
+    piece: Slice | None = None
+    """What `slice()` made."""
+    prefix: str = ""
+    all_but: frozenset[str] | None = None
+    """Some or all of a table's column names, and surely not these."""
+
+    @property
+    def known(self) -> bool:
+        return self.value is not UNKNOWN
+
+    def but(self, **fields: Any) -> Self:
+        copy = object.__new__(type(self))
+        copy.__dict__ = self.__dict__ | fields
+        return copy
+
+
+class Level(IntEnum):
+    SUMMARY = 0
+    """A statistic, or a score."""
+    GROUPED = 1
+    """A statistic for each group. It can be looked up, or become a table in its own right."""
+    ONE = 2
+    """One row or window at a time, whose statistics are its own affair."""
+    ROWS = 3
+
+
+class Sureness(IntEnum):
+    BLANK = 0
+    GUESSED = 1
+    TABLE = 2
+
+
+class Trail(NamedTuple):
+    """The assignments that a value came through."""
+
+    place: tuple[int, int]
+    own: int
+    """What shaped the value that this line stored."""
+    shaped: int
+    earlier: tuple[Trail, ...]
+
+
+@dataclass(eq=False)
+class Data:
+    """A table, an array, a column, or something computed from one."""
+
+    rows: Rows
+    level: Level = Level.ROWS
+    sureness: Sureness = Sureness.TABLE
+    shaped: int = 0
+    """What shaped every column."""
+    columns: Mapping[str, int] = field(default_factory=dict)
+    """What shaped single columns, besides."""
+    pending: int = 0
+    """The statistics that it holds. They shape rows only once they are applied to some."""
+    names: tuple[str, ...] | None = None
+    dropped: frozenset[str] = frozenset()
+    vague: bool = False
+    """Columns were picked in a way that is not known, so it may hold fewer than it seems to."""
+    frame: bool = False
+    lagged: bool = False
+    inner: bool = False
+    """A piece of one row, such as a word of its text."""
+    trail: tuple[Trail, ...] = ()
+    truth: Data | None = None
+    """For the errors of predictions, what they were compared with."""
+    # These describe one expression, and are not inherited.
+    test: Side | None = None
+    is_list: bool | None = None
+    via: Call | None = None
+    """The accessor that is open: `loc`, `groupby`, `rolling` and so on."""
+    owner: Data | None = None
+    """The table that changes when this view does."""
+    estimator: Estimator | None = None
+    """What it turned out to be, when `fit` was called on it."""
+    _all_columns: tuple[object, int] = None, 0
+
+    @property
+    def total(self) -> int:
+        if self._all_columns[0] is not self.columns:
+            self._all_columns = self.columns, reduce(or_, self.columns.values(), 0)
+        return self.shaped | self._all_columns[1]
+
+    @property
+    def per_row(self) -> bool:
+        return self.level >= Level.ONE
+
+    def but(self, **fields: Any) -> Self:
+        copy = object.__new__(type(self))
+        copy.__dict__ = self.__dict__ | _NOT_INHERITED | fields
+        return copy
+
+
+_NOT_INHERITED = dict.fromkeys(("test", "is_list", "via", "owner", "estimator"))
+
+
+@dataclass(eq=False)
+class Items:
+    """A list, tuple or set. In an `open` one, each item stands for any number like it."""
+
+    items: list[Value]
+    open: bool = False
+    as_rows: Rows | None = None
+    """The rows that it is, if it holds only constants and is used as a table."""
+
+
+@dataclass(eq=False)
+class Entries:
+    """A dict. What was stored under keys that are not known is under UNKNOWN."""
+
+    entries: dict[Hashable, Value]
+
+
+@dataclass(eq=False)
+class Scope:
+    names: dict[str, Value] = field(default_factory=dict)
+    outer: Scope | None = None
+    shared: set[str] = field(default_factory=set)
+    """Its `global` and `nonlocal` names."""
+
+
+@dataclass(eq=False)
+class Function:
+    node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
+    cell: int
+    scope: Scope
+    defaults: dict[str, Value]
+    home: Class | None = None
+    called: bool = False
+
+
+@dataclass(eq=False)
+class Class:
+    name: str
+    bases: list[Value]
+    members: dict[str, Value]
+    used: bool = False
+
+
+@dataclass(eq=False)
+class Instance:
+    of: Class
+    members: dict[str, Value]
+    estimator: Estimator
+    """Does whatever the class inherits from a library."""
+
+
+@dataclass(eq=False)
+class Estimator:
+    """An object from a library. Whether it is a model or a transformer shows in how it is used."""
+
+    call: Call
+    parts: list[tuple[str, Value, Value | None]] = field(default_factory=list)
+    """What a pipeline holds: each part's name, the part, and its columns."""
+    fits: tuple[Fit, ...] = ()
+    shaped: int = 0
+    """What its settings came from."""
+    best: Value | None = None
+    """What a search refitted."""
+    folds: Prediction | None = None
+    site: Site | None = None
+
+
+@dataclass(frozen=True)
+class Imported:
+    path: str
+
+    @property
+    def name(self) -> str:
+        return self.path.rpartition(".")[2]
+
+
+@dataclass(eq=False)
+class Bound:
+    """A method, or a function with some arguments given, that has not been called yet."""
+
+    target: Value
+    method: str | None
+    given: Call | None = None
+
+
+@dataclass(eq=False)
+class Either:
+    options: list[Value]
+
+
+Value = Plain | Data | Items | Entries | Function | Class | Instance | Estimator | Imported | Bound | Either
+
+
+class Slice(NamedTuple):
+    start: Value | None = None
+    stop: Value | None = None
+    step: Value | None = None
+
+    @property
+    def whole(self) -> bool:
+        return self.start is self.stop is None and (self.step is None or constant(self.step) == -1)
+
+
+@dataclass(eq=False)
+class Call:
+    name: str
+    node: ast.AST
+    args: list[Value] = field(default_factory=list)
+    keywords: dict[str, Value] = field(default_factory=dict)
+    path: str = ""
+    cell: int = 0
+
+    @property
+    def values(self) -> list[Value]:
+        return [*self.args, *self.keywords.values()]
+
+    def get(self, position: int | None, *names: str) -> Value | None:
+        """An argument, by its position or any of its names. None counts as not given."""
+        found = next((self.keywords[name] for name in names if name in self.keywords), None)
+        if found is None and position is not None and position < len(self.args):
+            found = self.args[position]
+        return None if isinstance(found, Plain) and found.value is None else found
+
+    def constant(self, position: int | None, *names: str, default: Any = None) -> Any:
+        found = self.get(position, *names)
+        return default if found is None else constant(found)
+
+    def to(self, name: str, *args: Value | None, **keywords: Value) -> Call:
+        """A call that this one makes, at the same place."""
+        return Call(name, self.node, [arg for arg in args if arg is not None], keywords, cell=self.cell)
+
+
+def constant(value: Value | None, depth: int = 3) -> Any:
+    """The Python value, where all of it is known."""
+    if isinstance(value, Plain):
+        return value.value
+    if isinstance(value, Items) and not value.open and depth and len(value.items) <= 2000:
+        items = [constant(item, depth - 1) for item in value.items]
+        return UNKNOWN if any(item is UNKNOWN for item in items) else items
+    return UNKNOWN

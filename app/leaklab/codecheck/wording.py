@@ -1,0 +1,163 @@
+"""Every sentence of a check."""
+
+from typing import NamedTuple
+
+from leaklab.codecheck.judging import Fault
+from leaklab.codecheck.knowledge import functions
+from leaklab.codecheck.record import RESAMPLING, Event, Kind
+from leaklab.engine.words import shorten
+
+NOT_FOLLOWED = {
+    "syntax": "This does not read as Python, so it was left out.",
+    "deep": "This is nested too deeply to follow.",
+    "long": "This makes too many calls to follow. Nothing from here on was read.",
+    "failed": "The check could not make sense of this line.",
+    "elsewhere": "This runs code from another file, which was not given.",
+    "hidden": "{name} runs or finds code by name, which cannot be seen by reading.",
+    "unknown": "Rows go through {name}, whose code is not here or calls itself. It may learn from them.",
+    "untrained": "This model was not trained in this code, so the rows that it learned from are not known.",
+    "no_model": "Something is scored here, but the model behind it was not found.",
+    "rows": "These rows are picked in another way than the test rows, so the two may overlap.",
+    "columns": "This reads later rows. That is right for a target, but it is not clear which columns are features.",
+}
+SUMMARIES = {
+    "clear": "No line that was read learns from the rows that the model is tested on.",
+    "unsure": "No leak was found, but some of the code could not be followed.",
+    "no_evaluation": "No model is tested in this code, so there is no score to spoil.",
+}
+ROWS = {"train": "training rows", "all": "all rows", "test": "test rows alone"}
+_DOES = {
+    Kind.SCALE: "learns a scale",
+    Kind.FILL: "fills gaps",
+    Kind.SELECT: "picks features",
+    Kind.REDUCE: "learns new axes",
+    Kind.WORDS: "learns its words",
+    Kind.BIN: "learns where to cut",
+    Kind.ENCODE: "learns a number for each group",
+    Kind.MODEL: "trains a helper model",
+    Kind.TIDY: "decides which rows to drop",
+}
+_THING = {Kind.SCALE: "scaler", Kind.FILL: "imputer", Kind.WORDS: "vectoriser", Kind.SELECT: "selector"}
+
+
+class Words(NamedTuple):
+    title: str
+    """It follows "Line 3"."""
+    message: str
+    why: str
+    fix: str
+    lesson: str
+    large: bool = True
+
+
+def subject(event: Event) -> str:
+    if event.estimator and event.estimator.call.name[:1].isupper():
+        return shorten(event.estimator.call.name)
+    if event.kind in (Kind.MODEL, Kind.TRANSFORM):
+        return "The model" if event.kind == Kind.MODEL else "This step"
+    of = f" of {shorten(event.reads[0], 30)}" if event.reads and len(event.reads) == 1 else ""
+    return f"The {shorten(event.call.name)}{of}" if event.kind == Kind.STATISTIC else f"{shorten(event.call.name)}()"
+
+
+def words(fault: Fault, scored: str, learned: str) -> Words:
+    """`scored` and `learned` are places, such as "line 13"."""
+    event, who = fault.event, subject(fault.event)
+    who += f", from {learned}," if fault.site is not event.site else ""
+    tested = f"that {scored} {'is scored on' if fault.trial.scored else 'predicts'}"
+    does = _DOES.get(event.use or event.kind) or _DOES.get(event.kind, "learns")
+    match fault.code:
+        case "scored_on_training_rows":
+            return Words(
+                "trains on the rows it is scored on",
+                f"{who} learns from the rows {tested}.",
+                "That rewards remembering. It says little about rows the model has never met.",
+                "Hold some rows back, fit on the rest, and score on the held-back ones.",
+                "whose-numbers",
+            )
+        case "resampled_before_split":
+            copies = event.kind == Kind.OVERSAMPLE
+            return Words(
+                f"{'copies' if copies else 'drops'} rows before they are held back",
+                f"{who} resamples the rows {tested}.",
+                "A row and its copy can land on both sides. The model is then tested on rows it has already met."
+                if copies
+                else "The test rows are then chosen by their answers, and are not the mix that real use brings.",
+                "Resample the training rows only. With folds, do it inside imbalanced-learn's pipeline.",
+                "large-leaks",
+            )
+        case "look_ahead":
+            own, fills = event.kind == Kind.WINDOW, event.call.name in functions.GAP_FILLERS
+            return Words(
+                "puts a row's own answer into a feature"
+                if own
+                else f"{'fills gaps from' if fills else 'reads'} later rows",
+                f"{who} gives each row {'its own target' if own else 'values from rows after it'}, "
+                f"and the model of {scored} uses that as a feature.",
+                "In real use that value is not known yet.",
+                "The target is made from this. Drop it from the features."
+                if fault.makes_target
+                else "Use earlier rows only.",
+                "beyond-pipelines",
+                large=not fills,
+            )
+        case "time_shuffled":
+            return Words(
+                "mixes past and future",
+                f"Features are made from earlier rows, so the rows are in time order. Some of those {tested} "
+                "are earlier than some training rows.",
+                "The model fills in between moments it has seen. In real use it has only the past to go on.",
+                "Test on the latest rows.",
+                "beyond-pipelines",
+            )
+        case "test_not_transformed":
+            return Words(
+                "changes the training rows only",
+                f"The rows {tested} skip {who}.",
+                "The model learned from changed numbers and is now handed raw ones.",
+                "Transform the test rows too.",
+                "fit-transform",
+            )
+        case "test_reused":
+            stops = event.estimator is not None and event.estimator.folds is None
+            return Words(
+                f"{'stops training' if stops else 'chooses'} by the test score",
+                f"{'The stopping point is' if stops else 'Settings are'} chosen on the rows {tested}.",
+                "The best of many tries is partly luck, and that luck is counted as skill.",
+                "Choose on rows split from the training rows, or by cross-validation. Score on the test rows once.",
+                "part-of-the-model",
+                large=False,
+            )
+        case "refit_on_test":
+            thing = event.estimator and _THING.get(event.kind)
+            return Words(
+                f"fits the {thing} again" if thing else "learns from the test rows alone",
+                f"{who} learns from the rows {tested}, in place of the training rows.",
+                "The model learned one set of units and is handed another. "
+                "A row's answer now depends on who arrives with it.",
+                "Use the training rows' numbers on the test rows.",
+                "fit-transform",
+                large=fault.labels,
+            )
+    folds = fault.code == "fit_outside_folds"
+    held = f"the rows that each fold of {scored} holds back" if folds else f"the rows {tested}"
+    learns = "learns from" if event.estimator else "is computed over"
+    leaks_answers = fault.labels and event.kind != Kind.SELECT
+    return Words(
+        "puts test answers into a feature"
+        if leaks_answers
+        else f"{does} {'outside the folds' if folds else 'from all rows'}",
+        f"{who} {learns} {held}{', labels included' if fault.labels else ''}.",
+        "It was shaped by answers that were meant to stay hidden, so the score can promise too much."
+        if fault.labels
+        else "Held-back rows stand in for the future, and nothing can learn from the future.",
+        "Put it in a pipeline with the model, so that it learns afresh in each fold."
+        if folds
+        else "Split first. Learn from the training rows, and apply that to both sides.",
+        "large-leaks" if fault.labels else "part-of-the-model" if folds else "whose-numbers",
+        large=fault.labels,
+    )
+
+
+def found(lines: int) -> str:
+    number = ("One", "Two", "Three", "Four", "Five", "Six")[lines - 1] if lines <= 6 else f"{lines:,}"
+    return f"{number} line spoils the test." if lines == 1 else f"{number} lines spoil the test."

@@ -1,0 +1,80 @@
+"""What the check finds, on which line, and whether its mends mend."""
+
+import numpy as np
+import pandas as pd
+import pytest
+
+from leaklab import check
+from leaklab.course.code_examples import EXAMPLES
+from leaklab.course.lessons import LESSONS
+from tests.codecheck.snippets import SNIPPETS, expected, mended
+
+IMPORTS = """import numpy as np, pandas as pd
+from imblearn.over_sampling import SMOTE
+from sklearn.decomposition import PCA
+from sklearn.feature_selection import SelectKBest
+from sklearn.linear_model import LogisticRegression
+from sklearn.metrics import accuracy_score
+from sklearn.model_selection import GridSearchCV, KFold, cross_val_score, train_test_split
+from sklearn.neighbors import KNeighborsClassifier
+from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.svm import SVC
+"""
+MENDS_THAT_RUN = [
+    *["scaler above the split", "refit", "refit with a second scaler", "test rows skip the scaler", "no split"],
+    *["fitted on everything after the split", "slices", "sample and drop", "selection above cross_val_score"],
+    *["standardised by hand", "a statistic kept for later", "group means of the target", "SMOTE above the split"],
+    *["a mean and a spread on lines of their own", "k by the test score", "a search on all rows"],
+]
+
+
+@pytest.mark.parametrize("name", SNIPPETS)
+def test_program(name):
+    result = check(SNIPPETS[name])
+    assert (result.status, {(each.line, each.code) for each in result.findings}) == expected(SNIPPETS[name])
+    assert all(each.lesson in LESSONS for each in result.findings)
+
+
+def test_every_mend_removes_its_finding():
+    written = 0
+    for name, code in SNIPPETS.items():
+        before = check(code)
+        for finding in (each for each in before.findings if each.edits):
+            after = check(mended(code, finding.edits))
+            assert len(after.findings) < len(before.findings), name
+            assert len(after.not_followed) <= len(before.not_followed), name
+            assert after.lines, name
+            written += 1
+    assert written > 40
+
+
+@pytest.mark.filterwarnings("ignore")
+@pytest.mark.parametrize("name", MENDS_THAT_RUN)
+def test_mended_code_runs(name, tmp_path, monkeypatch):
+    rng = np.random.RandomState(0)
+    table = {"a": rng.normal(size=90), "b": rng.normal(size=90), "zip": rng.randint(0, 30, 90), "y": np.arange(90) % 2}
+    pd.DataFrame(table).to_csv(tmp_path / "table.csv", index=False)
+    monkeypatch.chdir(tmp_path)
+    code = mended(SNIPPETS[name], check(SNIPPETS[name]).findings[0].edits)
+    assert check(code).status == "clear"
+    exec(IMPORTS + code, {})  # noqa: S102
+
+
+def test_the_worst_comes_first_with_its_path_and_each_line_says_what_it_learned_from():
+    result = check(EXAMPLES["loans"].code)
+    assert [(each.line, each.code) for each in result.findings] == [
+        (3, "fit_before_split"),
+        (10, "refit_on_test"),
+        (2, "fit_before_split"),
+    ]
+    assert [place.line for place in result.findings[0].path] == [4, 6, 9]
+    assert result.findings[0].scored.line == 13
+    assert {note.line: note.text for note in result.lines} == {
+        2: "all rows",
+        3: "all rows, with labels",
+        6: "rows held back here",
+        9: "training rows",
+        10: "test rows alone",
+        12: "training rows",
+        13: "scored on the test rows",
+    }
