@@ -78,6 +78,11 @@ def test_code_without_end_is_unsure(code):
     assert check(f"{start}{code}\nplt.plot{rest}").status == "unsure"
 
 
+def test_many_broken_lines_leave_what_came_before_them():
+    result = check(SNIPPETS["refit"] + "x = = 1\n" * 50)
+    assert (result.status, result.not_followed[-1].message) == ("found", NOT_FOLLOWED["rest"])
+
+
 def test_code_is_not_run(tmp_path):
     check(f"open({str(tmp_path / 'ran')!r}, 'w').write('x')\nx = 9 ** 9 ** 9\ny = 'a' * 10 ** 12")
     assert not list(tmp_path.iterdir())

@@ -180,6 +180,11 @@ class Judge:
         taught = trial.prediction.fits[-1].features.total
         if given & record.of_kind(Kind.UNFOLLOWED) or trial.prediction.fits[-1].event.picks:
             return
+        used = (
+            {event.estimator for event in record.each(taught & record.of_kind(*LEARNING))} - {None}
+            if taught & ~given
+            else set()
+        )
         instead = list(record.each(given & ~taught & record.of_kind(*LEARNING, Kind.FIXED, Kind.CATEGORIES)))
         for event in record.each(taught & ~given & record.of_kind(*LEARNING)):
             if (
@@ -189,7 +194,9 @@ class Judge:
             ):
                 continue
             same = [each for each in instead if each.estimator is event.estimator]
-            same = same or [each for each in instead if event.kind in (each.kind, each.use)]
+            same = same or [
+                each for each in instead if event.kind in (each.kind, each.use) and each.estimator not in used
+            ]
             if not same:
                 self._found("test_not_transformed", event, trial)
 

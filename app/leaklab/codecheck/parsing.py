@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 
 from leaklab.codecheck.document import Document, NotPythonError, refuse_other_text
 
-MOST_REPAIRS = 8
+MOST_REPAIRS = 20
 _PYTHON_CELL_MAGICS = {"time", "timeit", "capture", "prun", "px", "memit"}
 # Each keeps the line's number, and the columns of any code on it.
 _REPAIRS = [
@@ -51,7 +51,7 @@ def parse(document: Document) -> list[Cell]:
     acts = any(not isinstance(each, ast.Expr) or isinstance(each.value, ast.Call) for each in statements)
     if problems or not any(isinstance(each, ast.Assign | ast.Import | ast.ImportFrom) for each in statements):
         refuse_other_text("\n".join(document.cells))
-    if not acts and problems == {"syntax"}:
+    if not acts and "syntax" in problems:
         number, line = next((number, cell.skipped[0][0]) for number, cell in enumerate(cells, 1) if cell.skipped)
         place = f"cell {number}, line {line}" if document.notebook else f"line {line}"
         raise NotPythonError(f"None of this reads as Python, from {place} on. Give a Python script or a notebook.")
@@ -76,7 +76,7 @@ def _parse_cell(source: str) -> Cell:
 
 def _parse_around_faults(cell: Cell) -> None:
     lines = list(cell.lines)
-    for _ in range(MOST_REPAIRS):
+    for repairs_left in reversed(range(MOST_REPAIRS)):
         try:
             cell.body = ast.parse("\n".join(lines)).body
             return
@@ -94,6 +94,8 @@ def _parse_around_faults(cell: Cell) -> None:
             first -= 1
         while last < len(lines) and _CONTINUES.match(lines[last]):
             last += 1
+        if repairs_left == 1:
+            last, why = len(lines), "rest"
         lines[first:last] = [""] * (last - first)
         cell.skipped.append((first + 1, why))
     cell.skipped[:] = [(1, "syntax")]

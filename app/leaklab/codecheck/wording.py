@@ -4,11 +4,12 @@ from typing import NamedTuple
 
 from leaklab.codecheck.judging import Fault
 from leaklab.codecheck.knowledge import functions
-from leaklab.codecheck.record import RESAMPLING, Event, Kind
+from leaklab.codecheck.record import Event, Kind
 from leaklab.engine.words import shorten
 
 NOT_FOLLOWED = {
     "syntax": "This does not read as Python, so it was left out.",
+    "rest": "Too much here does not read as Python. The rest of this cell or script was left out.",
     "deep": "This is nested too deeply to follow.",
     "long": "This makes too many calls to follow. Nothing from here on was read.",
     "failed": "The check could not make sense of this line.",

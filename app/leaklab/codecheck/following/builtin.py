@@ -156,6 +156,10 @@ def _getattr(m: Machine, call: Call) -> Value:
     return _hidden(m, call) if isinstance(call.args[0], Data | Instance) else m.unknown()
 
 
+def _slice(m: Machine, call: Call) -> Value:
+    return m.unknown(piece=Slice(call.get(0), call.get(1)) if call.args[1:] else Slice(None, call.get(0)))
+
+
 def _hidden(m: Machine, call: Call) -> Value:
     m.skip(call.node, "hidden", call.name)
     return m.unknown()
@@ -174,5 +178,5 @@ _HANDLERS: dict[str, Callable[[Machine, Call], Value]] = {
     **{"getattr": _getattr, "open": sources.read},
     "next": lambda m, call: join(m, containers.elements(m, call.args[0]).items[:1]),
     "filter": lambda m, call: call.args[-1],
-    "slice": lambda m, call: m.unknown(piece=Slice(call.get(0), call.get(1)) if call.args[1:] else Slice(None, call.get(0))),
+    "slice": _slice,
 }

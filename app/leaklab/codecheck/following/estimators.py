@@ -42,11 +42,22 @@ def construct(m: Machine, call: Call) -> Value:
     settings = [*call.args, *(value for name, value in call.keywords.items() if name not in classes.SEEDS)]
     shaped = shaping(m, *settings) & m.record.of_kind(Kind.CHOICE, Kind.LOOP)
     made = Estimator(call, parts_of(m, call), shaped=shaped, site=m.site(call.node))
+    if call.name in classes.KEEP_TRAINING:
+        made.shaped |= adapted(m, call)
     if made.parts:
         made.shaped = shaping(m, *(part for _, part, _ in made.parts))
     if call.name in classes.FIT_WHEN_MADE and has_rows(m, *call.values):
         _fit(m, made, call.to("fit", call.values[0]))
     return made
+
+
+def adapted(m: Machine, call: Call) -> int:
+    """What the layers that go into a network have learned already, as Keras's Normalization has."""
+    learned = 0
+    for layer in leaves(m, *call.values):
+        if isinstance(layer, Estimator):
+            learned |= layer.shaped | sum({fit.event.bit for fit in layer.fits if fit.event.kind != Kind.MODEL})
+    return learned
 
 
 def is_foreign(estimator: Estimator) -> bool:
@@ -85,6 +96,7 @@ def _other_method(m: Machine, estimator: Estimator, call: Call) -> Value:
     name = call.name
     if name in ("set_params", "add", "compile"):
         estimator.shaped |= shaping(m, *call.values) & m.record.of_kind(Kind.CHOICE, Kind.LOOP)
+        estimator.shaped |= adapted(m, call) if name == "add" else 0
         return estimator
     if name in classes.GIVE_ITSELF:
         return estimator

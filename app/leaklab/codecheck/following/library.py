@@ -14,7 +14,6 @@ from leaklab.codecheck.following.flow import (
     has_rows,
     leaves,
     shaping,
-    stack,
     unfollowed,
 )
 from leaklab.codecheck.following.machine import Machine, identity
@@ -189,7 +188,11 @@ def _concatenate(m: Machine, call: Call) -> Value:
         result = columns.beside(m, found) or found[0]
         return result.but(frame=call.name == "concat")
     grows = call.name in ("vstack", "concat", "append") or (isinstance(given, Items) and given.open)
-    return gather(m, found) if grows and any(table.level == Level.ONE for table in found) else stack(m, found)
+    return (
+        gather(m, found)
+        if grows and any(table.level == Level.ONE for table in found)
+        else splitting.pile(m, found, call)
+    )
 
 
 def _hold(m: Machine, call: Call) -> Value | None:
@@ -202,6 +205,9 @@ def _hold(m: Machine, call: Call) -> Value | None:
         for name, value in given.entries.items():
             table = columns.assigned(m, table, Plain(name), value)
         return table
+    if isinstance(given, Plain) and given.all_but is not None:
+        # A row for each column, ready for its score.
+        return m.source(level=Level.GROUPED, shaped=given.shaped, frame=frame)
     if given is None or (isinstance(given, Items) and not given.items):
         return m.source(sureness=Sureness.BLANK, frame=frame)
     table = (as_data(m, given) if not isinstance(given, Instance) else None) or as_rows(m, given)

@@ -12,7 +12,7 @@ from leaklab.codecheck.record import Event, Kind, Record
 from leaklab.codecheck.rows import Branch, Cut, Part, Rows, Site, Source
 from leaklab.codecheck.values import Call, Class, Data, Function, Plain, Scope, Value
 
-MOST_EVENTS = 30_000
+MOST_EVENTS = 50_000
 MOST_APPLICATIONS = 4
 
 

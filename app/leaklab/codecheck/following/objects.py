@@ -177,6 +177,7 @@ def call_estimator(m: Machine, estimator: Estimator, call: Call) -> Value:
     if name == "Parallel":
         return call.get(0) or m.unknown()
     if not has_rows(m, *call.values):
+        estimator.shaped |= estimators.adapted(m, call)
         return estimator
     transforms = name in classes.KINDS or estimator.call.path.startswith(("torchvision.transforms", "transformers"))
     transforms |= name in functions.ROW_WISE_CALLABLES

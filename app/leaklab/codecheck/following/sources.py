@@ -4,9 +4,10 @@ import ast
 import re
 
 from leaklab.codecheck import rows as sets
-from leaklab.codecheck.following.flow import as_data, has_rows, leaves
+from leaklab.codecheck.following.flow import along, as_data, has_rows, leaves
 from leaklab.codecheck.following.machine import Machine, identity
 from leaklab.codecheck.knowledge import functions
+from leaklab.codecheck.record import Kind
 from leaklab.codecheck.values import UNKNOWN, Call, Data, Items, Level, Plain, Sureness, Value, constant
 
 _PART_OF_FILE = ("nrows", "skiprows", "sheet_name", "subset", "split", "key", "start", "end", "train", "name")
@@ -65,7 +66,8 @@ def generated(m: Machine, call: Call) -> Data:
     sureness = Sureness.BLANK if blank else Sureness.GUESSED
     if len(sizes) == 1 and not (call.name == "arange" and len(call.args) > 1 and call.constant(0) != 0):
         return Data(sizes[0], sureness=sureness)
-    return m.source(call, sureness=sureness)
+    drawn_from = [] if blank else [value for value in call.args if isinstance(value, Data) and not value.per_row]
+    return along(m, m.source(call, sureness=sureness), drawn_from, Kind.FILL)
 
 
 def named_part(m: Machine, table: Data, key: object, node: ast.AST) -> Data | None:

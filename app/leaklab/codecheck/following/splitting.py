@@ -1,14 +1,15 @@
 """Holding rows back: by a function, by a splitter, or by drawing some."""
 
 from collections.abc import Hashable
+from itertools import permutations
 
 from leaklab.codecheck import rows as sets
-from leaklab.codecheck.following.flow import as_data, as_rows, leaves, shaping
+from leaklab.codecheck.following.flow import as_data, as_rows, leaves, shaping, stack
 from leaklab.codecheck.following.machine import Machine, identity
 from leaklab.codecheck.knowledge import classes
 from leaklab.codecheck.record import Kind
 from leaklab.codecheck.rows import TEST, TRAIN, Cut
-from leaklab.codecheck.values import Call, Data, Estimator, Instance, Items, Plain, Sureness, Value
+from leaklab.codecheck.values import Call, Data, Estimator, Instance, Items, Level, Plain, Sureness, Value
 
 
 def side(table: Data, cut: Cut, which: int) -> Data:
@@ -96,6 +97,21 @@ def draw(m: Machine, table: Data, call: Call, *, copies: bool) -> Data:
         return table.but()
     cut = m.cut(_key(m, call, shuffled=True), table.rows, "split", call.node, order="shuffled", call=call)
     return table.but(rows=sets.cut(table.rows, (cut, TRAIN)))
+
+
+def pile(m: Machine, tables: list[Data], call: Call) -> Data:
+    """One table below another. If that holds some rows twice, it is oversampling."""
+    piled = stack(m, tables)
+    if piled.total & m.record.of_kind(Kind.OVERSAMPLE, Kind.PREDICTION, Kind.UNFOLLOWED):
+        return piled
+    whole = [table for table in tables[:8] if table.level == Level.ROWS and table.sureness == Sureness.TABLE]
+    for a, b in permutations(whole, 2):
+        of_one_class = any(cut.kind == "mask" for cut, _ in sets.beyond(a.rows, b.rows))
+        # Arrays of one column are often stacked to be turned on their side.
+        again = a.rows == b.rows and call.name in ("concat", "concatenate") and not a.vague and not a.names
+        if a.names == b.names and sets.within(a.rows, b.rows) and (of_one_class or (again and len(call.values) == 1)):
+            return draw(m, piled, call, copies=True)
+    return piled
 
 
 def choice(m: Machine, call: Call) -> Value:

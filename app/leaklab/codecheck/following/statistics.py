@@ -36,7 +36,7 @@ def summarise(m: Machine, table: Data, call: Call, others: list[Value]) -> Data:
     if table.total & m.record.of_kind(Kind.SCORE):
         return best(m, table, call)
     if table.level == Level.ONE or _is_window(table):
-        return table.but(level=Level.ONE)
+        return along(m, table, others).but(level=Level.ONE)
     result = along(m, table, others)
     result.level = Level.GROUPED if via == "groupby" or name in _ONE_FOR_EACH else Level.SUMMARY
     counts_gaps = table.test and table.test[0].call and table.test[0].call.name in functions.NULL_TESTS
@@ -89,12 +89,13 @@ def _window(m: Machine, table: Data, window: Call) -> Data:
 
 
 def running(m: Machine, table: Data, call: Call) -> Data:
-    """A running total less the row's own value is how people leave that value out, so it is only the past."""
-    return (
-        table.but()
-        if table.level <= Level.SUMMARY
-        else table.but(shaped=table.shaped | m.event(Kind.PAST, call, table.rows).bit)
-    )
+    """A running total holds the row's own value, unless the line takes that off again."""
+    if table.level in (Level.ONE, Level.SUMMARY) or across_columns(call, 0):
+        return table.but()
+    shaped = m.event(Kind.PAST, call, table.rows).bit
+    if call.name != "cumcount" and not table.lagged and getattr(m.statement, "value", None) is call.node:
+        shaped |= m.event(Kind.WINDOW, call, table.rows, reads=table.names).bit
+    return table.but(shaped=table.shaped | shaped)
 
 
 def shift(m: Machine, table: Data, call: Call) -> Data:

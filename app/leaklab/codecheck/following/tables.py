@@ -6,7 +6,7 @@ from collections.abc import Callable
 from leaklab.codecheck import rows as sets
 from leaklab.codecheck.following import columns, estimators, indexing, operators, scoring, sources, splitting
 from leaklab.codecheck.following import statistics as stats
-from leaklab.codecheck.following.flow import along, as_data, has_rows, leaves, stack, unfollowed
+from leaklab.codecheck.following.flow import along, as_data, has_rows, leaves, unfollowed
 from leaklab.codecheck.following.machine import Machine, identity
 from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.record import Kind
@@ -93,6 +93,8 @@ def _by_table(m: Machine, table: Data, call: Call) -> Value:
         if table.via and name in functions.WINDOWS:
             call.keywords["within"] = Items([Plain(key) for key in stats.group_keys(m, table.via)])
         return table.but(via=call)
+    if name in functions.OPAQUE_METHODS and call.values:
+        return unfollowed(m, call, table)
     if name in functions.SHIFTS:
         return stats.shift(m, table, call)
     if name in functions.RUNNING:
@@ -236,7 +238,7 @@ def merge(m: Machine, table: Data, call: Call) -> Value:
 
 def _append(m: Machine, table: Data, call: Call) -> Value:
     other = as_data(m, call.get(0, "other"))
-    return stack(m, [table, other]) if other else table.but()
+    return splitting.pile(m, [table, other], call) if other else table.but()
 
 
 def _sample(m: Machine, table: Data, call: Call) -> Value:

@@ -88,6 +88,8 @@ TIDYING = words("dropna drop_duplicates get_dummies sort_values argsort rsplit")
 """Nothing leaks here, but a recipe needs to know."""
 ROW_WISE = words("log log1p log10 log2 sqrt exp abs clip map apply replace fillna where cut")
 """These change values, and no block does what they do."""
+OPAQUE_METHODS = words("with_columns withColumn eval")
+"""These take expressions in a language of their own."""
 SHOWING_METHODS = words("plot hist boxplot bar barh pie line scatter to_string to_html to_markdown show iplot")
 
 METRIC_ENDINGS = ("_score", "_error", "_loss", "_report", "_deviance", "_curve", "Loss", "_crossentropy")

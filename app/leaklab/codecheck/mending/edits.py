@@ -67,7 +67,7 @@ def _use_training_numbers(fault: Fault, text: Text, record: Record) -> list[Chan
 def _look_back(fault: Fault, text: Text) -> list[Change]:
     site, (call, function) = fault.event.site, method_call(fault.event.site.node)
     table = text.of(site.cell, function.value)
-    if fault.makes_target:
+    if fault.makes_target or function.attr.startswith("cum"):
         raise CannotWriteError
     if function.attr == "rolling" or fault.event.kind == Kind.WINDOW:
         kept = [*call.args[:2], *(each for each in call.keywords if each.arg not in ("center", "closed"))]

@@ -161,6 +161,8 @@ def _treat_test_rows(step: Step, trials: list[Trial], record: Record, roles: dic
             continue
         own = record.each(given & ~taught & record.of_kind(*LEARNING, Kind.CATEGORIES, Kind.FIXED))
         again = [each for each in own if name_of(each) == name_of(event) and each.reads == event.reads]
+        others = {each.estimator for each in record.each(taught)} - {event.estimator, None}
+        again = [each for each in again if each.estimator not in others]
         again = [each for each in again if each.estimator is event.estimator] or (
             again if not given & event.bit else []
         )
