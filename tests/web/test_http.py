@@ -26,7 +26,7 @@ def test_every_page_says_that_it_may_be_a_fragment(http, method, path, headers, 
 
 
 def test_a_page_that_is_still_working_says_so_too(http):
-    page = http.get("/labs/penguins?model=forest&splits=80&seed=77", headers={"Accept": "text/html"})
+    page = http.get("/labs/penguins?model=forest&splits=80&seed=77&wait=1", headers={"Accept": "text/html"})
     assert (page.status_code, "HX-Request-Type" in page.headers["vary"]) == (202, True)
 
 
