@@ -1,6 +1,7 @@
 """The code check over HTTP."""
 
 import json
+import random
 import re
 from html import unescape
 from pathlib import Path
@@ -10,7 +11,7 @@ import pytest
 
 from leaklab.course.code_examples import EXAMPLES
 from tests.codecheck.snippets import SNIPPETS
-from tests.codecheck.test_bad_input import notebook
+from tests.codecheck.test_bad_input import mutated, notebook
 
 LEAKY = SNIPPETS["scaler above the split"]
 
@@ -42,6 +43,13 @@ def test_code_stays_text_and_is_kept_nowhere(http, server):
     files = [file for file in Path(server.folder).rglob("*") if file.is_file()]
     assert files
     assert not any(b"never_kept" in file.read_bytes() for file in files)
+
+
+def test_mutated_code_and_odd_constants_get_a_page(http):
+    rng, programs = random.Random(1), list(SNIPPETS.values())
+    odd = [EXAMPLES["loans"].code.replace('"late"', name) for name in (r'"\ud800"', "0x" + "f" * 5000, "1e999")]
+    for code in [*odd, *(mutated(rng, programs) for _ in range(30))]:
+        assert http.post("/check", data={"source": code}).status_code in (200, 422), code
 
 
 def test_a_refusal_keeps_what_was_typed(http):

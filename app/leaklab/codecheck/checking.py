@@ -1,6 +1,9 @@
 """A whole check: parse, follow, judge, and put it into words."""
 
+import gc
 import os
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 from typing import Any, get_args
 
@@ -40,6 +43,19 @@ def check_file(path: Path, ignore: frozenset[str] = frozenset()) -> Check:
     return check_document(documents.from_bytes(content, path.name), ignore)
 
 
+@contextmanager
+def _no_collections() -> Iterator[None]:
+    """Nearly all that a check makes lives to its end. Searching it for garbage would double a long one's time."""
+    was_on = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_on:
+            gc.enable()
+
+
+@_no_collections()
 def check_document(document: Document, ignore: frozenset[str] = frozenset()) -> Check:
     cells = parse(document)
     judge = Judge(follow(cells))

@@ -19,7 +19,7 @@ class Example(NamedTuple):
 EXAMPLES = {
     "loans": Example(
         "Late loans",
-        "Thirteen ordinary lines. Three of them leak.",
+        "Thirteen ordinary lines. Which of them leak?",
         """df = pd.read_csv("loans.csv")
 df["income"] = df["income"].fillna(df["income"].mean())
 df["risk"] = df.groupby("zip")["late"].transform("mean")

@@ -30,6 +30,14 @@ def _name(m: Machine, node: ast.Name, *, called: bool = False) -> Value:
     return m.module.names.setdefault(name, m.source(Call(name, node), sureness=Sureness.GUESSED))
 
 
+def _constant(m: Machine, node: ast.Constant) -> Value:
+    """Constants end up in messages and recipes, so each has to be fit for JSON."""
+    value = node.value
+    if isinstance(value, int) and value > operators.LARGEST_NUMBER:
+        return m.unknown(sign=1)
+    return operators.known(value.encode(errors="replace").decode() if isinstance(value, str) else value)
+
+
 def _items(m: Machine, nodes: list[ast.expr]) -> Items:
     items, is_open = [], False
     for node in nodes:
@@ -204,7 +212,7 @@ def _yield(m: Machine, node: ast.Yield | ast.YieldFrom) -> Value:
 
 
 EXPRESSIONS: dict[type[ast.AST], Callable[[Machine, Any], Value]] = {
-    ast.Constant: lambda m, node: operators.known(node.value),
+    ast.Constant: _constant,
     ast.Name: _name,
     ast.Attribute: lambda m, node: m.attribute(m.evaluate(node.value), node.attr, node),
     ast.UnaryOp: lambda m, node: operators.unary(m, node.op, m.evaluate(node.operand)),

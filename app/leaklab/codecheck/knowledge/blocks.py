@@ -57,6 +57,7 @@ CHOICES = {
     "class_weight": (None, "balanced"),
     "kernel": ("rbf", "linear", "poly", "sigmoid"),
 }
+MODELS = words("knn svm logistic ridge tree forest boosting mlp")
 MIND_ORDER = words("tree forest boosting mlp")
 CLASSIFIERS = words("SVC LinearSVC LogisticRegression LogisticRegressionCV Perceptron")
 """Besides those whose names say so."""

@@ -26,10 +26,13 @@ def read_recipe(judge: Judge, *, notebook: bool) -> Reading:
     outer, inner = _both_trials(judge, main)
     trial = inner or main
     fit = trial.prediction.fits[-1]
-    if (
-        model := from_class(trial.prediction.model.call, fit.event, reading)
-    ) is None or fit.features.total.bit_count() > MOST_EVENTS:
+    if (model := from_class(trial.prediction.model.call, fit.event, reading)) is None or model[
+        "block"
+    ] not in blocks.MODELS:
         reading.note("other_model", fit.event.site, name_of(fit.event))
+        return reading
+    if fit.features.total.bit_count() > MOST_EVENTS:
+        reading.note("too_long", None, MOST_STEPS)
         return reading
     name = name_of(fit.event)
     if len({name_of(each.prediction.fits[-1].event) for each in judge.trials}) > 1:
@@ -69,6 +72,7 @@ def read_recipe(judge: Judge, *, notebook: bool) -> Reading:
         last += 1
     if outer and (outer.boundary or outer.held_out):
         at = _first_below(fixed, outer.boundary) if outer.boundary else _first_within(fixed, outer)
+        at = min(at, last - 1) if last else at
         placed.insert(at, split_block(outer.boundary, outer, record, roles, reading))
         last = max(last + bool(inner), at + 1)
     # Text is encoded after its gaps are filled.
