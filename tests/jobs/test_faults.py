@@ -11,8 +11,8 @@ import psutil
 import pytest
 from starlette.requests import Request
 
+from leaklab.jobs.forking import process_context
 from leaklab.jobs.lane import ANONYMOUS
-from leaklab.jobs.worker import process_context
 from leaklab.web.middleware.browsers import client_name
 from tests.building import block, body, slow_body
 from tests.server import Server, wait_until

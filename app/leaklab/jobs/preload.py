@@ -18,3 +18,4 @@ for model in ("knn", "svm", "logistic"):
 release_memory()
 # A collection in a worker would otherwise write to every object it inherited, and so copy them all.
 gc.freeze()
+gc.enable()

@@ -1,7 +1,6 @@
 """One worker process, seen from the server."""
 
 import asyncio
-import multiprocessing
 import os
 import signal
 import sys
@@ -11,6 +10,7 @@ from typing import Any
 from pebble import ProcessExpired, ProcessPool
 
 from leaklab.jobs import process
+from leaklab.jobs.forking import process_context
 from leaklab.jobs.job import Job
 from leaklab.jobs.version import code_version
 from leaklab.settings import Settings
@@ -22,20 +22,6 @@ CLOCK_FACTOR = 1 if sys.platform == "win32" else 4
 
 class WorkerLostError(Exception):
     """The process died before it answered."""
-
-
-def process_context() -> Any:
-    # pandas loads pyarrow if it is installed, whose own allocator would reserve 1 GB of a worker's address space.
-    os.environ.setdefault("ARROW_DEFAULT_MEMORY_POOL", "system")
-    # On macOS the system's libraries start threads, so a process that has used them is not safe to fork.
-    if sys.platform in ("darwin", "win32"):
-        return multiprocessing.get_context("spawn")
-    context = multiprocessing.get_context("forkserver")
-    # What is imported here is shared by all workers. Any other job's module is imported by each on first use.
-    context.set_forkserver_preload(
-        ["leaklab.course.lessons", "leaklab.course.builder", "leaklab.course.lab_split", "leaklab.jobs.preload"]
-    )
-    return context
 
 
 class Worker:

@@ -1,19 +1,23 @@
 """Serves the app with uvicorn, says where, and stops within seconds when told to."""
 
+import gc
 import logging
 import signal
 import socket
 import sys
-from contextlib import suppress
+from contextlib import closing, suppress
+from typing import TYPE_CHECKING
 
 import uvicorn
 
+from leaklab.jobs.forking import begin_preloading
 from leaklab.settings import Settings
-from leaklab.store import open_or_say_why
+from leaklab.store import database_for, open_or_say_why
 from leaklab.store.database import StorageError
 from leaklab.web.addresses import welcome
-from leaklab.web.app import create_app
-from leaklab.web.services import Services
+
+if TYPE_CHECKING:
+    from leaklab.web.services import Services
 
 GRACE_SECONDS = 4
 KEEP_ALIVE_SECONDS = 30
@@ -22,7 +26,7 @@ OPEN_FILES = 16_384
 
 
 class Server(uvicorn.Server):
-    def __init__(self, config: uvicorn.Config, services: Services) -> None:
+    def __init__(self, config: uvicorn.Config, services: "Services") -> None:
         super().__init__(config)
         self.services = services
 
@@ -65,18 +69,29 @@ def _listen(settings: Settings) -> socket.socket:
     return listener
 
 
+def _check_database(settings: Settings) -> None:
+    """A folder that cannot be used stops only uploads and rooms. A wrong address is a mistake to hear of at once."""
+    try:
+        with closing(database_for(settings)) as database:
+            open_or_say_why(database)
+    except StorageError as error:
+        sys.exit(error.message)
+
+
 def serve(settings: Settings) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", stream=sys.stdout)
     logging.getLogger("alembic").setLevel(logging.WARNING)
     _allow_many_connections()
     listener = _listen(settings)
-    try:
-        app = create_app(settings)
-        # A folder that cannot be used stops only uploads and rooms. A wrong address is a mistake to hear of at once.
-        if settings.database_url:
-            open_or_say_why(app.state.services.database)
-    except StorageError as error:
-        sys.exit(error.message)
+    if settings.database_url:
+        _check_database(settings)
+    begin_preloading()
+    # The slow import comes last, beside the workers' own, and without pauses to look for garbage.
+    gc.disable()
+    from leaklab.web.app import create_app
+
+    app = create_app(settings)
+    gc.enable()
     config = uvicorn.Config(
         app,
         access_log=False,
