@@ -6,6 +6,11 @@
   function send(input) {
     const most = Number(input.dataset.mostBytes);
     if (!input.files.length) return;
+    // Code goes on to the code check, which takes the same field.
+    if (input.dataset.codeTo && /\.(py|ipynb)$/i.test(input.files[0].name)) {
+      input.form.action = input.dataset.codeTo;
+      return input.form.submit();
+    }
     if (input.files[0].size <= most) return input.form.requestSubmit();
     // Said here, so that nobody waits for a long upload only to have it refused.
     const notice = Object.assign(document.createElement("p"), { className: "notice error", role: "alert" });

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.audit.tables import audited, clean, follow_up, found, suspects
+from tests.audit.tables import audited, clean, follow_up, found, recordings, suspects
 
 ROWS = 300
 
@@ -66,6 +66,11 @@ def test_a_strong_measurement_is_a_question(rng, regression):
 def test_a_name_helps_but_is_not_enough(rng):
     assert suspects(follow_up()) == ["time"]
     assert suspects(clean().assign(duration=rng.random(ROWS), final_outcome=rng.random(ROWS))) == []
+
+
+def test_remembered_subjects_do_not_hide_a_late_column(rng):
+    frame = recordings()
+    assert suspects(frame.assign(spent=frame.y * (rng.random(240) < 0.8) * rng.uniform(1, 9, 240))) == ["spent"]
 
 
 def test_the_luckiest_of_many_noise_columns_is_not_called_a_leak(rng):

@@ -66,6 +66,9 @@ def test_on_an_uploaded_table(page, http):
     name = upload(http, f"a long column name,another long column name,y\n{rows}".encode())
     visit(page, f"/datasets/{name}")
     assert out_of_reach(page) == []
+    visit(page, f"/datasets/{name}/audit?target=y&splits=2&wait=1")
+    expect(page.locator("#stairs")).to_be_visible()
+    assert out_of_reach(page) == []
     http.delete(f"/api/v1/datasets/{name}")
 
 

@@ -25,6 +25,14 @@ def test_the_disk_keeps_the_recently_used_within_its_bound(tmp_path):
     assert 0 < sum(cache.get(str(i)) is not None for i in range(60)) < 10
 
 
+def test_a_result_from_two_files_goes_with_either(tmp_path):
+    cache = DiskCache(tmp_path / "cache", 50_000)
+    for owner in ("aaa~bbb", "aaa", ""):
+        cache.put(owner, CachedResult(b"result", owner))
+    cache.forget("bbb")
+    assert [cache.get(key) for key in ("aaa~bbb", "aaa", "")] == [None, b"result", b"result"]
+
+
 def test_memory_is_bounded_by_size(tmp_path):
     cache = ResultCache(tmp_path / "cache", 20_000, 0)
     for i in range(10):

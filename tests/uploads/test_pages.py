@@ -177,6 +177,12 @@ def test_long_names_that_start_alike_are_told_apart(http):
     assert len(set(re.findall(r'<b title="[^"]*">([^<]*)</b>', page))) == 6
 
 
+def test_a_code_file_is_sent_on_to_the_code_check(page):
+    visit(page, "/datasets").route("**/check", lambda route: route.fulfill(body=route.request.method))
+    page.locator("#file").set_input_files({"name": "fit.py", "mimeType": "text/plain", "buffer": b"x = 1"})
+    expect(page.locator("body")).to_have_text("POST")
+
+
 def test_what_is_no_table_is_told_where_to_go(http):
     page = http.get(f"/datasets/{upload(http, clean(5)[['a']])}").text
     assert "needs a target" in page and "Audit this table" not in page

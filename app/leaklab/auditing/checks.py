@@ -61,7 +61,7 @@ class Checks:
         if gap.kind == "looks_better":
             verdict = "That gap is more than luck explains."
         elif metric.sign * gap.difference <= 0:
-            verdict = "So it does not flatter this model."
+            verdict = "So it does not flatter this model, or another leak hides its effect."
         else:
             verdict = "These splits are too few, or vary too much, to be sure of that gap."
         both = f"{faulty}, the model scores {metric.show(before.mean)}. {mended}, it scores {metric.show(after.mean)}."
@@ -214,6 +214,10 @@ class Checks:
         stairs = [stair for stair in self.staircase.stairs if stair.kind == "columns"]
         without = f"Without {'it' if len(columns) == 1 else 'them'}"
         scores = self._compared(stairs[0].before, stairs[-1].after, "With all columns", without) if stairs else {}
+        start = self.staircase.stairs[0].setup if stairs else None
+        if start and (alone := self.scorer.score(start.without(set(start.features) - set(columns)))):
+            scores["scores"].append(strip("Alone", "plain", alone))
+            evidence |= {"alone": alone.mean, "others": scores["score_without"]}
         is_open = any(name not in self.survey.roles.known_after for name in columns)
         ask = f" {'Is it' if len(columns) == 1 else 'Are they'} known at prediction time?" * is_open
         return outcome(
@@ -221,7 +225,7 @@ class Checks:
             "found",
             " ".join(seen[:MOST_EXPLAINED]) + more + ask,
             columns=columns,
-            evidence=evidence | ({"others": scores["score_without"]} if scores else {}),
+            evidence=evidence,
             picture=pictures.of_column(self.screen, first.column, self.test, by_gaps=first.sign in ("filled", "empty")),
             **scores,
         )

@@ -24,7 +24,7 @@ from leaklab.engine.starting import MOST_ONE_HOT_VALUES
 from leaklab.engine.words import shorten
 
 TEST_SIZE = 0.3
-USUAL_ROWS, MOST_ROWS, LEAST_SAMPLE = 2_000, 8_000, 200
+USUAL_ROWS, MOST_ROWS, LEAST_SAMPLE = 1_500, 8_000, 200
 RARE_ROWS = 150
 """A sample grows until it holds this many rows of the rarer of two classes."""
 MOST_CELLS = {"classification": 400_000, "regression": 60_000}

@@ -1,5 +1,6 @@
 """Writes the recipes of one staircase, and has the engine score each of them once."""
 
+import gc
 from collections.abc import Collection, Hashable, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -22,7 +23,9 @@ from leaklab.engine.rows import Array
 from leaklab.engine.run import JointRun, Progress
 from leaklab.engine.verdict import SplitScores, weigh
 
+LARGE_DROP = 0.1
 MOST_LISTED = 200
+MANY_CELLS = 1_000_000
 SHOWN_NOTES = ("not_converged", "class_not_tested", "tiny_values")
 
 
@@ -127,6 +130,8 @@ class Scorer:
             key, recipe = (setup, role, self.plan.metric, self.drawn[0].tobytes()), self.recipe(setup)
             if key not in self._known:
                 self._known[key] = score(recipe, self.sample, self._part_of_progress())
+                if self.sample.frame.size > MANY_CELLS:
+                    gc.collect()  # A run's rows refer to each other, so they would pile up from step to step.
             return self._known[key]._replace(recipe=recipe)
         except RecipeError as error:
             self.refusals.append(error.message)
@@ -157,13 +162,13 @@ class Scorer:
         high, low = self.score(before), self.score(after)
         if high is None or low is None:
             return False
-        gap = weigh(high.scores, low.scores, self.metric)
+        gap, drop = weigh(high.scores, low.scores, self.metric), self.drop(before, after)
         if gap.interval is None:
-            return self.drop(before, after) >= 2 * least
-        # Rare classes make scores swing, so a fall in every split counts too when it is large.
-        always = gap.leaning == gap.splits and self.drop(before, after) >= max(1.5 * least, 0.15)
-        is_paired = high.scores.splits_differ and low.scores.splits_differ
-        return (gap.kind == "looks_better" or (always and is_paired)) and self.drop(before, after) >= least
+            return drop >= 2 * least
+        # Rare classes and few subjects make scores swing. A suspect has passed a test already, so a large fall will do.
+        is_steady = gap.leaning == gap.splits and high.scores.splits_differ and low.scores.splits_differ
+        is_large = drop >= max(least, LARGE_DROP) * (1.5 if is_steady else 3)
+        return is_large or (gap.kind == "looks_better" and drop >= least)
 
     def _part_of_progress(self) -> Progress:
         """How many runs there will be is not known, so each takes a fifth of what is left."""

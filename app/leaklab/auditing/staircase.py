@@ -82,17 +82,19 @@ class Staircase:
         seen = {one.column: one for one in survey.suspects if one.column not in spared}
         told = [Suspect(name, "answered") for name in roles.known_after if name in self.setup.features]
         told += [Suspect(name, "not_in_test") for name in survey.not_in_test if name not in roles.known_after]
-        sure = {one.column: one for one in told} | {
-            name: replace(one, least_drop=0)
-            for name, one in seen.items()
-            if not one.least_drop or name in roles.known_after
-        }
+        sure = {name: one for name, one in seen.items() if not one.least_drop or name in roles.known_after}
+        sure |= {one.column: one for one in told if one.column not in sure}
         self._leave_out(list(sure.values()))
         doubtful = [one for name, one in seen.items() if name not in sure]
         # Together, since they may cover for each other.
         while doubtful:
-            rest = self.setup.without([one.column for one in doubtful])
-            proven = [one for one in doubtful if self._falls(rest, one.least_drop)]
+            fair, names = self._without_remembering(), [one.column for one in doubtful]
+            proven = [
+                one
+                for one in doubtful
+                if self._falls(self.setup.without(names), one.least_drop)
+                or self.scorer.falls(fair, fair.without(names), one.least_drop)
+            ]
             if len(proven) == len(doubtful):
                 self._leave_out(proven)
                 break
@@ -101,6 +103,13 @@ class Staircase:
         used = [one.column for one in self.ids if one.predicts and one.column in self.setup.features]
         if used := [name for name in used if name and name not in roles.known_before]:
             self._go("id", self.setup.without(used), used)
+
+    def _without_remembering(self) -> Setup:
+        """A model that knows its test rows already does not miss a column, however much that gives away."""
+        setup = replace(self.setup, drop_copies=self.survey.copies.kind == "real")
+        if self.subject and subjects_cross(self.survey, self.subject):
+            return replace(setup.without([self.subject.column]), method="by_subject")
+        return setup
 
     def _leave_out(self, suspects: list[Suspect]) -> None:
         self.suspects += suspects

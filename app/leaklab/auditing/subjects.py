@@ -98,7 +98,7 @@ def _inspect(screen: Screen, column: ColumnInfo, features: Sequence[str], used: 
         sure = many and fixed >= 2 and share >= 0.1 and _are_codes(values, column)
         remembered = name in used and share >= 0.8 and column.distinct >= 30 and column.type != "text"
         behaves = sure or remembered or (alike and share >= 0.5) or likeness >= ALIKE
-        behaves = behaves or (share >= 0.1 and _once_at_each_moment(family, family_of))
+        behaves = behaves or (share >= 0.05 and _once_at_each_moment(family, family_of))
     return LikelySubject(suggestion.model_copy(update={"sure": sure}), True, share, likeness) if behaves else None
 
 

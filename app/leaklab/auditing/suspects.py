@@ -178,11 +178,12 @@ def _go_together(ranked: Array, suspect: Array) -> bool:
 
 
 def _hinted(screen: Screen, links: dict[str, Link]) -> Iterator[Suspect]:
-    """The strongest columns, for as long as their names too suggest that they come late."""
+    """Those of the strongest columns whose names too suggest that they come late."""
     namesakes = {name for name in links if names.names_the_target(name, screen.target)}
+    least = 0.05
     for name, link in links.items():
         column = screen.info.by_name[name]
-        if link.share < 0.05 or not link.is_real(len(links)):
+        if link.share < least or not link.is_real(len(links)):
             return
         is_clock = column.distinct > 0.9 * screen.info.rows and screen.dataset.frame[name].is_monotonic_increasing
         if names.names_an_aftermath(name):
@@ -192,4 +193,4 @@ def _hinted(screen: Screen, links: dict[str, Link]) -> Iterator[Suspect]:
         elif name in namesakes and link.share >= 0.4 and 3 * len(namesakes) <= len(links):
             yield Suspect(name, "namesake", LARGE_DROP)
         else:
-            return
+            least = max(least, link.share / 2)
