@@ -178,9 +178,10 @@ def test_long_names_that_start_alike_are_told_apart(http):
 
 
 def test_a_code_file_is_sent_on_to_the_code_check(page):
-    visit(page, "/datasets").route("**/check", lambda route: route.fulfill(body=route.request.method))
-    page.locator("#file").set_input_files({"name": "fit.py", "mimeType": "text/plain", "buffer": b"x = 1"})
-    expect(page.locator("body")).to_have_text("POST")
+    visit(page, "/datasets")
+    page.locator("#file").set_input_files({"name": "fit.py", "mimeType": "text/plain", "buffer": b"quokka = 1"})
+    page.wait_for_url("**/check*")
+    assert "quokka" in page.content()
 
 
 def test_what_is_no_table_is_told_where_to_go(http):

@@ -21,7 +21,7 @@ from leaklab.engine.table import TEST_PART
 LEAST_DROP = 0.05
 """Of the room between a guess and a perfect score. A guessed leak that costs less is no finding."""
 PLAIN_DROP = 0.15
-"""Few subjects make scores swing. Where the target belongs to the subject, a drop this large needs no other proof."""
+"""Scores swing with few subjects or a rare class. Where the rows show a leak plainly, this much needs no interval."""
 
 StepKind = Literal["start", "columns", "id", "copies", "subject", "time"]
 
@@ -88,13 +88,8 @@ class Staircase:
         doubtful = [one for name, one in seen.items() if name not in sure]
         # Together, since they may cover for each other.
         while doubtful:
-            fair, names = self._without_remembering(), [one.column for one in doubtful]
-            proven = [
-                one
-                for one in doubtful
-                if self._falls(self.setup.without(names), one.least_drop)
-                or self.scorer.falls(fair, fair.without(names), one.least_drop)
-            ]
+            names = [one.column for one in doubtful]
+            proven = [one for one in doubtful if self._is_missed(one, names)]
             if len(proven) == len(doubtful):
                 self._leave_out(proven)
                 break
@@ -103,6 +98,15 @@ class Staircase:
         used = [one.column for one in self.ids if one.predicts and one.column in self.setup.features]
         if used := [name for name in used if name and name not in roles.known_before]:
             self._go("id", self.setup.without(used), used)
+
+    def _is_missed(self, suspect: Suspect, gone: list[str]) -> bool:
+        for setup in (self.setup, self._without_remembering()):
+            if self.scorer.falls(setup, setup.without(gone), suspect.least_drop):
+                return True
+            # That it marks one outcome is beyond luck already. The score only shows whether others cover for it.
+            if suspect.sign in ("set", "rare_flag") and self.scorer.drop(setup, setup.without(gone)) >= PLAIN_DROP:
+                return True
+        return False
 
     def _without_remembering(self) -> Setup:
         """A model that knows its test rows already does not miss a column, however much that gives away."""
