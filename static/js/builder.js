@@ -95,7 +95,8 @@ lab.builder = (() => {
     if (name === "target") for (const stale of ["task", "metric"]) delete recipe[stale];
     if (name === "subject" && !control.value) delete recipe.subject_separator;
     if (lab.recipe.ROLES.includes(name) && Array.isArray(recipe.features)) {
-      recipe.features = recipe.features.filter((feature) => feature !== control.value);
+      const freed = [...document.querySelectorAll("[data-feature][data-default=true]")].filter((box) => box.value === recipe[name]);
+      recipe.features = [...new Set([...recipe.features, ...freed.map((box) => box.value)])].filter((feature) => feature !== control.value);
     }
     assign(inner ? (recipe[name] ??= {}) : recipe, inner ?? name, control);
     if (inner && !Object.keys(recipe[name]).length) delete recipe[name];

@@ -90,9 +90,13 @@
     restoredForm = form;
   }
 
+  // The same pipeline sent again at once, as by a double click, keeps its key and so counts as one try.
+  const DOUBLE_CLICK_MS = 600;
+  let key, triedAt;
   lab.on("submit", "#entry", async (form, event) => {
     event.preventDefault();
-    const key = crypto.getRandomValues(new Uint32Array(2)).join("-");
+    if (!key || event.timeStamp - triedAt > DOUBLE_CLICK_MS) key = crypto.getRandomValues(new Uint32Array(2)).join("-");
+    triedAt = event.timeStamp;
     const response = await room.sendInTurn(form, "POST", "entries", room.fields(form), { "Idempotency-Key": key });
     if (response?.ok) form.querySelector("output").textContent = `This try: ${(100 * (await response.json()).score).toFixed(1)}%`;
   });

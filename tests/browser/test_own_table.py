@@ -1,7 +1,9 @@
 """A practitioner builds a pipeline on their own table."""
 
+import json
 import subprocess
 import sys
+from urllib.parse import urlencode
 
 import numpy as np
 import pandas as pd
@@ -61,3 +63,19 @@ def test_a_dot_opens_its_confusion_matrix(page, http):
     cells = np.array([int(text.rstrip(" ✓")) for text in page.locator(".confusion td").all_inner_texts()]).reshape(3, 3)
     assert opened["seed"] > 0
     assert (cells.sum(), cells.trace() / cells.sum()) == (opened["n_test"], opened["score"])
+
+
+def test_a_doubt_stands_beside_the_score_and_can_be_settled(new_page, http):
+    thrice = pd.concat([shops()[:60]] * 3)
+    steps = [block("split"), block("knn", n_neighbors=1)]
+    asked = {"dataset": upload(http, thrice), "target": "left", "features": ["spend", "note"], "steps": steps}
+    page = visit(new_page(360, 740), "/builder?" + urlencode({"recipe": json.dumps(asked)}))
+    expect(page.locator("#peek")).to_contain_text("May leak")
+    page.locator("#verdict").get_by_role("link", name="Drop the copies").click()
+    expect(page.locator("#peek")).to_contain_text("Honest order")
+    assert in_link(page)["drop_copies"]
+
+    page.get_by_text("Target, features and other columns").click()
+    page.locator("#subject-control").select_option("spend")
+    settled(page).locator("#subject-control").select_option("")
+    assert sorted(in_link(settled(page))["features"]) == ["note", "spend"]

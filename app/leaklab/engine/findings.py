@@ -96,6 +96,8 @@ def _position_findings(trial: Trial, visit: Visit, record: RowsSeen, steps: list
         return
     code: FindingCode = "fit_before_split" if above and sections.split else "fit_outside_folds"
     held = count(record.test, "test row") if above else f"{count(record.validation, 'row')} that a fold holds back"
+    if above and record.test != len(trial.test) and any(one.acts == "on_rows" for _, one in sections.above):
+        held = f"{count(record.test, 'row')} that the test rows are made from"
     message = f"{step.title} learned from {held}{', labels included' if step.reads_labels else ''}."
     if step.acts == "on_rows":
         message = f"{step.title} {step.what_it_did} before {'any were' if above else 'each fold was'} held back."
@@ -142,18 +144,21 @@ def boundary_finding(trial: Trial) -> Finding | None:
     cuts = [(sections.first_boundary, recipe.first_method, trial)]
     if trial.search and sections.cross_validate and sections.split:
         cuts.append((recipe.steps.index(sections.cross_validate), recipe.fold_method, trial.search.first_fold))
-    found = (_mixing(index, cut, methods) for index, method, cut in cuts if method not in methods)
+    found = (
+        _mixing(index, cut, methods, in_fold=cut is not trial) for index, method, cut in cuts if method not in methods
+    )
     return next(filter(None, found), None)
 
 
-def _mixing(index: int, trial: Trial, methods: list[str]) -> Finding | None:
+def _mixing(index: int, trial: Trial, methods: list[str], *, in_fold: bool) -> Finding | None:
     train, test = trial.train, trial.test
+    held = f"the {count(len(test), 'row')} that a fold holds back" if in_fold else count(len(test), "test row")
     fix = "Split by subject" if methods[0] == "by_subject" else "Split by time"
     if "by_subject" in methods and (shared := int(np.isin(test.subjects, train.subjects).sum())):
         return _finding(
             "subject_overlap",
             index,
-            f"{shared:,} of {count(len(test), 'test row')} are about a subject that is also in the training rows.",
+            f"{shared:,} of {held} are about a subject that is also in the training rows.",
             "The model can recognise the person instead of the pattern. A new person will not be recognised.",
             fix,
             regrouped(trial.recipe, methods),
@@ -162,7 +167,7 @@ def _mixing(index: int, trial: Trial, methods: list[str]) -> Finding | None:
         return _finding(
             "time_shuffled",
             index,
-            f"{early:,} of {count(len(test), 'test row')} are no later than some training rows.",
+            f"{early:,} of {held} are no later than some training rows.",
             "The model fills in between moments it has seen. In real use it has only the past to go on.",
             fix,
             regrouped(trial.recipe, methods),

@@ -60,6 +60,11 @@ class Note(BaseModel):
     step: int | None = None
     message: str
 
+    @property
+    def casts_doubt(self) -> bool:
+        """A leak that the run has seen signs of. Only someone who knows the table can say whether it is one."""
+        return self.code in ("duplicate_rows", "subject_and_time", "shared_moments")
+
 
 class RowsSeen(BaseModel):
     """The rows that a step learned from in the first split, as recorded during the run."""
@@ -121,6 +126,10 @@ class Result(BaseModel):
     rows_seen: list[RowsSeen]
     grid_scores: list[GridScore] = Field([], description="Every setting of the grid, in the first split.")
     versions: dict[str, str]
+
+    @property
+    def doubts(self) -> list[Note]:
+        return [note for note in self.notes if note.casts_doubt]
 
     @property
     def tone(self) -> Tone:

@@ -18,6 +18,7 @@ ENOUGH_SPLITS = 5
 SINGLE_SPLIT_OVERLAP = 1.0
 """Against one fixed split, such as a split by time. It is as noisy as any other, and its noise does not average out."""
 HONEST_ORDER = "The order of the steps is honest: none of them learned from the test rows."
+IN_DOUBT = " But the table may still leak: read the warning."
 STILL_A_MISTAKE = " It is still a mistake."
 
 
@@ -85,14 +86,19 @@ def weigh(these: SplitScores, those: SplitScores, metric: Metric, *, same_run: b
     kind: VerdictKind
     if abs(difference) < ROUNDING:
         kind = "no_measurable_difference"
-    elif interval is None or interval[0] <= 0 <= interval[1]:
+    elif interval[0] <= 0 <= interval[1] if interval else not _beyond_luck(difference, these, metric):
         kind = "no_measurable_difference" if interval and len(differences) >= ENOUGH_SPLITS else "too_few_splits"
     else:
         kind = "looks_better" if difference * metric.sign > 0 else "worse"
-    is_tiny = abs(difference) < VISIBLE_GAP * (abs(float(np.mean(those.values))) if metric.sign < 0 else 1)
+    is_tiny = abs(difference) < _visible_gap(float(np.mean(those.values)), metric)
     return ScoreGap(
         kind, difference, interval, len(differences), sum(one * difference > 0 for one in differences), is_tiny
     )
+
+
+def _beyond_luck(difference: float, scores: SplitScores, metric: Metric) -> bool:
+    """On one test set. Accuracy is a mean over rows, each of which differs by at most 1, and that bounds its noise."""
+    return metric is METRICS["accuracy"] and abs(difference) > 2 / math.sqrt(scores.sizes[0][1])
 
 
 def _in_words(gap: ScoreGap, metric: Metric, other: str) -> str:
@@ -100,8 +106,8 @@ def _in_words(gap: ScoreGap, metric: Metric, other: str) -> str:
     size = f"{metric.show_gap(gap.difference)}{metric.gap_unit} {direction}"
     if abs(gap.difference) < ROUNDING:
         return "The two scores are the same on average."
-    if gap.interval is None:
-        return f"It scores {size}, but one split cannot tell a real difference from luck."
+    if gap.kind == "too_few_splits" and gap.interval is None:
+        return f"It scores {size}. There is only one test set, so luck may be part of that."
     if gap.kind == "too_few_splits":
         return f"It scores {size} on average, but {gap.splits} splits are too few to tell that from luck."
     if gap.kind != "no_measurable_difference":
@@ -174,3 +180,16 @@ def against_twin(
             f"{METRICS[fair].in_a_sentence}. {verdict.message}"
         )
     return verdict
+
+
+def about_the_folds(built: float | None, honest: float | None, metric: Metric) -> str:
+    """A leak into the folds flatters their score, and may leave the test's alone."""
+    if built is None or honest is None or (built - honest) * metric.sign < _visible_gap(honest, metric):
+        return ""
+    return (
+        f"The folds promise {metric.show(built)}, but done honestly they give {metric.show(honest)}. On the test rows: "
+    )
+
+
+def _visible_gap(score: float, metric: Metric) -> float:
+    return VISIBLE_GAP * (abs(score) if metric.sign < 0 else 1)

@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 from leaklab.engine.metrics import METRICS, Metric
 from leaklab.engine.result import Result
+from leaklab.engine.words import count
 from leaklab.web.charts.axis import Axis, score_axis
 from leaklab.web.charts.plot import Plot
 
@@ -136,6 +137,8 @@ def paired_dots(result: Result, key: str) -> Plot:
         plot.table.append([i + 1, metric.show(top[0]), metric.show(bottom[0])])
     plot.columns = [unit.capitalize(), built.label, honest.label]
     plot.legend = [(built.tone, "circle", f"one {unit}, as built"), ("honest", "ring", "in honest order")]
+    if below := sum(not axis.holds(score) for score in (*built.scores, *honest.scores)):
+        plot.legend.append(("plain", "circle", f"{count(below, 'dot')} below the axis, drawn at its edge"))
     if axis.holds(result.baseline):
         plot.legend.append(("plain", "dash", f"always {result.baseline_label}"))
     return plot

@@ -20,8 +20,9 @@ from leaklab.engine.inspection import Inspection
 from leaklab.engine.proof import Proof
 from leaklab.engine.recipe import MOST_SPLITS, Recipe, Roles
 from leaklab.engine.resolve import resolve_roles
-from leaklab.engine.result import Result
+from leaklab.engine.result import Note, Result
 from leaklab.engine.starting import starting_steps
+from leaklab.engine.twin import called_for, regrouped
 from leaklab.jobs.job import Run
 from leaklab.web.api.exports import ExportKind, export_response
 from leaklab.web.charts.dots import like_for_like, paired_dots
@@ -79,6 +80,19 @@ class Workspace:
     def link(self, steps: tuple[Block, ...]) -> str:
         assert self.asked is not None
         return link_text(draft_of(self.asked.changed(steps=steps)))
+
+    def ways_to_settle(self, doubt: Note) -> dict[str, str]:
+        """Links that run the pipeline without what the note doubts, by their words."""
+        assert self.asked is not None
+        assert self.result is not None
+        if doubt.code == "duplicate_rows" and not self.asked.drop_copies:
+            return {"Drop the copies": link_text(draft_of(self.asked.changed(drop_copies=True)))}
+        if doubt.code != "subject_and_time":
+            return {}
+        others = (method for method in called_for(self.result.recipe) if method != self.result.recipe.first_method)
+        return {
+            f"Try a split {one.replace('_', ' ')}": self.link(tuple(regrouped(self.asked, [one]))) for one in others
+        }
 
     def link_with_offer(self) -> str:
         assert self.draft.offer is not None
