@@ -12,7 +12,7 @@ from leaklab.course.challenges import CHALLENGES
 from leaklab.course.lessons import LESSONS
 from leaklab.course.lessons.questions import QUESTIONS
 from leaklab.web.validation import schema_of
-from leaklab.web.warm_up import first_jobs
+from leaklab.web.warm_up import first_pages
 
 every_lesson = pytest.mark.parametrize("lesson", LESSONS.values(), ids=LESSONS)
 
@@ -85,7 +85,7 @@ def test_the_course_links_to_every_challenge_and_to_labs_that_open(http):
 
 
 def test_every_default_result_is_computed_at_start():
-    prepared = list(first_jobs())
+    prepared = list(first_pages())
     assert all(job in prepared for lesson in LESSONS.values() for job in lesson.controls().jobs().values())
 
 
