@@ -3,6 +3,7 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_iris, load_wine
 from sklearn.model_selection import GroupShuffleSplit, ShuffleSplit, cross_val_score, train_test_split
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
@@ -157,3 +158,25 @@ def test_the_engine_s_notes_are_shown():
     frame.loc[min(kept), "y"] = "b"
     notes = " ".join(audited(frame, scaler="minmax", splits=2)[0].notes)
     assert "No test set has a row of b" in notes and "unscaled" in notes
+
+
+@pytest.mark.parametrize("load", [load_iris, load_wine])
+def test_a_table_listed_kind_by_kind_raises_no_alarm_where_the_features_tell_the_kinds(load):
+    report, checks = audited(load(as_frame=True).frame, target="target")
+    assert found(report) == [] and "Shuffle before you split" in checks["row_order"].message
+
+
+def test_clear_checks_carry_their_scores():
+    days = pd.date_range("2024-01-01", periods=120)
+    frame = clean(120).assign(id=range(120), day=days, user=np.arange(120) % 30)
+    report, checks = audited(frame, costs=True, splits=2)
+    assert found(report) == [] and {"alone", "others"} < set(checks["target_proxy"].evidence)
+    assert set(checks["id_column"].evidence) == set(checks["row_order"].evidence) == {"alone", "baseline"}
+    assert checks["time_shuffled"].score_with == report.mean and checks["time_shuffled"].score_without > 0.5
+    assert checks["subject_overlap"].evidence["subjects"] == 30 and len(checks["subject_overlap"].scores) == 2
+
+
+@pytest.mark.parametrize("asked", [{"metric": "accuracy"}, {"model": "logistic"}])
+def test_whole_numbers_that_seldom_repeat_are_classes_where_the_request_needs_classes(asked):
+    frame = clean(10).assign(y=[1, 2, 3, 4, 5, 6, 7, 1, 2, 3])
+    assert audited(frame, splits=2, **asked)[0].task == "classification"

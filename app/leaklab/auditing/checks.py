@@ -8,12 +8,13 @@ import numpy as np
 
 from leaklab.auditing import orders, pictures
 from leaklab.auditing.plan import TEST_SIZE
-from leaklab.auditing.report import Check, CheckCode, Scores, Status
+from leaklab.auditing.report import Check, CheckCode, Scores, Status, Suggestion
 from leaklab.auditing.scoring import Scored
-from leaklab.auditing.staircase import Stair, Staircase, given_test_rows, guessed_time
+from leaklab.auditing.staircase import PLAIN_DROP, Stair, Staircase, given_test_rows, guessed_time
 from leaklab.auditing.subjects import subject_codes
-from leaklab.auditing.wording import ADVICE, SUBJECT, quoted, reason, source_of
+from leaklab.auditing.wording import ADVICE, MERELY_SORTED, SUBJECT, quoted, reason, source_of
 from leaklab.engine.blocks.boundaries import Split
+from leaklab.engine.metrics import Metric
 from leaklab.engine.row_choice import subjects
 from leaklab.engine.rows import Array
 from leaklab.engine.splitting import split_positions
@@ -32,6 +33,26 @@ def outcome(code: CheckCode, status: Status, message: str, **fields: Any) -> Che
 
 def strip(label: str, tone: Any, scored: Scored) -> Scores:
     return Scores(label=label, tone=tone, mean=scored.mean, scores=list(scored.scores.values))
+
+
+def compared(before: Scored | None, after: Scored | None, faulty: str, mended: str, metric: Metric) -> dict[str, Any]:
+    if before is None or after is None:
+        return {}
+    gap = weigh(before.scores, after.scores, metric)
+    if gap.kind == "looks_better":
+        verdict = "That gap is more than luck explains."
+    elif metric.sign * gap.difference <= 0:
+        verdict = "So it does not flatter this model, or another leak hides its effect."
+    else:
+        verdict = "These splits are too few, or vary too much, to be sure of that gap."
+    both = f"{faulty}, the model scores {metric.show(before.mean)}. {mended}, it scores {metric.show(after.mean)}."
+    return {
+        "scores": [strip(faulty, "leak", before), strip(mended, "honest", after)],
+        "score_with": before.mean,
+        "score_without": after.mean,
+        "baseline": after.baseline,
+        "effect": f"{both} {verdict}",
+    }
 
 
 @dataclass(eq=False)
@@ -54,27 +75,8 @@ class Checks:
         rows = loose_rows(np.zeros((len(self.screen), 0)), ())
         return np.isin(rows.ids, split_positions(Split(test_size=TEST_SIZE), rows, self.survey.roles.seed)[1])
 
-    def _compared(self, before: Scored | None, after: Scored | None, faulty: str, mended: str) -> dict[str, Any]:
-        if before is None or after is None:
-            return {}
-        metric, gap = self.scorer.metric, weigh(before.scores, after.scores, self.scorer.metric)
-        if gap.kind == "looks_better":
-            verdict = "That gap is more than luck explains."
-        elif metric.sign * gap.difference <= 0:
-            verdict = "So it does not flatter this model, or another leak hides its effect."
-        else:
-            verdict = "These splits are too few, or vary too much, to be sure of that gap."
-        both = f"{faulty}, the model scores {metric.show(before.mean)}. {mended}, it scores {metric.show(after.mean)}."
-        return {
-            "scores": [strip(faulty, "leak", before), strip(mended, "honest", after)],
-            "score_with": before.mean,
-            "score_without": after.mean,
-            "baseline": after.baseline,
-            "effect": f"{both} {verdict}",
-        }
-
     def _of_stair(self, stair: Stair | None, faulty: str, mended: str) -> dict[str, Any]:
-        return self._compared(stair.before, stair.after, faulty, mended) if stair else {}
+        return compared(stair.before, stair.after, faulty, mended, self.scorer.metric) if stair else {}
 
     def copies(self) -> Check:
         copies, rows, test = self.survey.copies, len(self.screen), self.test
@@ -88,7 +90,7 @@ class Checks:
             f"{copies.count:,} of {count(rows, 'row')} {'repeats' if copies.count == 1 else 'repeat'} an earlier row. "
             f"{self.split}, {twins:,} of {count(int(test.sum()), 'test row')} had a twin in the training rows."
         )
-        evidence |= {"copies_by_chance": copies.by_chance} if copies.kind != "few" else {}
+        evidence["copies_by_chance"] = copies.by_chance
         if not self.staircase.copies_found:
             why_not = {
                 "few": "That is too few to move the score much.",
@@ -111,10 +113,9 @@ class Checks:
         codes = subject_codes(self.screen, subject)
         known = np.flatnonzero(codes >= 0)
         codes, test = codes[known], self.test[known]
-        people, shared = len(np.unique(codes)), int(np.isin(codes[test], codes[~test]).sum())
-        evidence = {"subjects": people, "rows": len(test), "test_rows": int(test.sum()), "test_rows_shared": shared}
-        about: dict[str, Any] = {"columns": [subject.column], "guessed": guessed}
-        about["evidence"] = evidence | ({"separator": subject.separator} if subject.separator else {})
+        evidence = self.subject_counts(subject)
+        people, shared = evidence["subjects"], evidence["test_rows_shared"]
+        about: dict[str, Any] = {"columns": [subject.column], "guessed": guessed, "evidence": evidence}
         opening = f"The {'audit guessed that the ' * guessed}subject is {source_of(subject)}.{self._only(len(known))}"
         if not self.staircase.subject_found:
             apart = (
@@ -137,6 +138,13 @@ class Checks:
             **self._of_stair(self.staircase.stair("subject"), "With subjects mixed", "Split by subject"),
             **about,
         )
+
+    def subject_counts(self, subject: Suggestion) -> dict[str, Any]:
+        codes = subject_codes(self.screen, subject)
+        codes, test = codes[codes >= 0], self.test[codes >= 0]
+        people, shared = len(np.unique(codes)), int(np.isin(codes[test], codes[~test]).sum())
+        counts = {"subjects": people, "rows": len(test), "test_rows": int(test.sum()), "test_rows_shared": shared}
+        return counts | ({"separator": subject.separator} if subject.separator else {})
 
     def _no_subject(self) -> Check:
         may_guess = "subject" in self.survey.roles.guess
@@ -213,7 +221,11 @@ class Checks:
         columns, first = [one.column for one in suspects], suspects[0]
         stairs = [stair for stair in self.staircase.stairs if stair.kind == "columns"]
         without = f"Without {'it' if len(columns) == 1 else 'them'}"
-        scores = self._compared(stairs[0].before, stairs[-1].after, "With all columns", without) if stairs else {}
+        scores = (
+            compared(stairs[0].before, stairs[-1].after, "With all columns", without, self.scorer.metric)
+            if stairs
+            else {}
+        )
         start = self.staircase.stairs[0].setup if stairs else None
         if start and (alone := self.scorer.score(start.without(set(start.features) - set(columns)))):
             scores["scores"].append(strip("Alone", "plain", alone))
@@ -247,6 +259,13 @@ class Checks:
         order = order._replace(places=np.arange(self.screen.info.rows) + 1.0)
         return self._order("row_order", order, found=order.predicts)
 
+    def _adds_little(self, beside: Scored, stair: Stair) -> bool:
+        """Many tables are listed kind by kind. That hides nothing where the features tell the kinds apart anyway."""
+        known = self.scorer.gain(stair.after, stair.after.baseline)
+        return (
+            not self.staircase.time_found and known >= 0.5 and self.scorer.gain(beside, stair.after.mean) < PLAIN_DROP
+        )
+
     def _order(self, code: CheckCode, order: orders.Order, *, found: bool) -> Check:
         name = quoted(order.column) if order.column else "the row number"
         if not found:
@@ -256,14 +275,15 @@ class Checks:
             return outcome(code, "clear", f"The target follows {name} {how}.")
         fields: dict[str, Any] = {}
         message = f"The target follows {name}."
-        # A split by time has no use for a place in the order: every test row lies past the last one seen.
-        if stair := next((one for one in reversed(self.staircase.stairs) if one.setup.method != "by_time"), None):
+        if stair := self.staircase.last_in_any_order:
             own = self.staircase.stair("id")
             if own and order.column in own.columns:
                 fields = self._of_stair(own, f"With {name}", "Without it")
             else:
                 beside = self.scorer.score_with(stair.setup, order.places, alone=False)
-                fields = self._compared(beside, stair.after, f"With {name} added", "Without it")
+                if beside and not order.column and not order.in_runs and self._adds_little(beside, stair):
+                    return outcome(code, "clear", MERELY_SORTED)
+                fields = compared(beside, stair.after, f"With {name} added", "Without it", self.scorer.metric)
             if fields and (alone := self.scorer.score_with(stair.setup, order.places, alone=True)):
                 fields["scores"].append(strip(f"{name[0].upper()}{name[1:]} alone", "plain", alone))
                 fields["evidence"] = {"alone": alone.mean, "baseline": alone.baseline}

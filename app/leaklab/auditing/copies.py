@@ -42,11 +42,11 @@ def find_copies(screen: Screen, features: Sequence[str], ids: Sequence[str], *, 
     if not count:
         return Copies("none", content, firsts)
     in_a_class = (np.bincount(screen.y, repeats) / (np.bincount(screen.y) + 20)).max() if screen.has_classes else 0
-    if not however_few and count < LEAST_SHARE * len(screen) and in_a_class < LEAST_SHARE_OF_A_CLASS:
-        return Copies("few", content, firsts)
     rng = np.random.default_rng(SEED)
     mixed = sum((rng.permutation(_hashes(screen, name, i)) for i, name in enumerate(names)), np.uint64(0))
     by_chance = len(screen) - len(np.unique(mixed))
+    if not however_few and count < LEAST_SHARE * len(screen) and in_a_class < LEAST_SHARE_OF_A_CLASS:
+        return Copies("few", content, firsts, by_chance)
     own_ids = bool(ids) and 2 * pd.Series(content + contents(screen, ids)).duplicated().sum() < count
     repeated = len(np.unique(content[repeats]))
     near = _near_copies(screen.take(firsts), names, content[firsts])

@@ -87,8 +87,9 @@ def check_request(request: AuditRequest, info: DatasetInfo) -> AuditRequest:
             "This table has only one column. It needs a target to predict, and a feature to predict it from.",
             field="dataset",
         )
-    roles = resolve_roles(request, info)
-    if isinstance(model := block(roles.model or "forest"), Model) and roles.task not in model.tasks:
+    model = block(request.model or "forest")
+    roles = resolve_roles(request, info, model)
+    if isinstance(model, Model) and roles.task not in model.tasks:
         raise RecipeError(
             f"{model.title} is for {model.tasks[0]}, and this is {roles.task}. Pick another model.",
             field="model",

@@ -4,6 +4,7 @@ from leaklab.auditing.checks import Checks
 from leaklab.auditing.costs import price_mistakes
 from leaklab.auditing.files import check_files, count_shared
 from leaklab.auditing.report import Audit, AuditRequest, Check, FirstLook, Suggestion
+from leaklab.auditing.ruled_out import with_scores
 from leaklab.auditing.staircase import Staircase, build, subjects_cross
 from leaklab.auditing.steps import left_out_of, questions_of, steps_of
 from leaklab.auditing.survey import Survey
@@ -26,7 +27,8 @@ def audit(
     survey, climbing = Survey(request, train, test), 0.5 if request.costs else 1.0
     with quiet():
         staircase = build(survey, lambda share: progress(climbing * share))
-        checks, files = Checks(staircase).all(), None
+        worded, files = Checks(staircase), None
+        checks = [with_scores(check, worded) if request.costs else check for check in worded.all()]
         if survey.both and test:
             files = count_shared(survey, survey.both, test)
             checks = check_files(staircase, files, survey.both, checks)

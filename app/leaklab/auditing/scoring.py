@@ -152,10 +152,11 @@ class Scorer:
     def drop(self, before: Setup, after: Setup) -> float:
         """How far the score falls, as a share of the room between a guess and a perfect score."""
         high, low = self.score(before), self.score(after)
-        if high is None or low is None:
-            return 0.0
+        return self.gain(high, low.mean) if high and low else 0.0
+
+    def gain(self, high: Scored, over: float) -> float:
         room = min(abs(1 - high.baseline), 1) if self.metric.sign > 0 else high.baseline
-        return self.metric.sign * (high.mean - low.mean) / max(room, 1e-12)
+        return self.metric.sign * (high.mean - over) / max(room, 1e-12)
 
     def falls(self, before: Setup, after: Setup, least: float) -> bool:
         """By at least this much, and by more than luck. Two single splits cannot show luck, so they need twice it."""

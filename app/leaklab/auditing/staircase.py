@@ -56,6 +56,11 @@ class Staircase:
     def last(self) -> Scored | None:
         return self.stairs[-1].after if self.stairs else None
 
+    @property
+    def last_in_any_order(self) -> Stair | None:
+        """A split by time has no use for a place in an order: every test row lies past the last one seen."""
+        return next((stair for stair in reversed(self.stairs) if stair.setup.method != "by_time"), None)
+
     def stair(self, kind: StepKind) -> Stair | None:
         return next((stair for stair in self.stairs if stair.kind == kind), None)
 

@@ -10,6 +10,10 @@ SUBJECT = "A subject is the person or thing that a row is about."
 WHY_FOREST = (
     "The model is a small random forest. It is quick, takes gaps, and remembers rows well enough to show a leak."
 )
+MERELY_SORTED = (
+    "The rows are listed in an order that follows the target, but the row number would add little to the features. "
+    "Shuffle before you split, and pass shuffle=True to KFold."
+)
 OUT_OF_SIGHT = (
     "When each column is filled in. A column that is known only afterwards can look like any other strong one.",
     "What was done to the table before it came here, such as scaling it, filling gaps or picking columns.",

@@ -3,6 +3,8 @@
 from collections import Counter
 from typing import Any, TypeVar
 
+from leaklab.engine.blocks.base import Block
+from leaklab.engine.blocks.kinds import Model
 from leaklab.engine.dataset import ColumnInfo, DatasetInfo, Task
 from leaklab.engine.errors import RecipeError
 from leaklab.engine.grid import candidates
@@ -27,7 +29,7 @@ def resolve(recipe: Recipe, info: DatasetInfo) -> ResolvedRecipe:
             field="dataset",
             value=recipe.dataset,
         )
-    filled = dict(resolve_roles(recipe, info))
+    filled = dict(resolve_roles(recipe, info, recipe.steps[recipe.sections.model]))
     if recipe.seed + recipe.splits > SEEDS:
         raise RecipeError(
             f"seed is {recipe.seed}. With {recipe.splits} splits it can be 0 to {SEEDS - recipe.splits}.",
@@ -52,7 +54,7 @@ def resolve(recipe: Recipe, info: DatasetInfo) -> ResolvedRecipe:
     return resolved
 
 
-def resolve_roles(roles: R, info: DatasetInfo) -> R:
+def resolve_roles(roles: R, info: DatasetInfo, model: Block | None = None) -> R:
     filled: dict[str, Any] = {name: getattr(roles, name) for name in type(roles).model_fields}
     for role in ("target", "group", "subject", "time", "part"):
         filled[role] = getattr(info, role, None) if filled[role] is None else filled[role]
@@ -75,7 +77,9 @@ def resolve_roles(roles: R, info: DatasetInfo) -> R:
             field="time",
             value=filled["time"],
         )
-    filled["task"] = _task(roles.task, info.by_name[filled["target"]], info)
+    needs_classes = isinstance(model, Model) and "regression" not in model.tasks
+    needs_classes |= roles.metric is not None and METRICS[roles.metric].task == "classification"
+    filled["task"] = _task(roles.task, info.by_name[filled["target"]], info, needs_classes=needs_classes)
     filled["features"] = _features(filled, info)
     filled["metric"] = roles.metric or ("accuracy" if filled["task"] == "classification" else "r2")
     if METRICS[filled["metric"]].task != filled["task"]:
@@ -98,15 +102,15 @@ def _column(info: DatasetInfo, name: str, field: str) -> ColumnInfo:
     return info.by_name[name]
 
 
-def _task(asked: Task | None, target: ColumnInfo, info: DatasetInfo) -> Task:
+def _task(asked: Task | None, target: ColumnInfo, info: DatasetInfo, *, needs_classes: bool) -> Task:
     name = shorten(target.name)
     if target.type == "date" or target.distinct < 2:
         reason = "holds dates" if target.type == "date" else "has fewer than two different values"
         raise RecipeError(
             f"{name} {reason}, so it cannot be predicted. Pick another target.", field="target", value=name
         )
-    # Classes repeat. Ten prices in ten rows are a quantity.
-    repeats = 3 * target.distinct <= 2 * (info.rows - target.missing)
+    # Classes repeat. Ten prices in ten rows are a quantity, unless the model or the metric says otherwise.
+    repeats = needs_classes or 3 * target.distinct <= 2 * (info.rows - target.missing)
     coded = target.distinct == 2 or (target.whole and target.distinct <= MOST_CODED_CLASSES and repeats)
     guess: Task = "classification" if target.type == "text" or coded else "regression"
     task = asked or (info.task if target.name == info.target else None) or guess
