@@ -36,9 +36,10 @@ def test_a_leak_into_the_folds_leads_with_their_scores():
     )
 
 
-def test_one_test_set_can_prove_a_large_gap():
+def test_a_large_gap_on_one_test_set_is_not_put_down_to_luck():
     result = run_on("shares", BY_TIME, block("rolling", reach="present", window=1), "logistic", splits=1)
-    assert (result.mean, result.verdict.kind) == (1, "looks_better")
+    assert result.mean == 1
+    assert "only one test set, so luck may be part of that" in result.verdict.message
 
 
 def test_rows_are_called_test_rows_only_when_they_are():

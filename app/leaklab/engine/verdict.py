@@ -86,7 +86,7 @@ def weigh(these: SplitScores, those: SplitScores, metric: Metric, *, same_run: b
     kind: VerdictKind
     if abs(difference) < ROUNDING:
         kind = "no_measurable_difference"
-    elif interval[0] <= 0 <= interval[1] if interval else not _beyond_luck(difference, these, metric):
+    elif interval is None or interval[0] <= 0 <= interval[1]:
         kind = "no_measurable_difference" if interval and len(differences) >= ENOUGH_SPLITS else "too_few_splits"
     else:
         kind = "looks_better" if difference * metric.sign > 0 else "worse"
@@ -96,17 +96,12 @@ def weigh(these: SplitScores, those: SplitScores, metric: Metric, *, same_run: b
     )
 
 
-def _beyond_luck(difference: float, scores: SplitScores, metric: Metric) -> bool:
-    """On one test set. Accuracy is a mean over rows, each of which differs by at most 1, and that bounds its noise."""
-    return metric is METRICS["accuracy"] and abs(difference) > 2 / math.sqrt(scores.sizes[0][1])
-
-
 def _in_words(gap: ScoreGap, metric: Metric, other: str) -> str:
     direction = "better" if gap.difference * metric.sign > 0 else "worse"
     size = f"{metric.show_gap(gap.difference)}{metric.gap_unit} {direction}"
     if abs(gap.difference) < ROUNDING:
         return "The two scores are the same on average."
-    if gap.kind == "too_few_splits" and gap.interval is None:
+    if gap.interval is None:
         return f"It scores {size}. There is only one test set, so luck may be part of that."
     if gap.kind == "too_few_splits":
         return f"It scores {size} on average, but {gap.splits} splits are too few to tell that from luck."
