@@ -146,6 +146,8 @@ def _notes(judge: Judge) -> dict[At, dict[str, Any]]:
             notes[fault.site.place] = {"role": "learns", "rows": "all", "text": text}
         elif fault.code == "test_reused":
             notes[fault.site.place] = {"role": "learns", "rows": "all", "text": "the test score"}
+        elif fault.code == "scored_on_training_rows" and fault.trial.held_out:
+            notes[fault.site.place] = {"role": "learns", "rows": "all", "text": "test rows too, with labels"}
         elif fault.code != "time_shuffled":
             notes[fault.site.place] = _learns(fault.event, fault.trial)
     return notes

@@ -102,6 +102,8 @@ class Judge:
                 self._judge_shaping(trial)
             if not trial.held_out:
                 self._judge_overlap(trial)
+            elif trial.scored and (trial.prediction.remembers or self._slices_cross(trial)):
+                self._found("scored_on_training_rows", trial.prediction.fits[-1].event, trial)
         for event in record.each(record.of_kind(Kind.CHOICE)):
             self._judge_choice(event)
         self._list_doubts([each for each in made if each.scored and not each.model.fits])
@@ -146,6 +148,8 @@ class Judge:
         seen = sets.overlap(event.rows, test, filters=True)
         if seen == Overlap.UNKNOWN and not set(sets.sides_of(event.rows)) >= set(sets.beyond(train, test)):
             self.doubts.setdefault(event.site.place, ("rows", ""))
+        if self._may_be_the_same_rows(event, trial):
+            self.doubts.setdefault(event.site.place, ("second_table", ""))
         if seen != Overlap.SOME:
             return
         if not sets.overlap(event.rows, train, filters=True) or sets.within(event.rows, test):
@@ -156,6 +160,22 @@ class Judge:
         else:
             above = [cut for cut, _ in sets.beyond(test, event.rows) if cut.kind == "split" and _holds_back(cut)]
             self._found("fit_outside_folds" if trial.in_folds and not above else "fit_before_split", event, trial)
+
+    def _may_be_the_same_rows(self, event: Event, trial: Trial) -> bool:
+        """Another table may tell of the test rows. Each group's own history, without the target, is fair."""
+        theirs = {part.source for part in event.rows}
+        if not theirs or theirs & {part.source for part in trial.train + trial.test}:
+            return False
+        merged = any((source, part.source) in self.record.merges for source in theirs for part in trial.test)
+        return (merged and not event.by) or (reads_labels(event, trial) and (merged or event.estimator is None))
+
+    def _slices_cross(self, trial: Trial) -> bool:
+        """As `[:800]` and `[200:]` do. Where windows are made, the tail may start early to give the first its past."""
+        ends = [cut for rows in (trial.train, trial.test) for cut, side in sets.sides_of(rows)[-1:] if not side]
+        if len(ends) < 2 or trial.shaped & self.record.of_kind(Kind.PAST, Kind.UNFOLLOWED):
+            return False
+        alike = len(sets.beyond(trial.train, trial.test)) == len(sets.beyond(trial.test, trial.train)) == 1
+        return alike and trial.train[0].source is trial.test[0].source and sets.cross(*ends)
 
     def _judge_order(self, event: Event, trial: Trial, steers: bool) -> None:
         features, labels = trial.prediction.fits[-1].features, trial.labels

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 
-from leaklab.codecheck.rows import Rows, Site, joined
+from leaklab.codecheck.rows import Rows, Site, Source, joined
 from leaklab.codecheck.values import Call, Data, Estimator
 
 
@@ -90,6 +90,8 @@ class Fit:
     labels: Data | None
     shaped: int = 0
     """What its settings and its stopping point came from."""
+    adds: bool = False
+    """It goes on from what the model had learned before."""
 
 
 @dataclass(eq=False)
@@ -108,6 +110,8 @@ class Prediction:
     """Scored only inside a library, to steer or to watch the training."""
     training: bool = False
     search: Estimator | None = None
+    remembers: bool = False
+    """The model has kept what it learned in a loop's earlier passes, which held back other rows."""
 
     @property
     def trained_on(self) -> Rows:
@@ -130,6 +134,8 @@ class Record:
     new_columns: set[str] = field(default_factory=set)
     """Columns that the code makes, and so are not in its file."""
     read_columns: set[str] = field(default_factory=set)
+    merges: set[tuple[Source, Source]] = field(default_factory=set)
+    """Each table that was merged in, and the one that it was merged into."""
     splits: list[Call] = field(default_factory=list)
     _kinds: defaultdict[Kind, int] = field(default_factory=lambda: defaultdict(int))
 

@@ -206,5 +206,14 @@ def _spans_overlap(a: Range, b: Range) -> Overlap:
     return Overlap.NONE
 
 
+def cross(head: Cut, tail: Cut) -> bool:
+    """Whether a slice to the end starts before a slice from the top stops."""
+    if not (head.kind == tail.kind == "span" and head.stop and tail.start) or head.start or tail.stop:
+        return False
+    if head.share and tail.share:
+        return 0 < tail.share < head.share
+    return isinstance(tail.start.value, int) and _in_order(tail.start, head.stop)
+
+
 def _in_order(a: Bound, b: Bound) -> bool:
     return _before(a, b) and _before(a, Bound(0, 0)) == _before(b, Bound(0, 0))

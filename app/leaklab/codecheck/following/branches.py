@@ -2,9 +2,10 @@
 
 import ast
 from collections.abc import Callable, Hashable, Sequence
+from contextlib import nullcontext
 from typing import Any
 
-from leaklab.codecheck.following import containers, scoring
+from leaklab.codecheck.following import carrying, containers, scoring
 from leaklab.codecheck.following.flow import join, leaves, shaped_by, shaping
 from leaklab.codecheck.following.machine import Journal, Machine
 from leaklab.codecheck.record import Kind
@@ -82,7 +83,10 @@ def loop(
         forget_counters(m, body)
     tries = all(isinstance(leaf, Plain) for leaf in leaves(m, passes[0]))
     bit = m.event(Kind.LOOP, Call("for", node, cell=m.cell)).bit if tries else 0
-    with m.setting(repeats=m.repeats or repeats, unrolled=m.unrolled * len(passes), loops=m.loops | bit):
+    with (
+        m.setting(repeats=m.repeats or repeats, unrolled=m.unrolled * len(passes), loops=m.loops | bit),
+        carrying.watching(m, passes[0]) if repeats else nullcontext(),
+    ):
         for item in passes:
             ending = each_pass(_marked(item, bit))
             if ending in ("return", "raise") and not repeats:

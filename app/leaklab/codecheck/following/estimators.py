@@ -3,7 +3,7 @@
 import ast
 
 from leaklab.codecheck import rows as sets
-from leaklab.codecheck.following import scoring, sources, splitting
+from leaklab.codecheck.following import carrying, scoring, sources, splitting
 from leaklab.codecheck.following.flow import (
     as_data,
     as_rows,
@@ -48,7 +48,7 @@ def construct(m: Machine, call: Call) -> Value:
         made.shaped = shaping(m, *(part for _, part, _ in made.parts))
     if call.name in classes.FIT_WHEN_MADE and has_rows(m, *call.values):
         _fit(m, made, call.to("fit", call.values[0]))
-    return made
+    return carrying.renew(m, made)
 
 
 def adapted(m: Machine, call: Call) -> int:
@@ -98,6 +98,8 @@ def _other_method(m: Machine, estimator: Estimator, call: Call) -> Value:
         estimator.shaped |= shaping(m, *call.values) & m.record.of_kind(Kind.CHOICE, Kind.LOOP)
         estimator.shaped |= adapted(m, call) if name == "add" else 0
         return estimator
+    if name in classes.RESETS:
+        carrying.renew(m, estimator)
     if name in classes.GIVE_ITSELF:
         return estimator
     if name == "gradient":
@@ -177,7 +179,8 @@ def _fit(m: Machine, estimator: Estimator, call: Call) -> Value:
     event = m.event(kind, call, features.rows, reads=features.names, estimator=estimator)
     event.labels = supervised and (labels is not None or own in classes.KEEP_TRAINING or call.name == "train")
     adds = call.name in classes.FIT_MORE or own in classes.KEEP_TRAINING
-    fit = Fit(event, features, labels, estimator.shaped | (m.loops if adds else 0))
+    adds |= estimator.call.constant(None, "warm_start") is True
+    fit = Fit(event, features, labels, estimator.shaped | (m.loops if adds else 0), adds)
     fit.shaped |= shaping(m, call.get(None, "epochs", "batch_size", "num_boost_round")) & m.selecting
     m.put(vars(estimator), "fits", (*estimator.fits[-MOST_FITS:], fit) if adds else (fit,))
     watched = [rows for rows in watched if not sets.within(rows.rows, features.rows)]

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable
 
-from leaklab.codecheck.following import columns, estimators, indexing, scoring, sources, splitting, tables
+from leaklab.codecheck.following import carrying, columns, estimators, indexing, scoring, sources, splitting, tables
 from leaklab.codecheck.following import statistics as stats
 from leaklab.codecheck.following.flow import (
     along,
@@ -262,11 +262,13 @@ def _merge(m: Machine, call: Call) -> Value:
 
 def _copy(m: Machine, call: Call) -> Value:
     value = call.get(0) or m.unknown()
-    if isinstance(value, Estimator) and call.name != "clone":
+    if isinstance(value, Estimator | Instance):
+        carrying.renew(m, value if isinstance(value, Estimator) else value.estimator)
+    if isinstance(value, Estimator) and not call.name.startswith("clone"):
         return Estimator(value.call, value.parts, value.fits, value.shaped, value.best)
     if isinstance(value, Items):
         return Items(list(value.items), value.open)
-    return clone(m, value) if call.name == "clone" or isinstance(value, Data) else value
+    return clone(m, value) if call.name.startswith("clone") or isinstance(value, Data) else value
 
 
 def _partial(m: Machine, call: Call) -> Value:
@@ -292,7 +294,7 @@ _HANDLERS: dict[str, Callable[[Machine, Call], Value | None]] = {
     **dict.fromkeys(("where", "nonzero", "flatnonzero", "argwhere"), _where),
     **dict.fromkeys(("delete", "setdiff1d"), _delete),
     **dict.fromkeys(("merge", "merge_asof"), _merge),
-    **dict.fromkeys(("clone", "copy", "deepcopy"), _copy),
+    **dict.fromkeys(("clone", "clone_model", "copy", "deepcopy"), _copy),
     **dict.fromkeys(("partial", "delayed"), _partial),
     **dict.fromkeys(("tqdm", "tqdm_notebook"), _progress),
     **{"shuffle": _shuffle, "crosstab": _crosstab},

@@ -55,6 +55,8 @@ class Machine(ABC):
         """One pass of a loop stands for all of its passes."""
         self.unrolled = 1
         self.files: dict[Hashable, Value] = {}
+        self.renewals: dict[ast.AST, list[tuple[int, int]]] = {}
+        """When the estimators of each line started afresh: a `number`, and how many events came before."""
         self._numbers = count(1)
         self._symbols: dict[Hashable, int] = {}
         self._cuts: dict[Hashable, Cut] = {}

@@ -2,7 +2,7 @@
 
 import ast
 
-from leaklab.codecheck.following import estimators, library, scoring
+from leaklab.codecheck.following import carrying, estimators, library, scoring
 from leaklab.codecheck.following.flow import as_data, has_rows, join, listed, shaping, unfollowed
 from leaklab.codecheck.following.machine import Frame, Machine
 from leaklab.codecheck.knowledge import classes, functions
@@ -104,7 +104,7 @@ def instantiate(m: Machine, of: Class, call: Call) -> Value:
     base = _library_base(of)
     made = Call(base.name if base else of.name, call.node, call.args, call.keywords, base.path if base else "")
     settings = shaping(m, *call.values) & m.record.of_kind(Kind.CHOICE, Kind.LOOP)
-    instance = Instance(of, {}, Estimator(made, shaped=settings))
+    instance = Instance(of, {}, carrying.renew(m, Estimator(made, shaped=settings)))
     if isinstance(start := member(of, "__init__"), Function):
         invoke(m, start, call, instance)
     else:
@@ -142,6 +142,8 @@ def call_instance(m: Machine, instance: Instance, call: Call) -> Value:
 
 def method(m: Machine, instance: Instance, call: Call) -> Value:
     name, own = call.name, instance.estimator
+    if "reset" in name or "init_" in name:
+        carrying.renew(m, own)
     if name in instance.members:
         return m.call(instance.members[name], call)
     found = None if name == "split" and own.call.name in classes.SPLITTERS else member(instance.of, name)

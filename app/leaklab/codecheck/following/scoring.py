@@ -117,7 +117,7 @@ def descend(m: Machine, loss: Value | None, call: Call) -> None:
             if not prediction.training:
                 prediction.training, model = True, prediction.model
                 fitted = m.event(Kind.MODEL, call, prediction.features.rows, labels=True, estimator=model)
-                fit = Fit(fitted, prediction.features, prediction.truth, m.loops)
+                fit = Fit(fitted, prediction.features, prediction.truth, m.loops, adds=True)
                 m.put(vars(model), "fits", (*model.fits[-7:], fit))
 
 

@@ -233,7 +233,9 @@ def _rename(m: Machine, table: Data, call: Call) -> Value:
 
 
 def merge(m: Machine, table: Data, call: Call) -> Value:
-    return columns.beside(m, [table, *leaves(m, call.get(0, "right", "other"))], keep_rows=True) or table.but()
+    if other := as_data(m, given := call.get(0, "right", "other")):
+        m.record.merges |= {(theirs.source, mine.source) for theirs in other.rows for mine in table.rows}
+    return columns.beside(m, [table, *leaves(m, given)], keep_rows=True) or table.but()
 
 
 def _append(m: Machine, table: Data, call: Call) -> Value:

@@ -40,6 +40,8 @@ WRAPPERS = words("""TransformedTargetRegressor OneVsRestClassifier MultiOutputRe
 FROZEN = words("FrozenEstimator")
 KEEP_TRAINING = words("Sequential Model Module")
 """A second fit of a network adds to the first."""
+RESETS = words("set_weights load_weights load_state_dict reset_parameters apply children modules")
+"""The ways in which people make a network forget."""
 NETWORK_BASES = words("Module LightningModule Model")
 
 SPLITTERS = {

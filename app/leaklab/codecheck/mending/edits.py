@@ -118,6 +118,8 @@ def _transform_test(fault: Fault, text: Text) -> list[Change]:
 
 def _fit_on_training_rows(fault: Fault, text: Text) -> list[Change]:
     site, trial = fault.event.site, fault.trial
+    if trial.held_out:
+        raise CannotWriteError
     features, labels = argument(site.node, 0), argument(site.node, 1)
     splits = [cut for cut, _ in sets.sides_of(trial.test) if cut.kind == "split"]
     if splits and splits[-1].site.place < site.place:
