@@ -182,7 +182,7 @@ class JointRun:
             verdict.message += IN_DOUBT if result.doubts else ""
         elif not verdict.like_for_like and all(finding.code == "fit_outside_folds" for finding in result.findings):
             folds = about_the_folds(result.cv_mean, result.honest_cv_mean, METRICS[recipe.metric])
-            verdict.message = folds + verdict.message
+            verdict.message = folds + verdict.message[0].lower() + verdict.message[1:] if folds else verdict.message
         return result
 
 

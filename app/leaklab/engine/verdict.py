@@ -182,7 +182,7 @@ def about_the_folds(built: float | None, honest: float | None, metric: Metric) -
     if built is None or honest is None or (built - honest) * metric.sign < _visible_gap(honest, metric):
         return ""
     return (
-        f"The folds promise {metric.show(built)}, but done honestly they give {metric.show(honest)}. On the test rows: "
+        f"The folds promise {metric.show(built)}, but done honestly they give {metric.show(honest)}. On the test rows, "
     )
 
 
