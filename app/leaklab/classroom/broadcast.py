@@ -14,6 +14,8 @@ RELOAD_SECONDS = 0.15
 """Changes that come closer together than this reach the screens as one."""
 CROWD_SECONDS = 2.0
 """How often a phone is shown what the others have done. What concerns it directly is sent at once."""
+PHONES_A_SECOND = 100
+"""In a large room they are shown it less often, so that drawing leaves time for their answers."""
 QUIET_SECONDS = 30
 RETRY_SECONDS = 0.5
 
@@ -67,7 +69,8 @@ class Broadcast:
                 if room and room is not shown and (who == TEACHER or who in room.students):
                     urgent = shown is None or who == TEACHER or _own_part(room, who) != _own_part(shown, who)
                     if urgent or room.round.activity.shows_crowd:
-                        patience = 0 if urgent else shown_at + CROWD_SECONDS - time.monotonic()
+                        pause = max(CROWD_SECONDS, channel.followers / PHONES_A_SECOND)
+                        patience = 0 if urgent else shown_at + pause - time.monotonic()
                     if patience is not None and patience <= 0:
                         shown, shown_at = room, time.monotonic()
                         yield room

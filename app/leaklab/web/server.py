@@ -23,6 +23,8 @@ GRACE_SECONDS = 4
 KEEP_ALIVE_SECONDS = 30
 """Longer than a student's pause between clicks, so that connections are reused."""
 OPEN_FILES = 16_384
+THREAD_TURN_SECONDS = 0.0005
+"""A query's thread waits this long for a busy event loop after every call, while it holds the store's lock."""
 
 
 class Server(uvicorn.Server):
@@ -82,6 +84,7 @@ def serve(settings: Settings) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", stream=sys.stdout)
     logging.getLogger("alembic").setLevel(logging.WARNING)
     _allow_many_connections()
+    sys.setswitchinterval(THREAD_TURN_SECONDS)
     listener = _listen(settings)
     if settings.database_url:
         _check_database(settings)
