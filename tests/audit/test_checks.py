@@ -10,6 +10,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 import leaklab
+from leaklab.auditing.orders import drifts
+from leaklab.auditing.screening import Screen
+from leaklab.library.tables import open_table
 from tests.audit.tables import audited, clean, found, heater_log, recordings
 
 
@@ -180,3 +183,25 @@ def test_clear_checks_carry_their_scores():
 def test_whole_numbers_that_seldom_repeat_are_classes_where_the_request_needs_classes(asked):
     frame = clean(10).assign(y=[1, 2, 3, 4, 5, 6, 7, 1, 2, 3])
     assert audited(frame, splits=2, **asked)[0].task == "classification"
+
+
+def test_copies_with_a_little_noise_are_found_and_the_last_step_is_not_trusted():
+    frame = pd.concat([clean(100)] * 3).sample(frac=1, random_state=0)
+    frame[list("abcde")] += np.random.default_rng(0).normal(0, 0.005, (300, 5))
+    report, checks = audited(frame, splits=2)
+    assert found(report) == ["duplicate_rows"] and "near copy" in checks["duplicate_rows"].message
+    assert any("last step may be too good" in note for note in report.notes)
+
+
+def test_a_term_and_a_file_sorted_in_blocks_are_not_taken_for_time():
+    frame = clean(regression=True)
+    term = frame.assign(time=12 * np.clip(frame.y.round() + 4, 1, 7))
+    assert audited(term, splits=2)[0].likely_times == []
+    blocks = frame.assign(block=frame.y < -1).sort_values(["block", "y"]).drop(columns="block")
+    assert "time_shuffled" not in found(audited(blocks, splits=2)[0])
+
+
+def test_the_order_within_a_year_is_no_drift():
+    frame = clean(regression=True).assign(year=2000 + np.arange(300) % 5).sort_values(["year", "y"])
+    screen = Screen.of(open_table(frame, "table").dataset, "y", has_classes=False)
+    assert not drifts(screen, "year", list("abcde"))

@@ -91,3 +91,49 @@ def test_the_staircase_follows_the_answers():
         "e": "you left it out",
         "refund": "may give the answer away",
     }
+
+
+@pytest.mark.parametrize(
+    "make",
+    [
+        lambda yes, rng: yes ^ (rng.random(ROWS) < 0.04),
+        lambda yes, rng: np.where(yes & (rng.random(ROWS) < 0.8), "closed", rng.choice(["gold", "basic"], ROWS)),
+        lambda yes, rng: [f"call {row} about a bill{', cancelled' * int(one)}" for row, one in enumerate(yes)],
+    ],
+    ids=["the target with slips", "a status", "a word"],
+)
+def test_a_column_that_marks_one_of_two_classes(rng, make):
+    yes = rng.random(ROWS) < 0.35
+    assert suspects(clean().assign(y=yes, late=make(yes, rng))) == ["late"]
+
+
+def test_columns_that_mark_some_of_many_classes(rng):
+    y = rng.choice(list("pqrs"), ROWS)
+    late = {"closed": np.where(y < "r", rng.random(ROWS), np.nan), "fee": (y == "s") * rng.random(ROWS)}
+    assert suspects(clean().assign(y=y, feathers=y == "p", **late)) == ["closed", "fee"]
+
+
+def test_columns_that_are_made_from_a_number_target(rng):
+    frame = clean(regression=True).assign(y=lambda table: (3 * table.y + 30).round())
+    came = pd.Timestamp("2020") + pd.to_timedelta(rng.integers(0, 900, ROWS), "D")
+    late = {"band": np.where(frame.y > 33, "long", "short"), "went": came + pd.to_timedelta(frame.y.to_numpy(), "D")}
+    assert suspects(frame.assign(came=came, **late)) == ["band", "went"]
+
+
+def test_classes_that_are_cut_from_a_ratio_or_a_total(rng):
+    marks = pd.DataFrame(rng.integers(20, 100, (ROWS, 3)), columns=list("mrw"))
+    frame = clean().join(marks)
+    assert suspects(frame.assign(y=marks.m / marks.r < 0.7)) == ["m", "r"]
+    assert suspects(frame.assign(y=pd.cut(marks.sum(axis=1), [0, 160, 200, 300], labels=list("CBA")))) == list("mrw")
+
+
+def test_a_count_that_climbs_for_a_rare_outcome(rng):
+    rare = rng.random(1500) < 0.03
+    assert suspects(clean(1500).assign(y=rare, reviews=rng.poisson(np.where(rare, 4, 0.2)))) == ["reviews"]
+
+
+def test_a_coarser_text_goes_with_the_suspect_that_it_follows_from(rng):
+    y = rng.integers(0, 10, ROWS)
+    frame = clean().assign(y=y + 0.5, fine=[f"g{one}" for one in y], coarse=np.array(list("ABCD"))[y // 3])
+    frame["y"] += rng.normal(0, 0.3, ROWS)
+    assert suspects(frame) == ["coarse", "fine"]

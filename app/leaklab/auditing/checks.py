@@ -12,7 +12,7 @@ from leaklab.auditing.report import Check, CheckCode, Scores, Status, Suggestion
 from leaklab.auditing.scoring import Scored
 from leaklab.auditing.staircase import PLAIN_DROP, Stair, Staircase, given_test_rows, guessed_time
 from leaklab.auditing.subjects import subject_codes
-from leaklab.auditing.wording import ADVICE, MERELY_SORTED, SUBJECT, quoted, reason, source_of
+from leaklab.auditing.wording import ADVICE, MERELY_SORTED, NEAR_COPIES_FIX, SUBJECT, quoted, reason, source_of
 from leaklab.engine.blocks.boundaries import Split
 from leaklab.engine.metrics import Metric
 from leaklab.engine.row_choice import subjects
@@ -82,6 +82,13 @@ class Checks:
         copies, rows, test = self.survey.copies, len(self.screen), self.test
         twins = int(np.isin(copies.content_of[test], copies.content_of[~test]).sum())
         evidence = {"rows": rows, "copies": copies.count, "test_rows": int(test.sum()), "test_rows_with_twin": twins}
+        if self.staircase.has_near_copies and not self.staircase.copies_found:
+            message = (
+                f"About {self.survey.jittered:.0%} of the rows have a near copy: a row with the same target, and "
+                "measurements that differ by only a tiny amount."
+            )
+            check = outcome("duplicate_rows", "found", message, evidence=evidence)
+            return check.model_copy(update={"fix": NEAR_COPIES_FIX})
         if copies.kind == "none":
             return outcome(
                 "duplicate_rows", "clear", f"None of the {rows:,} rows is a copy of another.", evidence=evidence

@@ -6,8 +6,9 @@ from typing import Literal
 
 import numpy as np
 import pandas as pd
+from scipy.spatial.distance import cdist
 
-from leaklab.auditing.screening import SEED, Screen, codes_of
+from leaklab.auditing.screening import FEW_VALUES, SEED, Screen, codes_of, ranks, shuffled
 from leaklab.engine.rows import Array
 
 LEAST_SHARE, LEAST_SHARE_OF_A_CLASS = 0.02, 0.1
@@ -16,6 +17,9 @@ LEAST_ROWS_FOR_CHANCE = 20
 MOST_NEAR, MOST_NEAR_WITH_OWN_IDS = 0.5, 0.1
 MOST_LEFT_OUT = 40
 MOST_KINDS = 50
+LEAST_MEASURES, MOST_MEASURES, MOST_PROBED, MOST_SEARCHED, NEIGHBOURS = 4, 30, 300, 20_000, 12
+CLOSE, NEARBY, LEAST_JITTERED = 0.07, 0.3, 0.2
+"""The first two are shares of the distance to a row's twelfth nearest neighbour."""
 
 CopyKind = Literal["none", "few", "chance", "doubtful", "real"]
 
@@ -60,6 +64,28 @@ def find_copies(screen: Screen, features: Sequence[str], ids: Sequence[str], *, 
         disputed = (np.bincount(alike[firsts])[alike] > 1)[repeats].mean()
         kind = "chance" if 3 * by_chance >= count or disputed > 1 / 3 else "doubtful"
     return Copies(kind, content, firsts, by_chance, own_ids)
+
+
+def jittered_share(different: Screen, features: Sequence[str]) -> float:
+    """Of the rows, those that are another row but for a little noise, as after augmenting. 0 if chance would do."""
+    columns = [different.info.by_name[name] for name in features]
+    names = [one.name for one in columns if one.type == "number" and one.distinct > FEW_VALUES][:MOST_MEASURES]
+    if len(names) < LEAST_MEASURES or len(different) < 5 * NEIGHBOURS:
+        return 0.0
+    some = different.take(shuffled(len(different))[:MOST_SEARCHED])
+    # Ranks, or a long tail would squeeze all other rows together.
+    X = np.column_stack([np.nan_to_num(ranks(some.values(name)), nan=0.5) for name in names])
+    distances = cdist(X[:MOST_PROBED], X)
+    np.fill_diagonal(distances, np.inf)
+    nearest, least = distances.argmin(axis=1), distances.min(axis=1)
+    distances.partition(NEIGHBOURS - 1, axis=1)
+    closeness = least / np.maximum(distances[:, NEIGHBOURS - 1], 1e-12)
+    agree = np.abs(some.targets[nearest] - some.targets[:MOST_PROBED]).max(axis=1) < 0.03
+    close = (closeness < CLOSE) & (least > 0)
+    share = float((close & agree).mean())
+    # Chance makes more rows that are nearby than rows that are close, and their targets often differ.
+    stand_apart = share > 2 * ((closeness >= CLOSE) & (closeness < NEARBY)).mean() and share >= 0.9 * close.mean()
+    return share if stand_apart and share >= LEAST_JITTERED else 0.0
 
 
 def contents(screen: Screen, names: Sequence[str]) -> Array:

@@ -1,4 +1,4 @@
-"""Finds columns that together are the target: a sum, a product, or one being larger than another."""
+"""Finds columns that together are the target: a sum, a product, a ratio, or a total that is cut into classes."""
 
 from collections.abc import Sequence
 from itertools import combinations
@@ -10,6 +10,7 @@ from leaklab.auditing.screening import Screen
 from leaklab.engine.rows import Array
 
 MOST_COLUMNS, MOST_TERMS, MOST_PAIRED, MOST_ROWS = 150, 12, 16, 2_000
+MOST_GRADES = 12
 LEAST_ROWS, LEAST_OF_EACH_CLASS = 12, 25
 ROUNDING = 2e-5
 """The share of the target's variance that rounding may leave unexplained."""
@@ -17,7 +18,7 @@ MOSTLY = 0.9
 
 
 class Formula(NamedTuple):
-    kind: Literal["sum", "weighted_sum", "product", "threshold"]
+    kind: Literal["sum", "weighted_sum", "product", "threshold", "ratio", "tally"]
     columns: list[str]
     signs: list[int]
 
@@ -31,7 +32,9 @@ def find_formula(screen: Screen, ranked: Sequence[str]) -> Formula | None:
         return None
     X, y = np.column_stack([screen.values(name) for name in names]), screen.values(screen.target)
     if screen.info.by_name[screen.target].distinct == 2:
-        return _threshold(X[:, :MOST_PAIRED], screen.y, names)
+        return _threshold(X[:, :MOST_PAIRED], screen.y, names) or _tally(X, screen.y, names)
+    if screen.has_classes and (found := _tally(X, screen.y, names)):
+        return found
     if screen.info.by_name[screen.target].type == "text":
         return None
     X = np.where(np.isnan(X), 0, X)
@@ -92,15 +95,45 @@ def _threshold(X: Array, y: Array, names: list[str]) -> Formula | None:
     if np.bincount(y, minlength=2).min() < LEAST_OF_EACH_CLASS:
         return None
     for one, other in combinations(range(X.shape[1]), 2):
-        for sign in (-1, 1):
-            joined = X[:, one] + sign * X[:, other]
-            if (
-                np.isnan(joined).mean() < 0.1
-                and _parts(joined, y)
-                and not any(_parts(X[:, i], y) for i in (one, other))
-            ):
-                return Formula("threshold", [names[one], names[other]], [1, sign])
+        pair, a, b = [names[one], names[other]], X[:, one], X[:, other]
+        for formula, joined in (
+            (Formula("threshold", pair, [1, -1]), a - b),
+            (Formula("threshold", pair, [1, 1]), a + b),
+            (Formula("ratio", pair, []), a / np.where(b > 0, b, np.nan)),
+        ):
+            if np.isnan(joined).mean() < 0.1 and _parts(joined, y) and not _parts(a, y) and not _parts(b, y):
+                return formula
     return None
+
+
+def _tally(X: Array, y: Array, names: list[str]) -> Formula | None:
+    """Classes that are ranges of a total, as a grade is of three marks, or a diagnosis of a questionnaire's points."""
+    sizes = np.bincount(y)
+    if len(sizes) > MOST_GRADES or np.sort(sizes)[-2:].min() < 2 * LEAST_OF_EACH_CLASS:
+        return None
+    X = np.where(np.isnan(X), 0, X)
+    centred = X - X.mean(axis=0)
+    # The terms of a total weigh alike. Any two classes show that, whatever the order of the rest.
+    one, other = np.argsort(sizes)[-2:]
+    flags = np.column_stack([y == one, y == other]).astype(float)
+    for weights in np.linalg.lstsq(centred, flags - flags.mean(axis=0))[0].T:
+        sure = np.abs(weights) * centred.std(axis=0)
+        alike = np.abs(weights / (weights[sure.argmax()] or 1) - 1) < 0.7
+        ranked = [i for i in np.argsort(-sure)[: 2 * MOST_TERMS] if alike[i]]
+        for size in range(2, len(ranked) + 1):
+            total = X[:, ranked[:size]].sum(axis=1)
+            if _are_ranges(total, y) and not any(_are_ranges(X[:, i], y) for i in ranked[:size]):
+                return Formula("tally", sorted(names[i] for i in ranked[:size]), [])
+    return None
+
+
+def _are_ranges(values: Array, y: Array) -> bool:
+    """One for each class, with no room between them. Kinds that are merely unlike leave a wide gap."""
+    ranges = np.array(sorted((values[y == label].min(), values[y == label].max()) for label in np.unique(y)))
+    if (ranges[1:, 0] <= ranges[:-1, 1]).any():
+        return False
+    at_a_cut = np.isin(values, [*ranges[1:, 0], *ranges[:-1, 1]]).sum()
+    return bool(at_a_cut >= LEAST_OF_EACH_CLASS or (ranges[1:, 0] - ranges[:-1, 1]).min() < 0.05 * values.std())
 
 
 def _parts(values: Array, y: Array) -> bool:

@@ -39,7 +39,8 @@ def names_a_label(name: str) -> bool:
 def names_a_duration(name: str) -> bool:
     """How long something took is known only once it is over."""
     own = words(name)
-    return not own & _BEFOREHAND and bool(own & _DURATION or (own and own <= _ONLY_A_DURATION))
+    is_coded = re.fullmatch(r"[a-z]time", name.lower())  # As dtime is, for the time until death.
+    return not own & _BEFOREHAND and bool(is_coded or own & _DURATION or (own and own <= _ONLY_A_DURATION))
 
 
 def names_an_aftermath(name: str) -> bool:

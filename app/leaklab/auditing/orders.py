@@ -8,6 +8,7 @@ import pandas as pd
 
 from leaklab.auditing import names
 from leaklab.auditing.screening import (
+    FEW_VALUES,
     NO_LINK,
     Link,
     Screen,
@@ -16,6 +17,7 @@ from leaklab.auditing.screening import (
     correlation,
     explained,
     like_the_next,
+    shuffled,
     spread_out,
 )
 from leaklab.engine.rows import Array
@@ -57,9 +59,18 @@ def likely_times(screen: Screen) -> list[str]:
         values, words = screen.dataset.frame[column.name].dropna(), names.words(column.name)
         in_order = values.is_monotonic_increasing or values.is_monotonic_decreasing
         # "Reaction time" is a measurement. A moment is a date, is named only as one, or runs down the table.
-        if not words & names.BIRTH and (in_order or column.type == "date" or words <= names.MOMENT):
+        # A "time" with few values that jumps about is a length, such as a loan's term.
+        jumps = (
+            words == {"time"} and column.distinct <= FEW_VALUES and column.type != "date" and not _mostly_rises(values)
+        )
+        if not words & names.BIRTH and (in_order or column.type == "date" or (words <= names.MOMENT and not jumps)):
             ranked.append((not in_order, column.type != "date", -column.distinct, column.name))
     return [name for *_, name in sorted(ranked)[:MOST_SUGGESTED]]
+
+
+def _mostly_rises(values: "pd.Series[Any]") -> bool:
+    steps = np.diff(values.to_numpy(dtype=float))
+    return bool((steps > 0).sum() >= 1.5 * (steps < 0).sum())
 
 
 def drifts(screen: Screen, time: str, features: Sequence[str]) -> bool:
@@ -68,7 +79,8 @@ def drifts(screen: Screen, time: str, features: Sequence[str]) -> bool:
     if len(known) < 2 * LEAST_MOMENTS:
         return False
     times = known.values(time)
-    neighbours = like_the_next(known.targets[np.argsort(times, kind="stable")])
+    mixed = shuffled(len(known))  # Or the rows of one year would keep the file's order, which is no drift.
+    neighbours = like_the_next(known.targets[mixed[np.argsort(times[mixed], kind="stable")]])
     if along(times, known.targets).is_real() or neighbours * np.sqrt(len(known)) > 4:
         return True
     some = known.thinned(10 * MOST_COMPARED)
@@ -118,10 +130,15 @@ def row_order(screen: Screen) -> Order:
     is_sorted = (
         np.count_nonzero(steps) < 3 * (screen.y.max() + 1)
         if screen.has_classes
-        else abs(correlation(screen.targets[:, 0], places[screen.rows])) > 0.9
+        else abs(correlation(screen.targets[:, 0], places[screen.rows])) > 0.9 or _in_sorted_blocks(steps)
     )
     in_runs = neighbours >= NEIGHBOURLY["classes" if screen.has_classes else "numbers"]
     return Order(None, link, places, in_runs and not is_sorted)
+
+
+def _in_sorted_blocks(steps: Array) -> bool:
+    fewer, more = sorted(((steps < 0).mean(), (steps > 0).mean()))
+    return bool(fewer <= 0.02 and more >= 5 * fewer)
 
 
 def _sorted_places(text: "pd.Series[Any]") -> Array:

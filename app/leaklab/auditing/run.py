@@ -129,6 +129,8 @@ def _notes(staircase: Staircase) -> list[str]:
     notes = [f"A step could not be scored. {message}" for message in dict.fromkeys(scorer.refusals)]
     if kept := [one.column for one in staircase.suspects if one.column in staircase.setup.features]:
         notes.append(f"No score could be had without {listing(map(quoted, kept))}, so the last step still leaks.")
+    if staircase.has_near_copies:
+        notes.append("No step can take near copies away, so even the last step may be too good.")
     if staircase.stair("subject") and staircase.stair("time"):
         notes.append("No split here keeps both subjects and times apart, so even the last step may be too good.")
     if staircase.last:

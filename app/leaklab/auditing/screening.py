@@ -101,9 +101,9 @@ class Screen:
         if column.type == "text" or column.distinct <= min(FEW_VALUES, len(self) // 4):
             return explained(codes_of(values), self.targets)
         binned = explained(bins_of(values), self.targets)
-        return binned._replace(share=max(binned.share, self._sharply(values)))
+        return binned._replace(share=max(binned.share, self.sharply(values)))
 
-    def _sharply(self, values: Array) -> float:
+    def sharply(self, values: Array) -> float:
         """Bins blur a sharp threshold and a smooth curve, so a very close link is measured along the sorted rows."""
         if not self.has_classes:
             known = ~np.isnan(values)

@@ -10,9 +10,9 @@ from leaklab.auditing import orders
 from leaklab.auditing.plan import Plan
 from leaklab.auditing.report import Suggestion
 from leaklab.auditing.scoring import Scored, Scorer, Setup
+from leaklab.auditing.signs import Suspect
 from leaklab.auditing.subjects import LikelySubject, subject_codes
 from leaklab.auditing.survey import Survey
-from leaklab.auditing.suspects import Suspect
 from leaklab.datasets.derived import added_column, numbered
 from leaklab.engine.rows import Array
 from leaklab.engine.run import Progress
@@ -60,6 +60,11 @@ class Staircase:
     def last_in_any_order(self) -> Stair | None:
         """A split by time has no use for a place in an order: every test row lies past the last one seen."""
         return next((stair for stair in reversed(self.stairs) if stair.setup.method != "by_time"), None)
+
+    @property
+    def has_near_copies(self) -> bool:
+        """No recipe takes these away. The rows of one subject or moment are alike too, and have their own checks."""
+        return not (self.subject_found or self.time_found or self.survey.part) and self.survey.jittered > 0
 
     def stair(self, kind: StepKind) -> Stair | None:
         return next((stair for stair in self.stairs if stair.kind == kind), None)
@@ -109,7 +114,10 @@ class Staircase:
             if self.scorer.falls(setup, setup.without(gone), suspect.least_drop):
                 return True
             # That it marks one outcome is beyond luck already. The score only shows whether others cover for it.
-            if suspect.sign in ("set", "rare_flag") and self.scorer.drop(setup, setup.without(gone)) >= PLAIN_DROP:
+            if (
+                suspect.sign in ("set", "rare_flag", "level")
+                and self.scorer.drop(setup, setup.without(gone)) >= PLAIN_DROP
+            ):
                 return True
         return False
 

@@ -7,12 +7,13 @@ import numpy as np
 import pandas as pd
 
 from leaklab.auditing import names, orders
-from leaklab.auditing.copies import Copies, find_copies
+from leaklab.auditing.copies import Copies, find_copies, jittered_share
 from leaklab.auditing.plan import Plan, check_request, make_plan
 from leaklab.auditing.report import AuditRequest, Suggestion
 from leaklab.auditing.screening import Link, Screen
+from leaklab.auditing.signs import Suspect
 from leaklab.auditing.subjects import LikelySubject, likely_subjects, prefix_separator, subject_codes
-from leaklab.auditing.suspects import Suspect, find_suspects
+from leaklab.auditing.suspects import find_suspects
 from leaklab.datasets.derived import added_column, joined, shared_columns
 from leaklab.engine.dataset import Dataset
 from leaklab.engine.errors import RecipeError
@@ -117,6 +118,10 @@ class Survey:
     def copies(self) -> Copies:
         labels = [*self.spare[:20], *filter(None, (self.roles.subject, self.roles.time))]
         return find_copies(self.screen, self.compared, labels, however_few=self.part is not None)
+
+    @cached_property
+    def jittered(self) -> float:
+        return jittered_share(self.screen.take(self.copies.firsts), self.compared)
 
     @cached_property
     def different(self) -> Screen:

@@ -3,7 +3,7 @@
 from typing import NamedTuple
 
 from leaklab.auditing.report import CheckCode, Suggestion
-from leaklab.auditing.suspects import Suspect
+from leaklab.auditing.signs import Suspect
 from leaklab.engine.words import count, listing, shorten
 
 SUBJECT = "A subject is the person or thing that a row is about."
@@ -14,10 +14,14 @@ MERELY_SORTED = (
     "The rows are listed in an order that follows the target, but the row number would add little to the features. "
     "Shuffle before you split, and pass shuffle=True to KFold."
 )
+NEAR_COPIES_FIX = (
+    "If they were made by adding noise, split first and add it to the training rows only. "
+    "If they are repeated measurements, add a column that says what was measured, and name it as the subject."
+)
 OUT_OF_SIGHT = (
     "When each column is filled in. A column that is known only afterwards can look like any other strong one.",
     "What was done to the table before it came here, such as scaling it, filling gaps or picking columns.",
-    "Rows that are nearly, but not exactly, the same.",
+    "Rows that are nearly the same, unless they differ only by tiny amounts in four or more measurements.",
     "Whether these rows are like the ones that the model will meet in real use.",
 )
 
@@ -94,7 +98,13 @@ def reason(suspect: Suspect, target: str) -> str:
     """Why a column is suspected, without its own name."""
     values, target = suspect.values, quoted(target)
     if "hits" in values:
-        state = {"filled": "Filled in", "empty": "Empty"}.get(suspect.sign, f"Not {quoted(values.get('resting', ''))}")
+        state = {
+            "filled": "Filled in",
+            "empty": "Empty",
+            "level": f"Is {listing(map(quoted, values.get('levels', ())), joiner='or')}",
+            "word": f"Holds {quoted(values.get('word', ''))}",
+        }.get(suspect.sign, f"Not {quoted(values.get('resting', ''))}")
+        state = f"Above {values['above']:g}" if "above" in values else state
         those = "all of them" if values["hits"] == values["rows"] else f"{values['hits']:,} of them"
         outcome = f"{'is not' if values['is_rest'] else 'is'} {quoted(values['outcome'])}"
         usual = f"Of all rows, that holds for {100 * values['usual']:.2g}%."
@@ -107,12 +117,17 @@ def reason(suspect: Suspect, target: str) -> str:
         return {
             "sum": f"{target} follows from {terms.removeprefix(' +').strip()}.",
             "threshold": f"The size of {terms.removeprefix(' +').strip()} gives {target} in every row.",
+            "ratio": f"The size of {' ÷ '.join(names)} gives {target} in every row.",
+            "tally": f"The total of {listing(names)} gives {target} in every row.",
             "weighted_sum": f"{target} is a weighted sum of {listing(names)}.",
             "product": f"{target} comes from multiplying or dividing {listing(names)}.",
         }[suspect.sign]
     return {
         "exact": f"It gives {target} all by itself.",
         "nearly_exact": f"It all but gives {target} by itself, and the other columns come nowhere near.",
+        "banded": f"Each of its values stands for one range of {target}.",
+        "filled_by_target": f"Whether it is filled in follows from {target}.",
+        "interval": f"The time from {quoted(values.get('other', ''))} to it gives {target}.",
         "duration": "Among the strongest columns, and named like a length of time. That is known only once it is over.",
         "aftermath": "Among the strongest columns, and named like something that comes afterwards.",
         "namesake": f"Among the strongest columns, and named like {target} itself.",
