@@ -205,3 +205,19 @@ def test_the_order_within_a_year_is_no_drift():
     frame = clean(regression=True).assign(year=2000 + np.arange(300) % 5).sort_values(["year", "y"])
     screen = Screen.of(open_table(frame, "table").dataset, "y", has_classes=False)
     assert not drifts(screen, "year", list("abcde"))
+
+
+def test_a_class_of_one_row_is_too_little_to_call_a_table_clear():
+    report, checks = audited(clean(100).assign(y=np.arange(100) == 3), splits=2)
+    assert "cannot be judged" in report.summary and checks["target_proxy"].status == "not_applicable"
+
+
+def test_a_target_given_as_values_is_told_to_be_a_name():
+    frame = clean(30)
+    with pytest.raises(leaklab.LabError, match="target is the name of one column, and this is a Series"):
+        leaklab.audit(frame.drop(columns="y"), frame.y)
+
+
+def test_a_clock_among_the_features_does_not_excuse_the_row_order():
+    frame = clean(regression=True).assign(day=range(300), y=lambda table: table.y + table.day / 10)
+    assert "row_order" in found(audited(frame, model="ridge", splits=2)[0])

@@ -10,7 +10,7 @@ from leaklab.auditing import orders, pictures
 from leaklab.auditing.plan import TEST_SIZE
 from leaklab.auditing.report import Check, CheckCode, Scores, Status, Suggestion
 from leaklab.auditing.scoring import Scored
-from leaklab.auditing.staircase import PLAIN_DROP, Stair, Staircase, given_test_rows, guessed_time
+from leaklab.auditing.staircase import Stair, Staircase, given_test_rows, guessed_time
 from leaklab.auditing.subjects import subject_codes
 from leaklab.auditing.wording import ADVICE, MERELY_SORTED, NEAR_COPIES_FIX, SUBJECT, quoted, reason, source_of
 from leaklab.engine.blocks.boundaries import Split
@@ -266,13 +266,6 @@ class Checks:
         order = order._replace(places=np.arange(self.screen.info.rows) + 1.0)
         return self._order("row_order", order, found=order.predicts)
 
-    def _adds_little(self, beside: Scored, stair: Stair) -> bool:
-        """Many tables are listed kind by kind. That hides nothing where the features tell the kinds apart anyway."""
-        known = self.scorer.gain(stair.after, stair.after.baseline)
-        return (
-            not self.staircase.time_found and known >= 0.5 and self.scorer.gain(beside, stair.after.mean) < PLAIN_DROP
-        )
-
     def _order(self, code: CheckCode, order: orders.Order, *, found: bool) -> Check:
         name = quoted(order.column) if order.column else "the row number"
         if not found:
@@ -288,7 +281,12 @@ class Checks:
                 fields = self._of_stair(own, f"With {name}", "Without it")
             else:
                 beside = self.scorer.score_with(stair.setup, order.places, alone=False)
-                if beside and not order.column and not order.in_runs and self._adds_little(beside, stair):
+                if (
+                    beside
+                    and not order.column
+                    and not order.in_runs
+                    and self.staircase.order_adds_little(beside, stair)
+                ):
                     return outcome(code, "clear", MERELY_SORTED)
                 fields = compared(beside, stair.after, f"With {name} added", "Without it", self.scorer.metric)
             if fields and (alone := self.scorer.score_with(stair.setup, order.places, alone=True)):

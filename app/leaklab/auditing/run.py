@@ -1,5 +1,7 @@
 """`audit(request, train, test)`: the survey, the staircase and the costs, as one report."""
 
+import numpy as np
+
 from leaklab.auditing.checks import Checks
 from leaklab.auditing.costs import price_mistakes
 from leaklab.auditing.files import check_files, count_shared
@@ -16,8 +18,8 @@ from leaklab.engine.run import Progress, versions
 from leaklab.engine.words import count, listing
 
 FEW_ROWS = 50
-LEAST_ROWS = 20
-"""With fewer, finding nothing means nothing."""
+LEAST_ROWS, LEAST_UNUSUAL = 20, 4
+"""With fewer rows, or fewer outside the largest class, finding nothing means nothing."""
 MOST_SIGHTINGS = 6
 
 
@@ -93,7 +95,12 @@ def first_look(request: AuditRequest, train: Dataset, test: Dataset | None = Non
 
 
 def _too_small(staircase: Staircase) -> bool:
-    return len(staircase.survey.screen) < LEAST_ROWS
+    return len(staircase.survey.screen) < LEAST_ROWS or _outside_largest_class(staircase) < LEAST_UNUSUAL
+
+
+def _outside_largest_class(staircase: Staircase) -> int:
+    screen = staircase.survey.screen
+    return len(screen) - int(np.bincount(screen.y).max()) if screen.has_classes else len(screen)
 
 
 def _finished(check: Check, staircase: Staircase) -> Check:
@@ -116,9 +123,12 @@ def _summary(checks: list[Check], staircase: Staircase) -> str:
     ran = count(sum(check.status != "not_applicable" for check in checks), "check")
     if found:
         return f"{len(found)} of the {ran} that ran found something: {listing(found)}."
-    if _too_small(staircase):
+    if len(staircase.survey.screen) < LEAST_ROWS:
         rows = count(len(staircase.survey.screen), "row")
         return f"With {rows}, this table is too small to judge. Bring at least {LEAST_ROWS}, and better a few hundred."
+    if _too_small(staircase):
+        rows = count(_outside_largest_class(staircase), "row")
+        return f"With only {rows} outside its largest class, this table cannot be judged. Bring more such rows."
     if staircase.last is None:
         return f"No model could be scored on this table, so it was not judged. {staircase.scorer.refusals[0]}"
     return f"The {ran} that ran found nothing. That does not prove the table safe: see what was not checked."

@@ -69,6 +69,13 @@ class Staircase:
     def stair(self, kind: StepKind) -> Stair | None:
         return next((stair for stair in self.stairs if stair.kind == kind), None)
 
+    def order_adds_little(self, with_row_number: Scored, stair: Stair) -> bool:
+        """Many tables are listed kind by kind. That hides nothing where the features tell the kinds apart anyway."""
+        frame, gain = self.survey.dataset.frame, self.scorer.gain
+        if self.time_found or any(frame[name].is_monotonic_increasing for name in self.survey.likely_times):
+            return False  # A clock among the features is a row number already.
+        return gain(stair.after, stair.after.baseline) >= 0.5 and gain(with_row_number, stair.after.mean) < PLAIN_DROP
+
     def climb(self) -> None:
         """Columns go first: with the answer among the features, no split could show any other leak."""
         self.setup = Setup(self.scorer.features, "given" if self.survey.part else self.scorer.plan.shuffle)

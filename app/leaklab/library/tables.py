@@ -4,6 +4,7 @@ import os
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
+import numpy as np
 import pandas as pd
 from pydantic import BaseModel, ValidationError
 
@@ -61,6 +62,13 @@ def _content(path: Path) -> bytes:
 
 def validated(model: type[M], fields: dict[str, Any]) -> M:
     """Columns may be named as the frame names them, such as by a number."""
+    for key in ONE_COLUMN:
+        if isinstance(fields.get(key), pd.Series | pd.DataFrame | np.ndarray | list):
+            raise LabError(
+                f"{key} is the name of one column, and this is a {type(fields[key]).__name__}. "
+                f'Put the values in the table and name them, as in table.assign(name=values) with {key}="name".',
+                field=key,
+            )
     fields = fields | {key: column_name(fields[key]) for key in ONE_COLUMN if fields.get(key) is not None}
     for key in SOME_COLUMNS:
         if (given := fields.get(key)) is not None:
