@@ -7,7 +7,7 @@ import pytest
 from leaklab import check
 from leaklab.course.code_examples import EXAMPLES
 from leaklab.course.lessons import LESSONS
-from tests.codecheck.snippets import SNIPPETS, expected, mended
+from tests.codecheck.snippets import SNIPPETS, expected, mended, written_out
 
 IMPORTS = """import numpy as np, pandas as pd
 from imblearn.over_sampling import SMOTE
@@ -25,6 +25,8 @@ MENDS_THAT_RUN = [
     *["fitted on everything after the split", "slices", "sample and drop", "selection above cross_val_score"],
     *["standardised by hand", "a statistic kept for later", "group means of the target", "SMOTE above the split"],
     *["a mean and a spread on lines of their own", "k by the test score", "a search on all rows"],
+    *["gaps filled before the table becomes an array", "scaled rows are picked by position", "a scaler above a grid"],
+    *["no split, and the columns are picked in the call"],
 ]
 
 
@@ -58,6 +60,20 @@ def test_mended_code_runs(name, tmp_path, monkeypatch):
     code = mended(SNIPPETS[name], check(SNIPPETS[name]).findings[0].edits)
     assert check(code).status == "clear"
     exec(IMPORTS + code, {})  # noqa: S102
+
+
+@pytest.mark.parametrize("name", [name for name in SNIPPETS if name.startswith("in words:")])
+def test_no_mend_is_written_that_would_break_the_code(name):
+    assert [each.edits for each in check(SNIPPETS[name]).findings] == [[]]
+
+
+@pytest.mark.parametrize("ending", ["SPLIT\nSCORE", "model = SVC()\nprint(cross_val_score(model, X, y))"])
+def test_steps_keep_their_order_when_they_are_mended_one_by_one(ending):
+    code = written_out(f"X = StandardScaler().fit_transform(X)\nX = PCA(2).fit_transform(X)\n{ending}")
+    for _ in range(2):
+        code = mended(code, next(each.edits for each in check(code).findings if each.edits))
+    assert check(code).status == "clear"
+    assert code.index("StandardScaler") < code.index("PCA")
 
 
 def test_the_worst_comes_first_with_its_path_and_each_line_says_what_it_learned_from():

@@ -13,7 +13,7 @@ from leaklab.engine.export import script
 from leaklab.engine.recipe import Recipe
 from leaklab.engine.run import run
 from tests.codecheck.snippets import SNIPPETS, written_out
-from tests.recipes import dataset_of, recipes, runnable
+from tests.recipes import SMALL_TABLE, dataset_of, recipes, runnable
 
 # These are in the table, which reading code does not see.
 IN_THE_TABLE = {"subject_overlap", "time_shuffled"}
@@ -45,7 +45,36 @@ def test_exports_read_back_to_their_findings_and_their_score():
             assert run(again, dataset).mean == pytest.approx(result.mean, rel=1e-9), code
 
     read_back()
-    assert sum(exact) > len(exact) / 4
+    assert sum(exact) > len(exact) / 2
+
+
+FOLDS = {
+    "block": "cross_validate",
+    "folds": 2,
+    "grid": {"knn.n_neighbors": [9, 1], "scaler": ["none", "robust_scaler"]},
+}
+
+
+@pytest.mark.parametrize(
+    "fields",
+    [
+        {"sample": 40},
+        {"sample": 40, "copy_columns": ["whole"], "drop_copies": True},
+        {"sample": 40, "time": "day"},
+        {"sample": 40, "time": "date", "subject": "visit", "subject_separator": "-"},
+        {"steps": [FOLDS, {"block": "robust_scaler", "on_test": "refit"}, {"block": "knn"}]},
+    ],
+)
+def test_samples_and_grids_looped_by_hand_read_back_exactly(fields):
+    plain = {"target": "answer", "features": ["a", "b"], "splits": 1, "steps": [{"block": "split"}, {"block": "knn"}]}
+    recipe = Recipe(**plain | fields, dataset=SMALL_TABLE)
+    dataset = dataset_of(recipe)
+    read = check(ast.unparse(ast.parse(script(recipe, dataset.info))))
+    again = Recipe(**read.recipe, dataset=SMALL_TABLE)
+    assert read.recipe_notes == []
+    assert all(getattr(again, name) == getattr(recipe, name) for name in fields if name != "steps")
+    assert again.grid == recipe.grid
+    assert run(again, dataset).mean == run(recipe, dataset).mean
 
 
 def test_every_setting_in_the_tables_is_one_of_its_block():

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+import ast
 from collections import defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
+from typing import NamedTuple
 
 from leaklab.codecheck.rows import Rows, Site, Source, joined
-from leaklab.codecheck.values import Call, Data, Estimator
+from leaklab.codecheck.values import Call, Data, Estimator, Items
 
 
 class Kind(StrEnum):
@@ -125,6 +127,14 @@ class Prediction:
         return shaped
 
 
+class Sample(NamedTuple):
+    """A call of the sampler that the lab's exports define."""
+
+    call: Call
+    body: list[ast.stmt]
+    time: int
+
+
 @dataclass
 class Record:
     events: list[Event] = field(default_factory=list)
@@ -136,6 +146,9 @@ class Record:
     read_columns: set[str] = field(default_factory=set)
     merges: set[tuple[Source, Source]] = field(default_factory=set)
     """Each table that was merged in, and the one that it was merged into."""
+    sample: Sample | None = None
+    grids: list[Items] = field(default_factory=list)
+    """The choices of each line of a grid that the code loops over."""
     splits: list[Call] = field(default_factory=list)
     _kinds: defaultdict[Kind, int] = field(default_factory=lambda: defaultdict(int))
 

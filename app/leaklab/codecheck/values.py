@@ -53,6 +53,8 @@ class Plain:
     prefix: str = ""
     all_but: frozenset[str] | None = None
     """Some or all of a table's column names, and surely not these."""
+    choices: Items | None = None
+    """The line of a grid that it is one of."""
 
     @property
     def known(self) -> bool:

@@ -3,7 +3,7 @@
 import ast
 
 from leaklab.codecheck.following import columns, containers
-from leaklab.codecheck.following.flow import join, shaped_by
+from leaklab.codecheck.following.flow import join, marked
 from leaklab.codecheck.following.machine import Machine
 from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.record import Kind
@@ -42,7 +42,7 @@ def _noted(m: Machine, value: Value) -> Value:
         value.trail = (Trail(m.site(m.statement).place, shaped, shaped, value.trail),)
     if isinstance(value, Data) and value.per_row:
         return value
-    return shaped_by(value, m.control & m.record.of_kind(Kind.CHOICE))
+    return marked(value, m.control & m.record.of_kind(Kind.CHOICE))
 
 
 def _set_attribute(m: Machine, owner: Value, name: str, value: Value) -> None:

@@ -6,7 +6,7 @@ from contextlib import nullcontext
 from typing import Any
 
 from leaklab.codecheck.following import carrying, containers, scoring
-from leaklab.codecheck.following.flow import join, leaves, shaped_by, shaping
+from leaklab.codecheck.following.flow import join, leaves, marked, shaping
 from leaklab.codecheck.following.machine import Journal, Machine
 from leaklab.codecheck.record import Kind
 from leaklab.codecheck.values import Call, Data, Entries, Items, Loop, Plain, Value
@@ -81,27 +81,20 @@ def loop(
         passes, repeats = [m.unknown(single=True)], True
     if repeats:
         forget_counters(m, body)
-    tries = all(isinstance(leaf, Plain) for leaf in leaves(m, passes[0]))
+    handed = leaves(m, passes[0])
+    tries = all(isinstance(leaf, Plain) for leaf in handed) or any(getattr(leaf, "choices", None) for leaf in handed)
     bit = m.event(Kind.LOOP, Call("for", node, cell=m.cell)).bit if tries else 0
     with (
         m.setting(repeats=m.repeats or repeats, unrolled=m.unrolled * len(passes), loops=m.loops | bit),
         carrying.watching(m, passes[0]) if repeats else nullcontext(),
     ):
         for item in passes:
-            ending = each_pass(_marked(item, bit))
+            ending = each_pass(marked(item, bit))
             if ending in ("return", "raise") and not repeats:
                 return ending
             if ending == "break":
                 break
     return None
-
-
-def _marked(item: Value, bit: int) -> Value:
-    if bit and isinstance(item, Items):
-        return Items([shaped_by(each, bit) for each in item.items], item.open)
-    if bit and isinstance(item, Entries):
-        return Entries({key: shaped_by(value, bit) for key, value in item.entries.items()})
-    return shaped_by(item, bit)
 
 
 def forget_counters(m: Machine, body: list[ast.stmt]) -> None:

@@ -207,6 +207,15 @@ def shaped_by(value: Value, events: int) -> Value:
     return value
 
 
+def marked(value: Value, events: int) -> Value:
+    """Like `shaped_by`, and for settings that travel together in a tuple or a dict."""
+    if events and isinstance(value, Items):
+        return Items([shaped_by(each, events) for each in value.items], value.open)
+    if events and isinstance(value, Entries):
+        return Entries({key: shaped_by(each, events) for key, each in value.entries.items()})
+    return shaped_by(value, events)
+
+
 def join(m: Machine, values: Sequence[Value | None], depth: int = 3) -> Value:
     """What a name stands for when it may be any of these. None, and constants beside rows, are passed over."""
     options: list[Value] = []

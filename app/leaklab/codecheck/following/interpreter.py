@@ -4,7 +4,7 @@ import ast
 from collections.abc import Callable
 from functools import partial
 
-from leaklab.codecheck.following import builtin, containers, estimators, library, objects, scoring, tables
+from leaklab.codecheck.following import builtin, containers, estimators, library, objects, scoring, tables, tuning
 from leaklab.codecheck.following.expressions import EXPRESSIONS
 from leaklab.codecheck.following.flow import as_rows, has_rows, join, unfollowed
 from leaklab.codecheck.following.machine import Machine, TooMuchError, identity
@@ -111,7 +111,7 @@ class Interpreter(Machine):
             return scoring.unseen_model(self, as_rows(self, fed), call) or unfollowed(self, call)
         if call.name in functions.OPTIMISERS and isinstance(receiver, Estimator) and call.args:
             if isinstance(call.args[0], Function | Bound):
-                receiver.shaped |= getattr(library.optimise(self, call), "shaped", 0)
+                receiver.shaped |= getattr(tuning.optimise(self, call), "shaped", 0)
             return receiver
         match receiver:
             case Data():

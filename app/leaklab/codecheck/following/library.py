@@ -2,7 +2,17 @@
 
 from collections.abc import Callable
 
-from leaklab.codecheck.following import carrying, columns, estimators, indexing, scoring, sources, splitting, tables
+from leaklab.codecheck.following import (
+    carrying,
+    columns,
+    estimators,
+    indexing,
+    scoring,
+    sources,
+    splitting,
+    tables,
+    tuning,
+)
 from leaklab.codecheck.following import statistics as stats
 from leaklab.codecheck.following.flow import (
     along,
@@ -100,7 +110,7 @@ def _known(m: Machine, call: Call) -> Value | None:
     ):
         return scoring.metric(m, call) if not name[:1].isupper() else estimators.construct(m, call)
     if name in functions.OPTIMISERS and any(isinstance(value, Function | Bound) for value in call.values):
-        return optimise(m, call)
+        return tuning.optimise(m, call)
     if sources.reads(name):
         return sources.read(m, call)
     if name in functions.WRITERS:
@@ -131,15 +141,6 @@ def _known(m: Machine, call: Call) -> Value | None:
 def is_metric(name: str) -> bool:
     ends = name.endswith(functions.METRIC_ENDINGS) and name not in functions.CLUSTER_METRICS
     return ends or name in functions.METRICS
-
-
-def optimise(m: Machine, call: Call) -> Value:
-    """A tuner calls its objective with settings of its own, and keeps the best."""
-    objective = next(value for value in call.values if isinstance(value, Function | Bound))
-    with m.setting(repeats=True):
-        scores = m.call(objective, call.to("objective", m.unknown()))
-    choice = scoring.choose(m, shaping(m, scores), call, picks=True, varied=True)
-    return m.unknown(shaped=choice.bit if choice else 0)
 
 
 def _cross_validate(m: Machine, call: Call) -> Value:
@@ -297,7 +298,7 @@ _HANDLERS: dict[str, Callable[[Machine, Call], Value | None]] = {
     **dict.fromkeys(("clone", "clone_model", "copy", "deepcopy"), _copy),
     **dict.fromkeys(("partial", "delayed"), _partial),
     **dict.fromkeys(("tqdm", "tqdm_notebook"), _progress),
-    **{"shuffle": _shuffle, "crosstab": _crosstab},
+    **{"shuffle": _shuffle, "crosstab": _crosstab, "ParameterGrid": tuning.grid},
     "Subset": lambda m, call: indexing.pick_rows(
         m, as_rows(m, call.get(0)), as_rows(m, call.get(1, "indices")), call.node
     ),
@@ -308,7 +309,7 @@ _HANDLERS: dict[str, Callable[[Machine, Call], Value | None]] = {
     "get_scorer": lambda m, call: Bound(
         Imported("sklearn.from_estimator"), None, call.to("", scoring=call.get(0) or Plain())
     ),
-    "make_scorer": lambda m, call: Plain(getattr(call.get(0), "name", "")),
+    "make_scorer": tuning.scorer,
     "create_study": estimators.construct,
     **dict.fromkeys(("default_rng", "RandomState"), lambda m, call: Imported("numpy.random")),
 }

@@ -6,7 +6,7 @@ from leaklab.codecheck.following import carrying, estimators, library, scoring
 from leaklab.codecheck.following.flow import as_data, has_rows, join, listed, shaping, unfollowed
 from leaklab.codecheck.following.machine import Frame, Machine
 from leaklab.codecheck.knowledge import classes, functions
-from leaklab.codecheck.record import Kind
+from leaklab.codecheck.record import Kind, Sample
 from leaklab.codecheck.values import (
     UNKNOWN,
     Bound,
@@ -51,6 +51,8 @@ def invoke(m: Machine, function: Function, call: Call, receiver: Value | None = 
     with m.setting(scope=scope, cell=function.cell, frames=[*m.frames, frame], statement=m.statement):
         if isinstance(function.node, ast.Lambda):
             return m.evaluate(function.node.body)
+        if function.node.name == functions.SAMPLER:
+            m.record.sample = Sample(call, function.node.body, len(m.record.events))
         m.run(function.node.body)
     if frame.yielded:
         return listed(frame.yielded, is_open=True)

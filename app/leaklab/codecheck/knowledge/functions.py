@@ -86,6 +86,8 @@ ONLY_FIRST = words("""reshape view resize astype to_categorical pad_sequences pa
 TO_ARRAYS = words("to_numpy as_matrix toarray todense array asarray tensor from_numpy tolist to_list ravel flatten")
 TIDYING = words("dropna drop_duplicates get_dummies sort_values argsort rsplit")
 """Nothing leaks here, but a recipe needs to know."""
+SAMPLER = "sample_together"
+"""What the lab's exports call their sampler. It is followed like any function, and a recipe has a field for it."""
 ROW_WISE = words("log log1p log10 log2 sqrt exp abs clip map apply replace fillna where cut")
 """These change values, and no block does what they do."""
 OPAQUE_METHODS = words("with_columns withColumn eval")

@@ -33,6 +33,7 @@ def mend(fault: Fault, cells: list[Cell], record: Record) -> list[Change]:
                 changes = _learn_later(fault, text, record)
     except (CannotWriteError, RecursionError):
         return []
+    changes = [change for change in changes if change.removed or change.added]
     return sorted(changes, key=lambda change: (change.cell, change.line, change.removed))
 
 
@@ -40,7 +41,7 @@ def _learn_later(fault: Fault, text: Text, record: Record) -> list[Change]:
     if not fault.trial.in_folds:
         with suppress(CannotWriteError):
             return move_below(fault, text, record)
-    return into_pipeline(fault, text)
+    return into_pipeline(fault, text, record)
 
 
 def _use_training_numbers(fault: Fault, text: Text, record: Record) -> list[Change]:
@@ -134,10 +135,17 @@ def _fit_on_training_rows(fault: Fault, text: Text) -> list[Change]:
         ),
         text.swap(site, {features: "X_train", labels: "y_train"}),
     ]
+    held, swapped = {ast.dump(features): "X_test", ast.dump(labels): "y_test"}, set()
     for at in {at.statement: at for at in (trial.prediction.site, trial.site)}.values():
-        if at.statement is site.statement:
+        into_a_column = any(isinstance(target, ast.Subscript) for target in getattr(at.statement, "targets", []))
+        if at.statement is site.statement or into_a_column:
             raise CannotWriteError
-        changes.append(text.swap(at, renaming(at.statement, {X}, "X_test") | renaming(at.statement, {y}, "y_test")))
+        alike = (each for each in ast.walk(at.statement) if isinstance(each, type(features) | type(labels)))
+        swaps: dict[ast.AST, str] = {each: name for each in alike if (name := held.get(ast.dump(each)))}
+        swapped |= set(swaps.values())
+        changes.append(text.swap(at, swaps))
+    if len(swapped) < 2:
+        raise CannotWriteError
     return changes
 
 

@@ -2,13 +2,16 @@
 
 import ast
 import json
+import re
 from typing import NamedTuple
 
 from leaklab.codecheck.judging import Fault
 from leaklab.codecheck.knowledge import blocks, classes
+from leaklab.codecheck.mending.obstacles import require_columns, require_free_way, steps_of
 from leaklab.codecheck.mending.text import CannotWriteError, Change, Text, argument, method_call, renaming, root
 from leaklab.codecheck.record import RESAMPLING, Event, Kind, Record
 from leaklab.codecheck.rows import Cut, Site
+from leaklab.codecheck.values import Data, Entries, Estimator
 
 
 class Sides(NamedTuple):
@@ -27,25 +30,31 @@ def sides(cut: Cut, text: Text) -> Sides:
     return Sides(*(text.of(cut.site.cell, each) for each in named.elts[:4]))
 
 
-def _steps(event: Event) -> list[Site]:
-    """The statement that learns, and those that apply what it learned."""
-    return list({site.statement: site for site in (event.site, *event.applied)}.values())
-
-
 def _taken_out(event: Event, text: Text) -> list[Change]:
     """Each statement without its step. One that made a new name passes the rows on under that name."""
     changes = []
-    for site in _steps(event):
+    for site in steps_of(event):
         statement = site.statement
         if not isinstance(statement, ast.Assign) or not any(site.statement is at.statement for at in event.applied):
             changes.append(text.replace(site))
             continue
         target = text.of(site.cell, statement.targets[0])
         source = _applied_to(event, site, text)
+        if _gave_an_array(event, site, text):
+            source += ".to_numpy()"
         same = target.strip("()") == source.replace("[[", "[").replace("]]", "]") or target == source
         same = same or bool(event.by)
         changes.append(text.replace(site) if same else text.replace(site, f"{target} = {source}"))
     return changes
+
+
+def _gave_an_array(event: Event, site: Site, text: Text) -> bool:
+    """The step turned a DataFrame into an array, and later lines pick from it by position."""
+    given, target = event.call.get(0), getattr(site.statement, "targets", [None])[0]
+    if not (event.estimator and isinstance(given, Data) and given.frame and isinstance(target, ast.Name)):
+        return False
+    bare = getattr(site.statement, "value", None) is _application(site.statement)
+    return bare and bool(re.search(rf"""\b{target.id}(\[[^"'[]|\.reshape)""", text.between(site, None)))
 
 
 def _applied_to(event: Event, site: Site, text: Text) -> str:
@@ -94,22 +103,25 @@ def move_below(fault: Fault, text: Text, record: Record) -> list[Change]:
     if cut.kind == "span":
         return _learn_from_head(fault, text)
     names = sides(cut, text)
-    in_a_row = all(site.statement.col_offset == cut.site.statement.col_offset for site in _steps(event))
-    if not event.applied or not in_a_row or any(site.place > cut.site.place for site in _steps(event)):
+    in_a_row = all(site.statement.col_offset == cut.site.statement.col_offset for site in steps_of(event))
+    if not event.applied or not in_a_row or any(site.place > cut.site.place for site in steps_of(event)):
         return _learn_from_training_rows(fault, text, names, cut)
     on_features = fault.trial.prediction.model_shaped & event.bit
     train, test = names[:2] if on_features else names[2:]
     if not train or event.use == Kind.TIDY:
         raise CannotWriteError
+    require_free_way(fault, cut.site, text, record)
     lines = (
         _fitted_again(event, text, train, test, names.y_train)
         if event.estimator
         else _by_hand(event, text, train, test)
     )
+    split = cut.call and cut.call.get(0 if on_features else 1)
+    require_columns(lines, split if isinstance(split, Data) else None)
     # A mean and a spread that are worked out on lines of their own move together.
     statistics = record.each(fault.trial.shaped & record.of_kind(Kind.STATISTIC))
     beside = [each.site for each in statistics if each.applied[:1] == event.applied[:1]]
-    moved = {site.statement for site in _steps(event)}
+    moved = {site.statement for site in steps_of(event)}
     others = list({site.statement: site for site in beside if site.statement not in moved}.values())
     lines[:0] = [
         text.of(site.cell, site.statement, renaming(site.node, {root(site.node).id}, train)) for site in others
@@ -202,7 +214,7 @@ def _learn_from_head(fault: Fault, text: Text) -> list[Change]:
     return [*note, text.swap(site, {call: f"{name}.fit({given}[:{end}]){then}"})]
 
 
-def into_pipeline(fault: Fault, text: Text) -> list[Change]:
+def into_pipeline(fault: Fault, text: Text, record: Record) -> list[Change]:
     event, prediction = fault.event, fault.trial.prediction
     step, imports = _as_step(event, text)
     imports.insert(0, f"from {'imblearn' if event.kind in RESAMPLING else 'sklearn'}.pipeline import make_pipeline")
@@ -210,18 +222,37 @@ def into_pipeline(fault: Fault, text: Text) -> list[Change]:
     is_network = made.name in classes.KEEP_TRAINING or made.name in ("", "Booster") or not made.name[:1].isupper()
     if is_network or not event.applied or not prediction.model_shaped & event.bit:
         raise CannotWriteError
-    if any(each.statement is site.statement for each in _steps(event)):
+    if any(each.statement is site.statement for each in steps_of(event)):
         raise CannotWriteError
+    require_free_way(fault, site, text, record)
+    swaps: dict[ast.AST, str] = {}
     if search := prediction.search:
         site = search.site or site
-        imports.append(f"# Each key of the grid now starts with {made.name.lower()}__")
+        swaps = _grid_for_pipeline(search, site, text)
     if getattr(getattr(site.node, "func", None), "attr", "") != "fit":
         model = argument(site.node, 0)
     elif isinstance(model := method_call(site.node)[1].value, ast.Name):
-        wrapping = f"{model.id} = make_pipeline({step}, {text.of(made.cell, made.node)})"
+        # In a loop the name would be wrapped again in every pass, so the model is made anew, if that loses no step.
+        in_a_block = site.statement.col_offset > 0
+        if in_a_block and any(each.site.node is site.node for each in record.each(prediction.model_shaped)):
+            raise CannotWriteError
+        wrapping = f"{model.id} = make_pipeline({step}, {text.of(made.cell, made.node) if in_a_block else model.id})"
         return [*_taken_out(event, text), text.above(site, *imports, wrapping)]
-    wrapped = text.swap(site, {model: f"make_pipeline({step}, {text.of(site.cell, model)})"})
+    wrapped = text.swap(site, swaps | {model: f"make_pipeline({step}, {text.of(site.cell, model)})"})
     return [*_taken_out(event, text), text.above(site, *imports), wrapped]
+
+
+def _grid_for_pipeline(search: Estimator, site: Site, text: Text) -> dict[ast.AST, str]:
+    """Inside a pipeline, each setting starts with the name of its step."""
+    model, keywords = search.call.get(0), getattr(site.node, "keywords", [])
+    grid = next((each.value for each in keywords if str(each.arg).startswith("param_")), None) or argument(site.node, 1)
+    given = search.call.get(1, "param_grid", "param_distributions")
+    if not isinstance(model, Estimator) or not isinstance(given, Entries):
+        raise CannotWriteError
+    step = model.call.name.lower().removeprefix("make_")
+    if isinstance(grid, ast.Dict) and all(isinstance(key, ast.Constant) for key in grid.keys):
+        return {key: json.dumps(f"{step}__{key.value!s}") for key in grid.keys if isinstance(key, ast.Constant)}
+    return {grid: f'{{"{step}__" + key: values for key, values in {text.of(site.cell, grid)}.items()}}'}
 
 
 def _as_step(event: Event, text: Text) -> tuple[str, list[str]]:

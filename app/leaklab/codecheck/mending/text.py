@@ -54,6 +54,15 @@ class Text:
                 at = stop
         return b"".join([*pieces, whole[at:end]]).decode(errors="replace")
 
+    def between(self, first: Site, last: Site | None) -> str:
+        """The lines below one statement and above another, or to the end."""
+        end = (last.cell, last.statement.lineno - 1) if last else (len(self.cells) - 1, None)
+        lines: list[str] = []
+        for cell in range(first.cell, end[0] + 1):
+            start = first.statement.end_lineno if cell == first.cell else 0
+            lines += self.cells[cell].lines[start : end[1] if cell == end[0] else None]
+        return "\n".join(lines)
+
     def _indented(self, site: Site, lines: list[str]) -> list[str]:
         statement, source = site.statement, self.cells[site.cell].lines
         indent = source[statement.lineno - 1][: statement.col_offset]
@@ -72,7 +81,9 @@ class Text:
         return self.replace(site, self.of(site.cell, site.statement, swaps))
 
     def above(self, site: Site, *lines: str) -> Change:
-        return Change(site.cell, site.statement.lineno, 0, self._indented(site, list(lines)))
+        earlier = self.cells[site.cell].lines[: site.statement.lineno]
+        new = [line for line in lines if not (line.startswith("from ") and line in earlier)]
+        return Change(site.cell, site.statement.lineno, 0, self._indented(site, new))
 
     def below(self, site: Site, *lines: str) -> Change:
         return Change(site.cell, (site.statement.end_lineno or 0) + 1, 0, self._indented(site, list(lines)))

@@ -5,9 +5,9 @@ from typing import Any
 from leaklab.codecheck.judging import Trial
 from leaklab.codecheck.knowledge import blocks
 from leaklab.codecheck.recipes.notes import Reading
-from leaklab.codecheck.recipes.steps import Step, is_setting
+from leaklab.codecheck.recipes.steps import Step, choices_of, is_setting, settings_of
 from leaklab.codecheck.record import Kind, Record
-from leaklab.codecheck.rows import Cut
+from leaklab.codecheck.rows import Cut, sides_of
 from leaklab.codecheck.values import Call, Data, Entries, Estimator, Instance, Items, Plain, Value, constant
 
 
@@ -132,6 +132,33 @@ def grid_of(search: Estimator, steps: list[Step], trial: Trial, reading: Reading
     return grid
 
 
+def looped_grid(steps: list[Step], cut: Cut | None, record: Record, reading: Reading) -> dict[str, list[Any]]:
+    """A grid that the code loops over by hand. The builder can try it only on steps inside the folds."""
+    grid: dict[str, list[Any]] = {}
+    scaled = False
+    for step in steps:
+        name, made = step.block["block"], step.event.estimator.call if step.event.estimator else None
+        if made is None or made.name not in blocks.SAME:
+            continue
+        inside = any(each is cut for each, _ in sides_of(step.event.rows))
+        alone = sum(each.block["block"] == name for each in steps) == 1
+        for setting, value in settings_of(made, name).items():
+            if (choices := choices_of(value, name, setting)) and inside and alone:
+                grid[f"{name}.{setting}"] = choices
+            elif choices:
+                reading.note("setting", step.event.site, setting)
+        # A grid swaps the first scaler inside the folds.
+        is_first = inside and name.endswith("_scaler") and not scaled
+        scaled |= is_first
+        for line in record.grids:
+            if any(getattr(each, "call", None) is made for each in line.items):
+                if is_first and (scalers := _scalers(line)):
+                    grid["scaler"] = scalers
+                else:
+                    reading.note("one_choice", step.event.site, made.name)
+    return grid
+
+
 def _part(estimator: Value | None, path: list[str]) -> Estimator | None:
     for name in path:
         estimator = next((part for own, part, _ in getattr(estimator, "parts", []) if own == name), None)
@@ -139,14 +166,16 @@ def _part(estimator: Value | None, path: list[str]) -> Estimator | None:
     return estimator if isinstance(estimator, Estimator) else None
 
 
+def _does_nothing(step: Value) -> bool:
+    if isinstance(step, Estimator):
+        return step.call.name == "FunctionTransformer" and not step.call.values
+    return bool(constant(step) == "passthrough")
+
+
 def _scalers(values: Value) -> list[str]:
     items = values.items if isinstance(values, Items) else []
     names = [
-        blocks.SAME.get(item.call.name, "")
-        if isinstance(item, Estimator)
-        else "none"
-        if constant(item) == "passthrough"
-        else ""
+        "none" if _does_nothing(item) else blocks.SAME.get(item.call.name, "") if isinstance(item, Estimator) else ""
         for item in items
     ]
     return names if all(name == "none" or name.endswith("_scaler") for name in names) else []

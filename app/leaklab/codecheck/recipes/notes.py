@@ -15,6 +15,7 @@ _NOTES = {
     "left_out": "{0} is left out: no block does that.",
     "by_hand": "What this does to the columns is left out.",
     "setting": "The setting {0} is left at the builder's own value.",
+    "one_choice": "The code tries several steps here. The recipe takes only {0}.",
     "columns": "The columns that this takes are not known, so the block takes all that suit it.",
     "features": "The features are picked in a way that cannot be read, so the builder may use more columns.",
     "new_columns": "The code makes {0}, which the builder leaves out.",

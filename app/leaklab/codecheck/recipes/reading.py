@@ -1,14 +1,22 @@
 """The recipe for one of the code's tests. It is a plain dict, so that nothing here needs scikit-learn."""
 
-import re
 from dataclasses import replace
 from typing import Any
 
 from leaklab.codecheck import rows as sets
 from leaklab.codecheck.judging import Judge, Trial
 from leaklab.codecheck.knowledge import blocks
-from leaklab.codecheck.recipes.boundaries import folds_block, grid_of, name_subject, seeds, split_block, time_column
+from leaklab.codecheck.recipes.boundaries import (
+    folds_block,
+    grid_of,
+    looped_grid,
+    name_subject,
+    seeds,
+    split_block,
+    time_column,
+)
 from leaklab.codecheck.recipes.notes import Reading
+from leaklab.codecheck.recipes.row_choice import name_rows
 from leaklab.codecheck.recipes.steps import Step, from_class, name_of, steps_of
 from leaklab.codecheck.record import LEARNING, RESAMPLING, Event, Kind, Record
 from leaklab.codecheck.rows import Cut
@@ -49,7 +57,6 @@ def read_recipe(judge: Judge, *, notebook: bool) -> Reading:
         reading.note("order")
     steps.append(Step(fit.event, model))
     _name_columns(trial, steps, record, roles, reading)
-    _name_rows(outer or trial, record, roles, reading)
     _name_metric(outer or trial, roles, reading)
     for step in steps:
         if step.order >= 0:
@@ -57,6 +64,7 @@ def read_recipe(judge: Judge, *, notebook: bool) -> Reading:
     placed = [step.block for step in steps if not step.floats]
     fixed = [step for step in steps if not step.floats]
     last = 0
+    grid = looped_grid(steps, inner.boundary if inner else None, record, reading)
     if inner and inner.boundary:
         folds = folds_block(inner.boundary, classifies, record, roles, reading)
         search = next(
@@ -67,7 +75,8 @@ def read_recipe(judge: Judge, *, notebook: bool) -> Reading:
             ),
             None,
         )
-        folds |= {"grid": grid} if search and (grid := grid_of(search, steps, trial, reading)) else {}
+        grid |= grid_of(search, steps, trial, reading) if search else {}
+        folds |= {"grid": grid} if grid else {}
         placed.insert(last := _first_below(fixed, inner.boundary), folds)
         last += 1
     if outer and (outer.boundary or outer.held_out):
@@ -79,6 +88,7 @@ def read_recipe(judge: Judge, *, notebook: bool) -> Reading:
     last = max([last, *(at + 1 for at, block in enumerate(placed) if block["block"] == "impute")])
     last = min(last, next(at for at, block in enumerate(placed) if block is model))
     placed[last:last] = [step.block for step in steps if step.floats]
+    name_rows(outer or trial, record, roles, reading)
     if "seed" not in roles:
         calls = [step.event.estimator.call for step in steps if step.event.estimator]
         calls += [value.call for call in calls for value in call.values if isinstance(value, Estimator)]
@@ -223,33 +233,6 @@ def _name_columns(trial: Trial, steps: list[Step], record: Record, roles: dict[s
             if not (kept := [name for name in step.block.pop("columns") if name not in made or name in blocks_own]):
                 reading.note("columns", step.event.site)
             step.block |= {"columns": kept} if kept else {}
-
-
-def _name_rows(trial: Trial, record: Record, roles: dict[str, Any], reading: Reading) -> None:
-    source = trial.train[0].source.call if trial.train else None
-    if source and source.name in blocks.DATASETS:
-        roles["dataset"] = blocks.DATASETS[source.name]
-    elif source and source.name.startswith("read_") and isinstance(path := source.constant(0), str):
-        reading.file = re.split(r"[/\\]", path)[-1][:100]
-    for cut, _ in set(sets.sides_of(trial.train)) & set(sets.sides_of(trial.test)):
-        if cut.kind != "folds":
-            reading.note("filter")
-    for event in record.each(trial.prediction.model_shaped & record.of_kind(Kind.TIDY)):
-        if event.call.name == "drop_duplicates":
-            roles["drop_copies"] = True
-        elif event.call.name == "dropna":
-            subset = event.call.constant(None, "subset")
-            names = subset if isinstance(subset, list) else [subset]
-            if (roles.get("dataset"), names) == ("penguins_full", ["body_mass_g"]):
-                roles["dataset"] = "penguins"
-            elif (
-                len(others := [name for name in names if name != roles.get("target")]) == 1
-                and others[0]
-                and others[0] == time_column(record)
-            ):
-                roles["time"] = others[0]
-            elif others:
-                reading.note("filter")
 
 
 def _name_metric(trial: Trial, roles: dict[str, Any], reading: Reading) -> None:

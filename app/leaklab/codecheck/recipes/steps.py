@@ -6,7 +6,7 @@ from typing import Any
 from leaklab.codecheck.knowledge import blocks
 from leaklab.codecheck.recipes.notes import Reading
 from leaklab.codecheck.record import LEARNING, Event, Kind, Record
-from leaklab.codecheck.values import UNKNOWN, Call, constant
+from leaklab.codecheck.values import UNKNOWN, Call, Plain, Value, constant
 
 
 @dataclass
@@ -32,6 +32,17 @@ def is_setting(name: str, value: Any) -> bool:
     return plain and fits and (name not in blocks.CHOICES or value in blocks.CHOICES[name])
 
 
+def settings_of(made: Call, block: str) -> dict[str, Value]:
+    first = {blocks.SETTINGS[block][0]: made.args[0]} if made.args and block in blocks.FIRST_SETTING else {}
+    return made.keywords | first
+
+
+def choices_of(value: Value, block: str, setting: str) -> list[Any]:
+    """What a loop over a grid tries for this setting, if the block can take it all."""
+    choices = constant(value.choices) if isinstance(value, Plain) and setting in blocks.SETTINGS[block] else None
+    return choices if isinstance(choices, list) and all(is_setting(setting, each) for each in choices) else []
+
+
 def from_class(made: Call, event: Event, reading: Reading) -> dict[str, Any] | None:
     if (name := blocks.SAME.get(made.name)) is None:
         if made.name not in blocks.ALIKE:
@@ -39,10 +50,9 @@ def from_class(made: Call, event: Event, reading: Reading) -> dict[str, Any] | N
         reading.note("alike", event.site, made.name)
         return {"block": blocks.ALIKE[made.name]}
     block: dict[str, Any] = {"block": name}
-    given = dict(made.keywords)
-    if made.args and name in blocks.FIRST_SETTING:
-        given[blocks.SETTINGS[name][0]] = made.args[0]
-    for setting, value in given.items():
+    for setting, value in settings_of(made, name).items():
+        if choices_of(value, name, setting):
+            continue
         if setting in blocks.SETTINGS[name] and is_setting(setting, found := constant(value)):
             block[setting] = [found] if setting == "hidden_layer_sizes" and isinstance(found, int) else found
         elif setting not in blocks.IDLE_SETTINGS:

@@ -1,0 +1,69 @@
+"""Which rows a recipe uses: their source, their gaps, a sample of them, and their copies."""
+
+import re
+from typing import Any
+
+from leaklab.codecheck import rows as sets
+from leaklab.codecheck.judging import Trial
+from leaklab.codecheck.knowledge import blocks
+from leaklab.codecheck.recipes.boundaries import name_subject, time_column
+from leaklab.codecheck.recipes.notes import Reading
+from leaklab.codecheck.record import Kind, Record
+from leaklab.codecheck.values import Data
+
+SMALLEST_SAMPLE = 10
+
+
+def name_rows(trial: Trial, record: Record, roles: dict[str, Any], reading: Reading) -> None:
+    source = trial.train[0].source.call if trial.train else None
+    if source and source.name in blocks.DATASETS:
+        roles["dataset"] = blocks.DATASETS[source.name]
+    elif source and source.name.startswith("read_") and isinstance(path := source.constant(0), str):
+        reading.file = re.split(r"[/\\]", path)[-1][:100]
+    for cut, _ in set(sets.sides_of(trial.train)) & set(sets.sides_of(trial.test)):
+        if cut.kind != "folds" and not _name_sample(cut, record, roles):
+            reading.note("filter")
+    for event in record.each(trial.prediction.model_shaped & record.of_kind(Kind.TIDY)):
+        if event.call.name == "drop_duplicates":
+            roles["drop_copies"] = True
+            _name_copies(event.call.constant(0, "subset"), roles)
+        elif event.call.name == "dropna":
+            subset = event.call.constant(None, "subset")
+            _name_gaps(subset if isinstance(subset, list) else [subset], record, roles, reading)
+
+
+def _name_sample(cut: sets.Cut, record: Record, roles: dict[str, Any]) -> bool:
+    """Whether the lab's own sampler made this cut. The families that it is given say which roles there are."""
+    if (sample := record.sample) is None or cut.site.statement not in sample.body:
+        return False
+    family, size = sample.call.get(0, "family"), sample.call.constant(2, "size")
+    if not isinstance(family, Data) or type(size) is not int or size < SMALLEST_SAMPLE:
+        return False
+    roles["sample"] = size
+    if family.frame:
+        _name_copies(list(family.names or ()), roles)
+        return True
+    if family.names:
+        name_subject(family.names[0], record, roles)
+    is_sorted = any(event.call.name == "sort_values" for event in record.events[: sample.time])
+    if is_sorted and (time := time_column(record)):
+        roles["time"] = time
+    return True
+
+
+def _name_copies(compared: Any, roles: dict[str, Any]) -> None:
+    if isinstance(compared, list) and roles.get("target") in compared:
+        names = [name for name in compared if isinstance(name, str) and name != roles["target"]]
+        if names and names != roles.get("features"):
+            roles["copy_columns"] = list(dict.fromkeys(names))
+
+
+def _name_gaps(names: list[Any], record: Record, roles: dict[str, Any], reading: Reading) -> None:
+    """The builder drops rows that have no target, subject or time."""
+    others = [name for name in names if name is None or name not in (roles.get("target"), roles.get("subject"))]
+    if (roles.get("dataset"), names) == ("penguins_full", ["body_mass_g"]):
+        roles["dataset"] = "penguins"
+    elif (time := time_column(record)) and others == [time]:
+        roles["time"] = time
+    elif others:
+        reading.note("filter")
