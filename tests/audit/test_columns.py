@@ -137,3 +137,8 @@ def test_a_coarser_text_goes_with_the_suspect_that_it_follows_from(rng):
     frame = clean().assign(y=y + 0.5, fine=[f"g{one}" for one in y], coarse=np.array(list("ABCD"))[y // 3])
     frame["y"] += rng.normal(0, 0.3, ROWS)
     assert suspects(frame) == ["coarse", "fine"]
+
+
+def test_kinds_that_are_far_apart_are_no_bands_of_the_target(rng):
+    large = rng.random(ROWS) < 0.5
+    assert suspects(clean(regression=True).assign(large=large, y=lambda table: table.y + 15 * large)) == []

@@ -17,7 +17,7 @@ LEAST_ROWS_FOR_CHANCE = 20
 MOST_NEAR, MOST_NEAR_WITH_OWN_IDS = 0.5, 0.1
 MOST_LEFT_OUT = 40
 MOST_KINDS = 50
-LEAST_MEASURES, MOST_MEASURES, MOST_PROBED, MOST_SEARCHED, NEIGHBOURS = 4, 30, 300, 20_000, 12
+LEAST_MEASURES, MOST_MEASURES, MOST_PROBED, MOST_SEARCHED, NEIGHBOURS = 4, 20, 200, 3_000, 12
 CLOSE, NEARBY, LEAST_JITTERED = 0.07, 0.3, 0.2
 """The first two are shares of the distance to a row's twelfth nearest neighbour."""
 
@@ -72,7 +72,11 @@ def jittered_share(different: Screen, features: Sequence[str]) -> float:
     names = [one.name for one in columns if one.type == "number" and one.distinct > FEW_VALUES][:MOST_MEASURES]
     if len(names) < LEAST_MEASURES or len(different) < 5 * NEIGHBOURS:
         return 0.0
-    some = different.take(shuffled(len(different))[:MOST_SEARCHED])
+    if len(different) > MOST_SEARCHED:
+        # A slice along one measure keeps twins together, as a random sample would not.
+        start = (len(different) - MOST_SEARCHED) // 2
+        different = different.take(np.argsort(different.values(names.pop()))[start : start + MOST_SEARCHED])
+    some = different.take(shuffled(len(different)))
     # Ranks, or a long tail would squeeze all other rows together.
     X = np.column_stack([np.nan_to_num(ranks(some.values(name)), nan=0.5) for name in names])
     distances = cdist(X[:MOST_PROBED], X)

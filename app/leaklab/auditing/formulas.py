@@ -128,12 +128,14 @@ def _tally(X: Array, y: Array, names: list[str]) -> Formula | None:
 
 
 def _are_ranges(values: Array, y: Array) -> bool:
-    """One for each class, with no room between them. Kinds that are merely unlike leave a wide gap."""
+    """One for each class, with many rows at the cuts. Kinds that are merely unlike thin out towards their edges."""
     ranges = np.array(sorted((values[y == label].min(), values[y == label].max()) for label in np.unique(y)))
     if (ranges[1:, 0] <= ranges[:-1, 1]).any():
         return False
-    at_a_cut = np.isin(values, [*ranges[1:, 0], *ranges[:-1, 1]]).sum()
-    return bool(at_a_cut >= LEAST_OF_EACH_CLASS or (ranges[1:, 0] - ranges[:-1, 1]).min() < 0.05 * values.std())
+    edges = np.concatenate([ranges[1:, 0], ranges[:-1, 1]])
+    spread = np.std(values - (np.bincount(y, values) / np.bincount(y))[y])
+    at_an_edge = np.abs(values[:, None] - edges).min(axis=1) <= 0.3 * spread
+    return bool(at_an_edge.sum() >= max(0.02 * len(edges) * len(values), 10))
 
 
 def _parts(values: Array, y: Array) -> bool:

@@ -161,5 +161,8 @@ def by_bands(screen: Screen, links: dict[str, Link]) -> Iterator[Suspect]:
             continue
         values = screen.values(name)
         ranges = pd.Series(screen.y).groupby(values).agg(["min", "max"]).sort_values("min").to_numpy()
-        if len(ranges) > 1 and (ranges[1:, 0] > ranges[:-1, 1]).all() and not names.words(name) & names.TIME:
+        gaps = ranges[1:, 0] - ranges[:-1, 1]
+        # Cuts leave no room between the ranges. Kinds that are merely very unlike, as mice and whales are, do.
+        narrow = max(0.05 * screen.y.std(), 2 * np.median(np.diff(np.unique(screen.y))))
+        if len(gaps) and 0 < gaps.min() <= narrow and not names.words(name) & names.TIME:
             yield Suspect(name, "banded")
