@@ -1,5 +1,7 @@
 """What the check finds, on which line, and whether its mends mend."""
 
+from textwrap import indent
+
 import numpy as np
 import pandas as pd
 import pytest
@@ -74,6 +76,12 @@ def test_steps_keep_their_order_when_they_are_mended_one_by_one(ending):
         code = mended(code, next(each.edits for each in check(code).findings if each.edits))
     assert check(code).status == "clear"
     assert code.index("StandardScaler") < code.index("PCA")
+
+
+@pytest.mark.parametrize("pasted", [lambda code: indent(code, "\t"), lambda code: f"```python\n{code}```"])
+def test_code_that_was_pasted_with_a_margin_or_a_fence_mends_to_clear(pasted):
+    code = pasted(SNIPPETS["scaler above the split"])
+    assert check(mended(code, check(code).findings[0].edits)).status == "clear"
 
 
 def test_the_worst_comes_first_with_its_path_and_each_line_says_what_it_learned_from():

@@ -116,6 +116,7 @@ def test_what_is_left_out_or_approximated_is_said():
         ["Line", "4:", "What"],
         ["The", "code", "makes"],
     ]
+    assert "does not measure this leak" in check(SNIPPETS["slices that cross"]).recipe_notes[0]
     read = check(SNIPPETS["Keras only watches the test rows"])
     assert read.recipe is None
     assert "no block for Sequential" in read.recipe_notes[0]

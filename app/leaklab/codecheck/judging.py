@@ -2,13 +2,13 @@
 
 import ast
 from dataclasses import dataclass, field
-from functools import cached_property
 from typing import Literal
 
 from leaklab.codecheck import rows as sets
 from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.record import LEARNING, RESAMPLING, Event, Kind, Prediction, Record
 from leaklab.codecheck.rows import TEST, Cut, Overlap, Rows, Site
+from leaklab.codecheck.trial import Trial
 from leaklab.codecheck.values import Sureness
 
 Code = Literal[
@@ -22,41 +22,6 @@ Code = Literal[
     "fit_before_split",
     "fit_outside_folds",
 ]
-
-
-@dataclass(eq=False)
-class Trial:
-    """A prediction, seen as a test of its model."""
-
-    prediction: Prediction
-
-    def __post_init__(self) -> None:
-        self.train, self.test = self.prediction.trained_on, self.prediction.features.rows
-        self.held_out = sets.overlap(self.test, self.train) != Overlap.SOME
-        self.scored = self.prediction.scored is not None
-        self.labels = next((fit.labels for fit in self.prediction.fits if fit.labels), None)
-        self.target = set(self.labels.names or ()) if self.labels else set()
-
-    @cached_property
-    def boundary(self) -> Cut | None:
-        """The cut that holds the test rows back."""
-        cuts = [cut for cut, _ in sets.beyond(self.test, self.train)]
-        theirs = {cut for cut, _ in sets.sides_of(self.train)}
-        made = [cut for cut in cuts if cut in theirs] or [cut for cut in cuts if cut.kind in ("split", "folds")] or cuts
-        return made[0] if made else None
-
-    @property
-    def in_folds(self) -> bool:
-        return self.boundary is not None and self.boundary.kind == "folds"
-
-    @property
-    def site(self) -> Site:
-        return self.prediction.scored or self.prediction.site
-
-    @property
-    def shaped(self) -> int:
-        labels = self.labels.total if self.labels else 0
-        return self.prediction.model_shaped | self.prediction.features.total | labels
 
 
 @dataclass
@@ -266,6 +231,9 @@ class Judge:
             given_both = len({part.sides for part in event.rows}) > 1
             if event.bit & reaching or (event.picks and (given_both or not self.tests)):
                 self.doubts.setdefault(event.site.place, ("unknown", event.call.name))
+        for trial in self.tests:
+            if trial.holds_its_target:
+                self.doubts.setdefault(trial.prediction.fits[-1].event.site.place, ("target", min(trial.target)))
         for prediction in untrained:
             self.doubts.setdefault(prediction.site.place, ("untrained", ""))
         for event in record.each(record.of_kind(Kind.SCORE)):

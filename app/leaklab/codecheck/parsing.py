@@ -24,6 +24,7 @@ _REPAIRS = [
          lambda found: found[1] + "_ =".ljust(len(found[0]) - len(found[1]))),
         (r"^([ \t]*except [\w.]+), *(\w+) *:", r"\1 as \2:"),
         (r"^([ \t]*raise \w+), .*[\"']$", r"\1"),
+        (r"^```\w* *$", ""),
         (r" <> ", " != "),
         (r"\xa0", " "),
     )
@@ -39,6 +40,8 @@ class Cell:
     body: list[ast.stmt] = field(default_factory=list)
     skipped: list[tuple[int, str]] = field(default_factory=list)
     """The first line of each part that was left out, and why."""
+    written: list[str] | None = None
+    """The lines before any repair, whose indents a mend has to match."""
 
 
 def parse(document: Document) -> list[Cell]:
@@ -66,10 +69,11 @@ def _parse_cell(source: str) -> Cell:
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         pass
     elsewhere = [(source.count("\n", 0, found.start()) + 1, "elsewhere") for found in _RUNS_ELSEWHERE.finditer(source)]
+    written = source.split("\n")
     for pattern, replacement in _REPAIRS:
         source = pattern.sub(replacement, source)
     source = textwrap.dedent(source.expandtabs())
-    cell = Cell(source.split("\n"), skipped=elsewhere)
+    cell = Cell(source.split("\n"), skipped=elsewhere, written=written)
     _parse_around_faults(cell)
     return cell
 

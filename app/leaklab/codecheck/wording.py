@@ -19,6 +19,7 @@ NOT_FOLLOWED = {
     "untrained": "This model was not trained in this code, so the rows that it learned from are not known.",
     "no_model": "Something is scored here, but the model behind it was not found.",
     "rows": "These rows are picked in another way than the test rows, so the two may overlap.",
+    "target": "The target, {name}, seems to be among the features too. If it is, drop it from them.",
     "second_table": "This learns from another table. That is a leak if the table also tells of the test rows.",
     "overwritten": "What this learns in one fold is written into {name}, where the next fold may find it. Use a copy.",
     "columns": "This reads later rows. That is right for a target, but it is not clear which columns are features.",
@@ -73,7 +74,7 @@ def words(fault: Fault, scored: str, learned: str) -> Words:
             return Words(
                 "goes on training the last pass's model",
                 f"{who} is made once, above the loop. In earlier passes it has learned from the rows {tested}.",
-                "This kind of fit adds to what the model knows. After the first pass, no test row is new to it.",
+                "This kind of fit adds to what the model knows. So the later tests are on rows that it has already met.",
                 "Make a new model at the top of each pass, and a new optimiser if it has one.",
                 "part-of-the-model",
             )

@@ -29,7 +29,10 @@ def bind(m: Machine, target: ast.expr, value: Value) -> None:
         for each, part in zip(target.elts, _unpacked(m, value, target.elts), strict=True):
             bind(m, each.value if isinstance(each, ast.Starred) else each, part)
     elif isinstance(target, ast.Subscript):
-        containers.store(m, m.evaluate(target.value), containers.index_of(m, target.slice), value)
+        holder = m.evaluate(target.value)
+        containers.store(
+            m, holder, containers.index_of(m, target.slice), value if isinstance(value, Data) else _noted(m, value)
+        )
     elif isinstance(target, ast.Attribute):
         _set_attribute(m, m.evaluate(target.value), target.attr, _noted(m, value))
     elif isinstance(target, ast.Name):

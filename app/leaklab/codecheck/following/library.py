@@ -47,7 +47,7 @@ from leaklab.codecheck.values import (
 )
 
 _AS_METHODS = functions.STATISTICS | functions.ASSOCIATIONS | functions.SHIFTS | functions.TESTS | functions.STRUCTURE
-_AS_METHODS |= functions.LOOK_AHEAD | functions.RANKINGS | {"pivot_table", *functions.LEARN_AND_APPLY}
+_AS_METHODS |= functions.LOOK_AHEAD | functions.RANKINGS | {"pivot_table", "repeat", *functions.LEARN_AND_APPLY}
 
 
 def call_imported(m: Machine, call: Call) -> Value:

@@ -101,7 +101,9 @@ def _containers(m: Machine, op: ast.operator, left: Value, right: Value) -> Valu
         m.spend(len(items) // 8)
         return listed(items, is_open=len(lists) < 2 or any(each.open for each in lists))
     if lists and isinstance(op, ast.Mult):
-        return Items(list(lists[0].items), open=True)
+        # A table stands twice, so that stacking the list is seen to copy its rows.
+        twice = len(lists[0].items) == 1 and getattr(lists[0].items[0], "frame", False)
+        return Items(lists[0].items * (2 if twice else 1), open=True)
     return combine(m, [left, right])
 
 

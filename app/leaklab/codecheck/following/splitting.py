@@ -99,6 +99,13 @@ def draw(m: Machine, table: Data, call: Call, *, copies: bool) -> Data:
     return table.but(rows=sets.cut(table.rows, (cut, TRAIN)))
 
 
+def repeat(m: Machine, table: Data, call: Call) -> Data:
+    """NumPy's and pandas's `repeat`. PyTorch's and TensorFlow's take no axis, and copy no rows of a table."""
+    by_row = table.names == ("index",) or call.constant(1, "axis") == 0
+    copies = by_row and table.level == Level.ROWS and table.sureness == Sureness.TABLE
+    return draw(m, table, call, copies=True) if copies else table.but()
+
+
 def pile(m: Machine, tables: list[Data], call: Call) -> Data:
     """One table below another. If that holds some rows twice, it is oversampling."""
     piled = stack(m, tables)

@@ -299,6 +299,7 @@ _HANDLERS: dict[str, Callable[[Machine, Data, Call], Value]] = {
     **dict.fromkeys(("iterrows", "items", "iteritems"), _pairs),
     **{"merge": merge, "join": merge, "append": _append, "sample": _sample, "query": _query, "split": _split},
     **{"drop": _drop, "pop": _pop, "assign": _assign, "insert": _insert, "rename": _rename, "backward": _backward},
+    "repeat": splitting.repeat,
     "dot": lambda m, table, call: scoring.product(m, call.to("dot", table, *call.args)),
     "randomSplit": lambda m, table, call: splitting.into_pieces(m, call.to(call.name, table, *call.args)),
     "align": lambda m, table, call: Items([table.but(), *call.args[:1]]),

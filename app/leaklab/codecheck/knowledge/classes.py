@@ -38,7 +38,7 @@ SEARCHES = words("""GridSearchCV RandomizedSearchCV HalvingGridSearchCV HalvingR
 WRAPPERS = words("""TransformedTargetRegressor OneVsRestClassifier MultiOutputRegressor MultiOutputClassifier""")
 """These fit the estimator that they are given."""
 FROZEN = words("FrozenEstimator")
-KEEP_TRAINING = words("Sequential Model Module")
+KEEP_TRAINING = words("Sequential Model Module load_model")
 """A second fit of a network adds to the first."""
 RESETS = words("set_weights load_weights load_state_dict reset_parameters apply children modules")
 """The ways in which people make a network forget."""

@@ -69,6 +69,8 @@ class Text:
         rest = source[(statement.end_lineno or 1) - 1].encode()[statement.end_col_offset :].strip()
         if indent.strip() or rest.startswith(b";") or hasattr(statement, "body"):
             raise CannotWriteError
+        first = (self.cells[site.cell].written or source)[statement.lineno - 1]
+        indent = first[: len(first) - len(first.lstrip())]
         # The later lines of a statement bring their own indent.
         return [each for line in lines for each in (indent + line).split("\n")]
 

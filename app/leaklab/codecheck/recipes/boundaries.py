@@ -2,12 +2,12 @@
 
 from typing import Any
 
-from leaklab.codecheck.judging import Trial
 from leaklab.codecheck.knowledge import blocks
 from leaklab.codecheck.recipes.notes import Reading
 from leaklab.codecheck.recipes.steps import Step, choices_of, is_setting, settings_of
 from leaklab.codecheck.record import Kind, Record
 from leaklab.codecheck.rows import Cut, sides_of
+from leaklab.codecheck.trial import Trial
 from leaklab.codecheck.values import Call, Data, Entries, Estimator, Instance, Items, Plain, Value, constant
 
 

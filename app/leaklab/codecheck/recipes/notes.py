@@ -16,6 +16,7 @@ _NOTES = {
     "by_hand": "What this does to the columns is left out.",
     "setting": "The setting {0} is left at the builder's own value.",
     "one_choice": "The code tries several steps here. The recipe takes only {0}.",
+    "met_before": "The builder never lets a model meet its test rows in this way, so it does not measure this leak.",
     "columns": "The columns that this takes are not known, so the block takes all that suit it.",
     "features": "The features are picked in a way that cannot be read, so the builder may use more columns.",
     "new_columns": "The code makes {0}, which the builder leaves out.",

@@ -4,7 +4,7 @@ from dataclasses import replace
 from typing import Any
 
 from leaklab.codecheck import rows as sets
-from leaklab.codecheck.judging import Judge, Trial
+from leaklab.codecheck.judging import Judge
 from leaklab.codecheck.knowledge import blocks
 from leaklab.codecheck.recipes.boundaries import (
     folds_block,
@@ -20,6 +20,7 @@ from leaklab.codecheck.recipes.row_choice import name_rows
 from leaklab.codecheck.recipes.steps import Step, from_class, name_of, steps_of
 from leaklab.codecheck.record import LEARNING, RESAMPLING, Event, Kind, Record
 from leaklab.codecheck.rows import Cut
+from leaklab.codecheck.trial import Trial
 from leaklab.codecheck.values import Call, Entries, Estimator, Value, constant
 from leaklab.engine.words import listing
 
@@ -42,6 +43,9 @@ def read_recipe(judge: Judge, *, notebook: bool) -> Reading:
     if fit.features.total.bit_count() > MOST_EVENTS:
         reading.note("too_long", None, MOST_STEPS)
         return reading
+    for fault in judge.faults.values():
+        if fault.code == "scored_on_training_rows" and fault.trial.held_out:
+            reading.note("met_before", fault.site)
     name = name_of(fit.event)
     if len({name_of(each.prediction.fits[-1].event) for each in judge.trials}) > 1:
         reading.note("one_of_many", fit.event.site, name)

@@ -4,11 +4,11 @@ import re
 from typing import Any
 
 from leaklab.codecheck import rows as sets
-from leaklab.codecheck.judging import Trial
 from leaklab.codecheck.knowledge import blocks
 from leaklab.codecheck.recipes.boundaries import name_subject, time_column
 from leaklab.codecheck.recipes.notes import Reading
 from leaklab.codecheck.record import Kind, Record
+from leaklab.codecheck.trial import Trial
 from leaklab.codecheck.values import Data
 
 SMALLEST_SAMPLE = 10
