@@ -74,7 +74,7 @@ def words(fault: Fault, scored: str, learned: str) -> Words:
             return Words(
                 "goes on training the last pass's model",
                 f"{who} is made once, above the loop. In earlier passes it has learned from the rows {tested}.",
-                "This kind of fit adds to what the model knows. So the later tests are on rows that it has already met.",
+                "This kind of fit adds to what the model knows. So later tests are on rows that it has already met.",
                 "Make a new model at the top of each pass, and a new optimiser if it has one.",
                 "part-of-the-model",
             )

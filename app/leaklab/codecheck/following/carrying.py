@@ -10,7 +10,7 @@ from leaklab.codecheck.following.machine import Machine
 from leaklab.codecheck.knowledge import classes
 from leaklab.codecheck.record import LEARNING, Kind, Prediction
 from leaklab.codecheck.rows import TEST, TRAIN, Cut
-from leaklab.codecheck.values import UNKNOWN, Data, Estimator, Value
+from leaklab.codecheck.values import UNKNOWN, Data, Estimator, Plain, Value
 
 
 def renew(m: Machine, estimator: Estimator) -> Estimator:
@@ -23,11 +23,12 @@ def renew(m: Machine, estimator: Estimator) -> Estimator:
 def watching(m: Machine, item: Value) -> Iterator[None]:
     """Around a loop of several passes, which hands out items like this one."""
     start, first_event, first_prediction = m.number(), len(m.record.events), len(m.record.predictions)
-    sides = {side for leaf in leaves(m, item) if isinstance(leaf, Data) for side in sets.sides_of(leaf.rows)}
-    folds = {cut for cut, side in sides if side == TEST and (cut, TRAIN) in sides and cut.order != "time"}
+    folds = _folds_in(m, item)
     tables = [name for name, value in m.scope.names.items() if isinstance(value, Data)] if folds else []
     m.spend(len(tables) // 16)
     yield
+    if isinstance(item, Plain) and item.loop:
+        folds = _folds_in(m, m.counted_out.pop(item.loop, None))
     for prediction in m.record.predictions[first_prediction:]:
         m.spend()
         fits = [fit for fit in prediction.fits if fit.event.number >= first_event]
@@ -36,6 +37,12 @@ def watching(m: Machine, item: Value) -> Iterator[None]:
             if fits[-1].adds and not _renewed(m, prediction, start, fits[0].event.number):
                 prediction.remembers = True
             _list_overwritten(m, tables, prediction, first_event)
+
+
+def _folds_in(m: Machine, item: Value | None) -> set[Cut]:
+    """The cuts of which it holds both sides. Folds in time order never train on a later fold's test rows."""
+    sides = {side for leaf in leaves(m, item) if isinstance(leaf, Data) for side in sets.sides_of(leaf.rows)}
+    return {cut for cut, side in sides if side == TEST and (cut, TRAIN) in sides and cut.order != "time"}
 
 
 def _moves(cut: Cut, prediction: Prediction) -> bool:

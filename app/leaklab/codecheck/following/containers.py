@@ -98,6 +98,8 @@ def read(m: Machine, owner: Value, index: list[Index], node: ast.AST) -> Value:
         return combine(m, [key, owner], Kind.ENCODE)
     chosen = shaping(m, key) & m.selecting
     found = _item(m, owner, key)
+    if isinstance(key, Plain) and key.loop and key.loop.stop and isinstance(found, Items):
+        m.counted_out[key.loop] = found
     for option in leaves(m, found) if chosen & m.record.of_kind(Kind.CHOICE) else []:
         if isinstance(option, Estimator):
             option.shaped |= chosen & m.record.of_kind(Kind.CHOICE)

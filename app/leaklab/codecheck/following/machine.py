@@ -10,7 +10,7 @@ from typing import Any
 
 from leaklab.codecheck.record import Event, Kind, Record
 from leaklab.codecheck.rows import Branch, Cut, Part, Rows, Site, Source
-from leaklab.codecheck.values import Call, Class, Data, Function, Plain, Scope, Value
+from leaklab.codecheck.values import Call, Class, Data, Function, Loop, Plain, Scope, Value
 
 MOST_EVENTS = 50_000
 MOST_APPLICATIONS = 4
@@ -57,6 +57,8 @@ class Machine(ABC):
         self.files: dict[Hashable, Value] = {}
         self.renewals: dict[ast.AST, list[tuple[int, int]]] = {}
         """When the estimators of each line started afresh: a `number`, and how many events came before."""
+        self.counted_out: dict[Loop, Value] = {}
+        """What a loop's counter last picked from a list, as in `folds[i]`."""
         self._numbers = count(1)
         self._symbols: dict[Hashable, int] = {}
         self._cuts: dict[Hashable, Cut] = {}
