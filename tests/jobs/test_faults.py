@@ -62,6 +62,13 @@ def gone(processes):
     return wait_until(lambda: all(map(ended, processes)))
 
 
+def kill_workers(server):
+    workers = server.workers
+    for worker in workers:
+        worker.kill()
+    gone(workers)
+
+
 def test_identical_requests_share_one_computation(small):
     recipe, before = body("wine", "split", "logistic", seed=next(SEEDS)), small.health()["computed"]
     with ThreadPoolExecutor(30) as pool:
@@ -118,20 +125,17 @@ def test_workers_keep_pyarrow_from_reserving_their_address_space(small):
 
 
 def test_a_worker_killed_while_idle_is_replaced(small):
-    workers = small.workers
-    for worker in workers:
-        worker.kill()
-    gone(workers)
+    kill_workers(small)
     assert fresh(small).status_code == 200
 
 
 def test_a_worker_killed_while_busy_loses_no_answer(small):
+    kill_workers(small)  # A death while idle must not count as the job's first crash.
     recipe = body("wine", "split", block("forest", n_estimators=60), seed=next(SEEDS), splits=16)
     with small.http.stream("POST", "/api/v1/runs/stream", json=recipe) as stream:
         lines = stream.iter_lines()
         next(line for line in lines if '"done": 0.' in line.replace('":0', '": 0') and not line.endswith("0.0}"))
-        for worker in small.workers:
-            worker.kill()
+        kill_workers(small)
         assert "event: result" in list(lines)
 
 

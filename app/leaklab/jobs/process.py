@@ -42,6 +42,7 @@ def prepare(settings: Settings, slow: bool, version: str, progress: Any, deletio
 
 
 def perform(job: Job[Any], cpu_seconds: float) -> bytes:
+    _context.progress(0)
     _die_after(cpu_seconds)
     try:
         body: str = job.compute(_context).model_dump_json()

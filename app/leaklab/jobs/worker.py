@@ -18,6 +18,7 @@ from leaklab.settings import Settings
 WATCH_SECONDS = 0.25
 CLOCK_FACTOR = 1 if sys.platform == "win32" else 4
 """A job's limit is CPU time, and on a busy server it may take this many times as long by the clock."""
+NOT_BEGUN = -1.0
 
 
 class WorkerLostError(Exception):
@@ -36,7 +37,7 @@ class Worker:
 
     @property
     def progress(self) -> float:
-        return float(self._progress.value)
+        return max(float(self._progress.value), 0.0)
 
     def forget_tables(self) -> None:
         self._deletions.value += 1
@@ -50,7 +51,16 @@ class Worker:
 
     async def run(self, job: Job[Any], seconds: float) -> bytes:
         """Cancelling this kills the process, and Pebble starts another."""
-        self._progress.value = 0.0
+        try:
+            return await self._try(job, seconds)
+        except WorkerLostError:
+            if self._progress.value != NOT_BEGUN:
+                raise
+        # The process had died while idle, which is not this job's doing.
+        return await self._try(job, seconds)
+
+    async def _try(self, job: Job[Any], seconds: float) -> bytes:
+        self._progress.value = NOT_BEGUN
         try:
             pool = await self.start()
             answer = asyncio.wrap_future(
