@@ -29,6 +29,9 @@ def locust(server: Server, seconds: int, *arguments: str) -> tuple[dict[str, dic
         while process.poll() is None:
             memory.append(pss_mb(server))
             time.sleep(5)
+    with Path(f"{report}_failures.csv").open() as file:
+        for row in csv.DictReader(file):
+            print(f"{row['Name']} failed {row['Occurrences']} times: {row['Error']}")
     with Path(f"{report}_stats.csv").open() as file:
         return {row["Name"]: row for row in csv.DictReader(file)}, memory
 

@@ -60,7 +60,7 @@ class Settings(BaseSettings):
     job_seconds: float = Field(60, gt=0, description="CPU time that one computation may take.")
     job_memory_mb: int = Field(2048, ge=512, description="Address-space limit of one worker (Linux only).")
     queue_size: int = Field(
-        400, ge=1, description="Quick jobs that may wait. A tenth as many slow jobs may, or more if they are brief."
+        400, ge=1, description="Quick jobs that may wait, and a tenth as many slow ones. Brief jobs count as less."
     )
     cache_memory_mb: int = Field(64, ge=1, description="Memory for cached results and pages.")
     cache_disk_mb: int = Field(256, ge=0, description="Disk for cached results. 0 turns the disk cache off.")

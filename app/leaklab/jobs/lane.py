@@ -17,7 +17,8 @@ JOBS_IN_A_PAGE = 3
 """A client with more than this waiting goes to the back after each. One page's jobs keep their place."""
 HOLD_SECONDS = 1.0
 """A job is not stopped to make room before it has run this long: most end sooner than a worker can be replaced."""
-FIRST, SMALL, USUAL = range(3)
+SMALL_SECONDS, HEAD_START_SECONDS = 0.05, 20
+"""A job estimated to be this small passes larger ones, unless they have waited this much longer."""
 
 
 class QueueFullError(BusyError):
@@ -28,11 +29,15 @@ class QueueFullError(BusyError):
 class Turn:
     client: str
     seconds: float
-    priority: int = USUAL
+    is_first: bool = False
     since: float = field(default_factory=time.monotonic)
     worker: Worker | None = None
     granted: asyncio.Event = field(default_factory=asyncio.Event)
     work: "asyncio.Task[bytes] | None" = None
+
+    @property
+    def counted_since(self) -> float:
+        return self.since - HEAD_START_SECONDS if 0 < self.seconds < SMALL_SECONDS else self.since
 
 
 class Lane:
@@ -86,7 +91,7 @@ class Lane:
                 self._leave(turn)
 
     def _admit(self, turn: Turn) -> None:
-        if self._idle or turn.priority == FIRST:
+        if self._idle or turn.is_first:
             return
         own = [other for other in self._waiting if other.client == turn.client]
         if turn.client != ANONYMOUS and len(own) >= self._per_browser:
@@ -95,7 +100,7 @@ class Lane:
             raise QueueFullError("Too many runs are waiting just now. Try again in a few seconds.")
 
     def _fills(self, turns: list[Turn], share: float) -> bool:
-        parts = (turn.seconds / self._whole_seconds if turn.seconds < self._whole_seconds else 1 for turn in turns)
+        parts = (turn.seconds / self._whole_seconds if 0 < turn.seconds < self._whole_seconds else 1 for turn in turns)
         return sum(parts) >= share * self._capacity
 
     def _leave(self, turn: Turn) -> None:
@@ -108,10 +113,10 @@ class Lane:
         turn.granted.clear()
         self._hand_out()
 
-    def _ranking(self) -> Callable[[Turn], tuple[int, int, float]]:
+    def _ranking(self) -> Callable[[Turn], tuple[int, bool, float]]:
         """Whoever has least running goes next."""
         running = Counter(turn.client for turn in self._running)
-        return lambda turn: (running[turn.client], turn.priority, turn.since)
+        return lambda turn: (running[turn.client], not turn.is_first, turn.counted_since)
 
     def _hand_out(self) -> None:
         while self._idle and self._waiting:

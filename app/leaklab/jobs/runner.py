@@ -18,7 +18,7 @@ from leaklab.engine.cost import UNPREDICTABLE_SECONDS
 from leaklab.engine.errors import BusyError, LabError, RecipeError
 from leaklab.jobs.cache import CachedResult, ResultCache
 from leaklab.jobs.job import Job, T
-from leaklab.jobs.lane import ANONYMOUS, FIRST, SMALL, USUAL, Lane, Turn
+from leaklab.jobs.lane import ANONYMOUS, Lane, Turn
 from leaklab.jobs.version import code_version
 from leaklab.jobs.worker import Worker, WorkerLostError
 from leaklab.settings import MB, Settings
@@ -29,8 +29,6 @@ QUICK_SECONDS = 1.0
 """A job estimated to take longer than this goes to the slow lane."""
 QUICK_LIMIT_SECONDS = 4.0
 """A quick job that takes longer than this is stopped, and starts again in the slow lane."""
-SMALL_SECONDS = 0.05
-"""A job estimated to take less than this goes ahead of larger ones."""
 PRESSURE_SECONDS = 1.5
 REFUSAL_SECONDS = 30
 
@@ -78,7 +76,7 @@ class Runner:
         quick, slow, files = (
             [Worker(settings, slow=slow) for _ in range(settings.workers)] for slow in (False, True, False)
         )
-        self._quick = Lane(quick, settings.queue_size, per_browser=12)
+        self._quick = Lane(quick, settings.queue_size, per_browser=12, whole_seconds=QUICK_SECONDS / 4)
         self._slow = Lane(slow, max(settings.queue_size // 10, 1), per_browser=4, whole_seconds=UNPREDICTABLE_SECONDS)
         self._files = Lane(files, settings.queue_size, per_browser=4)
         self._lanes = self._quick, self._slow, self._files
@@ -175,8 +173,7 @@ class Runner:
     def _launch(self, key: str, job: Job[Any], client: str, first: bool) -> Flight:
         owner, seconds = next((name for name in job.datasets() if name not in BUILT_IN), ""), job.seconds(self.catalog)
         lane = self._files if job.handles_a_file else self._slow if seconds > QUICK_SECONDS else self._quick
-        turn = Turn(client, seconds, FIRST if first else SMALL if 0 < seconds < SMALL_SECONDS else USUAL)
-        flight = self._flights[key] = Flight(owner, lane, turn)
+        flight = self._flights[key] = Flight(owner, lane, Turn(client, seconds, first))
         flight.task = asyncio.create_task(self._fly(key, job, flight))
         flight.task.add_done_callback(lambda task: task.cancelled() or task.exception())
         return flight
@@ -215,7 +212,7 @@ class Runner:
                     raise _overrun(f"ran past the limit of {limit:g} seconds", job) from None
                 if not flight.waiters:
                     raise asyncio.CancelledError from None
-                flight.lane, flight.turn.seconds, flight.turn.priority = self._slow, 2 * seconds, USUAL
+                flight.lane, flight.turn.seconds, flight.turn.is_first = self._slow, 2 * seconds, False
             except MemoryError:
                 raise _overrun(f"needed more than the limit of {self.settings.job_memory_mb:,} MB", job) from None
             except WorkerLostError as error:
