@@ -46,7 +46,7 @@ def hall(students: int, next_seed_share: float) -> None:
     os.environ["NEXT_SEED_SHARE"] = str(next_seed_share)
     with lab(warm_up=True) as server:
         wait_until(lambda: "First results are ready" in server.log, 300)
-        idle, _ = locust(server, 8, "--users", "1", "Reader")
+        idle, _ = locust(server, 20, "--users", "1", "Reader")
         print(f"idle: cached pages p95 {idle['cached']['95%']} ms")
         far, near = idle_lab_page(server, range(10**8, 10**8 + 2000, 100)), idle_lab_page(server, range(500, 520))
         print(f"idle penguin page: far seed {far:.3f} s, next seed {near:.3f} s, {near / far:.2f} of it")

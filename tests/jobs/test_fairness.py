@@ -1,8 +1,8 @@
 """Nobody's heavy work holds up somebody else's."""
 
 import asyncio
-import time
 import json
+import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
