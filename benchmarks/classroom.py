@@ -5,9 +5,11 @@
 
 import csv
 import os
+import re
 import subprocess
 import sys
 import time
+from collections import Counter
 from pathlib import Path
 from statistics import median
 
@@ -30,8 +32,11 @@ def locust(server: Server, seconds: int, *arguments: str) -> tuple[dict[str, dic
             memory.append(pss_mb(server))
             time.sleep(5)
     with Path(f"{report}_failures.csv").open() as file:
+        causes: Counter[str] = Counter()
         for row in csv.DictReader(file):
-            print(f"{row['Name']} failed {row['Occurrences']} times: {row['Error']}")
+            causes[re.sub(r"'http\S+", "", row["Error"])] += int(row["Occurrences"])
+    for cause, times in causes.items():
+        print(f"failed {times} times: {cause}")
     with Path(f"{report}_stats.csv").open() as file:
         return {row["Name"]: row for row in csv.DictReader(file)}, memory
 

@@ -2,14 +2,12 @@
 
 import asyncio
 import json
-import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import httpx
 from playwright.sync_api import expect
 
-from leaklab.jobs import lane as lanes
 from leaklab.jobs.lane import Lane, Turn
 from tests.audit.tables import as_csv, clean
 from tests.browsing import settled, visit
@@ -66,11 +64,6 @@ def test_a_pages_jobs_keep_their_place_and_a_flood_takes_turns():
     assert served(*(Turn(client, 0.1) for client in "aaab")) == "aaab"
     assert served(*(Turn(client, 0.1) for client in "aaaaaabc")) == "abcaaaaa"
     assert served(Turn("a", 0.1), Turn("b", 0.01), Turn("w", 9, is_first=True)) == "wba"
-
-
-def test_small_jobs_do_not_starve_a_larger_one():
-    long_ago = time.monotonic() - lanes.HEAD_START_SECONDS - 1
-    assert served(Turn("b", 0.01), Turn("a", 0.1, since=long_ago), Turn("c", 0.01)) == "abc"
 
 
 def test_a_slow_lab_shows_its_first_dots_and_then_fills_in(page, http):

@@ -17,8 +17,9 @@ JOBS_IN_A_PAGE = 3
 """A client with more than this waiting goes to the back after each. One page's jobs keep their place."""
 HOLD_SECONDS = 1.0
 """A job is not stopped to make room before it has run this long: most end sooner than a worker can be replaced."""
-SMALL_SECONDS, HEAD_START_SECONDS = 0.05, 20
-"""A job estimated to be this small passes larger ones, unless they have waited this much longer."""
+SMALL_SECONDS = 0.05
+"""A job estimated to take less goes ahead of larger ones, however long those have waited. When a hall asks for more
+than the cores can do, letting the long waiters catch up makes every click slow instead of a few."""
 
 
 class QueueFullError(BusyError):
@@ -36,8 +37,8 @@ class Turn:
     work: "asyncio.Task[bytes] | None" = None
 
     @property
-    def counted_since(self) -> float:
-        return self.since - HEAD_START_SECONDS if 0 < self.seconds < SMALL_SECONDS else self.since
+    def is_small(self) -> bool:
+        return 0 < self.seconds < SMALL_SECONDS
 
 
 class Lane:
@@ -113,10 +114,10 @@ class Lane:
         turn.granted.clear()
         self._hand_out()
 
-    def _ranking(self) -> Callable[[Turn], tuple[int, bool, float]]:
+    def _ranking(self) -> Callable[[Turn], tuple[int, bool, bool, float]]:
         """Whoever has least running goes next."""
         running = Counter(turn.client for turn in self._running)
-        return lambda turn: (running[turn.client], not turn.is_first, turn.counted_since)
+        return lambda turn: (running[turn.client], not turn.is_first, not turn.is_small, turn.since)
 
     def _hand_out(self) -> None:
         while self._idle and self._waiting:
