@@ -121,7 +121,9 @@ lab.builder = (() => {
   function changed(control, options) {
     if (control.name) {
       const query = lab.address.query();
-      query.set(control.name, control.value);
+      const values = control.type === "checkbox" ? new FormData(control.form).getAll(control.name) : [control.value];
+      query.delete(control.name);
+      for (const value of values) query.append(control.name, value);
       return lab.address.go(query, options);
     }
     edit((recipe) => {
@@ -139,7 +141,7 @@ lab.builder = (() => {
     if (control.type === "text" && event.isTrusted) lab.address.go(lab.address.query());
     else changed(control);
   });
-  lab.on("submit", "#builder", (_, event) => event.preventDefault());
+  lab.on("submit", "#builder:not([action])", (_, event) => event.preventDefault());
 
   // The first click of two moves the blocks, so the second would land on another one.
   let lastTap = null;
@@ -180,7 +182,7 @@ lab.builder = (() => {
     else if (removes && !event.repeat) remove(place);
   });
   lab.on("keydown", "body", (_, event) => {
-    if (event.key === "z" && (event.ctrlKey || event.metaKey) && !event.shiftKey && !event.target.matches("[type=text]")) undo();
+    if (event.key === "z" && (event.ctrlKey || event.metaKey) && !event.shiftKey && !event.target.matches("[type=text], textarea")) undo();
   });
 
   // Back may bring a page out of the browser's memory, and its table may be deleted by now.
@@ -193,12 +195,12 @@ lab.builder = (() => {
   document.addEventListener("lab:address", showUndo);
   document.addEventListener("htmx:after:swap", () => {
     showUndo();
-    const result = document.querySelector("#verdict:not([data-pending]) [data-announce]");
+    const result = document.querySelector(":is(#verdict:not([data-pending]), #standing) [data-announce]");
     if (!result || !resultPrefix) return;
     lab.announce(`${resultPrefix} ${result.textContent.replace(/\s+/g, " ").trim()}`);
     resultPrefix = "";
   });
   showUndo();
 
-  return { items, add, move, remove };
+  return { items, add, move, remove, changed };
 })();

@@ -58,4 +58,5 @@ class Check(BaseModel):
     lines: list[LineNote]
     recipe: dict[str, Any] | None = Field(description="If the builder has blocks for it. A file has no `dataset`.")
     recipe_notes: list[str] = Field(description="What the recipe leaves out or approximates, or why there is none.")
+    recipe_omissions: list[str] = Field(description="Those of the notes that say what is left out altogether.")
     data_file: str | None = Field(description="The name of the file that the recipe's rows come from.")

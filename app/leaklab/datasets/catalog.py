@@ -4,7 +4,9 @@ import asyncio
 import copy
 from contextvars import ContextVar
 
+from leaklab.cases.seeds import seed_in
 from leaklab.datasets.builtin import BUILT_IN, load_built_in
+from leaklab.datasets.case_tables import named_case_dataset
 from leaklab.datasets.derived import derived, derived_info
 from leaklab.datasets.uploaded import UploadedTables
 from leaklab.engine.dataset import Dataset, DatasetInfo
@@ -56,6 +58,8 @@ class Catalog:
     def _load_own(self, name: str) -> Dataset:
         if UPLOAD_ID.fullmatch(name):
             return self.uploaded.load(name)
+        if (seed := seed_in(name)) is not None:
+            return named_case_dataset(seed)
         if name not in BUILT_IN:
             raise NotFoundError(
                 f"There is no data set “{shorten(name)}”. Use {listing(BUILT_IN, joiner='or', most=20)}.",

@@ -34,8 +34,7 @@ class RunRecord:
         return known is None or entry == 0 or (known.mixes_rows and self.mixing is None)
 
     def add_trial(self, trial: Trial) -> None:
-        labels, classes = trial.table.y[trial.train.ids], trial.table.classes
-        guess = np.bincount(labels).argmax() if classes else labels.mean()
+        guess, classes = trial.plain_guess, trial.table.classes
         search, mixing = trial.search, boundary_finding(trial)
         if not self.splits:
             self.rows_seen = rows_seen(trial)

@@ -42,6 +42,8 @@ class Table:
     time_of: Array = field(default_factory=_not_named)
     test_part_of: Array = field(default_factory=_not_named)
     notes: dict[str, str] = field(default_factory=dict)
+    not_yet_known: frozenset[str] = frozenset()
+    """For rows in real use: the columns that are filled in only after a row is predicted. The target is one."""
 
     def rows(self) -> Rows:
         return Rows(self.X, self.y, np.arange(len(self.y)), self.columns, self)
@@ -63,7 +65,7 @@ class Table:
 
     def numbers_in(self, name: str) -> Array:
         """A column as it stands before any step. A target of two words counts as 0 and 1."""
-        if name in self.columns.numbers:
+        if name in self.columns.numbers and name not in self.not_yet_known:
             return self.X[:, self.columns.numbers.index(name)]
         if name != self.target:
             return as_numbers(self.frame[name])

@@ -77,8 +77,14 @@ class Trial:
 
     @property
     def truth(self) -> Array:
-        truth: Array = self.table.y[self.test.ids]
+        truth: Array = self.test.table.y[self.test.ids]
         return truth
+
+    @property
+    def plain_guess(self) -> float:
+        """The commonest class of the training rows, or their mean."""
+        labels = self.table.y[self.train.ids]
+        return int(np.bincount(labels).argmax()) if self.table.classes else float(labels.mean())
 
     @cached_property
     def predicted(self) -> Array:

@@ -3,7 +3,7 @@
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import cache
-from typing import Any, ClassVar, Generic, TypeVar, cast, get_type_hints
+from typing import Any, ClassVar, Generic, Protocol, TypeVar, cast, get_type_hints
 
 from pydantic import BaseModel
 
@@ -66,6 +66,12 @@ class Job(Frozen, Generic[T]):
     def advice(self) -> str:
         """What to change when it runs out of time or memory."""
         return what_to_reduce(self.recipes()[0]) if self.recipes() else "Try a smaller table or a simpler model."
+
+
+class Computing(Protocol):
+    """Whatever gets a job's result for its caller."""
+
+    async def __call__(self, job: Job[T]) -> T: ...
 
 
 @cache

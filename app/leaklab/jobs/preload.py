@@ -5,7 +5,7 @@ import gc
 from leaklab.datasets.builtin import BUILT_IN, load_built_in
 from leaklab.engine.recipe import Recipe
 from leaklab.engine.run import run
-from leaklab.jobs import process, tables  # noqa: F401
+from leaklab.jobs import cases, process, tables  # noqa: F401
 from leaklab.jobs.memory import release_memory
 
 for name in BUILT_IN:

@@ -30,14 +30,14 @@ from leaklab.web.errors import Problem, handle_errors, refuse
 from leaklab.web.middleware.access_log import AccessLog
 from leaklab.web.middleware.guard import Guard
 from leaklab.web.middleware.responses import PreparedResponses
-from leaklab.web.pages import audit, builder, check, classroom, datasets, home, labs, lessons, progress
+from leaklab.web.pages import audit, builder, cases, check, classroom, datasets, home, labs, lessons, progress
 from leaklab.web.services import Services
 from leaklab.web.store_news import follow_news
 from leaklab.web.templating import make_environment
 from leaklab.web.upload_manager import UploadManager
 from leaklab.web.warm_up import read_first_results, warm_up
 
-PAGES = (home, classroom, builder, labs, lessons, progress, datasets, audit, check)
+PAGES = (home, classroom, builder, labs, lessons, progress, datasets, audit, check, cases)
 FILE_ROUTES = {"/datasets": MAX_BYTES, "/api/v1/datasets": MAX_BYTES, "/check/measure": MAX_BYTES}
 FILE_ROUTES |= {"/check": MOST_CODE_BYTES, "/api/v1/checks": MOST_CODE_BYTES}
 MEDIA_TYPES = {".woff2": "font/woff2", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}

@@ -23,6 +23,10 @@ LABELS = {"dataset": "Data", "metric": "Score", "mode": "Test rows arrive", "bat
 ALWAYS_PROMINENT = ("cross_fit", "window")
 MOST_LISTED_COLUMNS = 200
 """With more columns than this, their names are typed instead of ticked."""
+SHELVES = {"boundary": "Hold rows back", "scale": "Scale", "prepare": "Prepare columns", "model": "Model"}
+PALETTE: dict[str, list[str]] = {}
+for _name, _block in BLOCKS.items():
+    PALETTE.setdefault("Add rows" if _block.acts == "on_rows" else SHELVES[_block.kind], []).append(_name)
 
 
 @dataclass
@@ -62,6 +66,11 @@ class Draft:
     def steps(self) -> list[dict[str, Any]]:
         steps: list[dict[str, Any]] = self.fields["steps"]
         return steps
+
+    @property
+    def roles(self) -> Roles | None:
+        """With their defaults filled in, where they are valid."""
+        return self.shapes[0].recipe if self.shapes else None
 
     def step_id(self, index: int) -> str:
         """The same while a step moves among others. The page's script makes the same ids."""

@@ -23,12 +23,15 @@ _NOTES = {
     "order": "The builder puts the columns in another order, which changes this model's random draws.",
     "target": "The target's name is not in the code. Pick it in the builder.",
     "filter": "The code uses only some rows. The builder uses all.",
+    "late_copies": "This drops copies among the training rows only. The builder drops them before the split, or never.",
     "split": "These rows are held back in a way that the builder lacks. It splits at random.",
     "size": "The share of rows held back is not known, so it is the builder's own.",
     "folds": "The builder cuts its folds in another way.",
     "batches": "This is fitted again on parts of the test rows. The builder refits on all of them at once.",
     "metric": "The builder has no {0}, and uses its own score.",
 }
+_STAND_INS = ("one_of_many", "alike", "setting", "order", "size", "folds", "batches")
+"""With these the recipe still has every step of the code, on the same rows and columns."""
 
 
 @dataclass
@@ -36,12 +39,18 @@ class Reading:
     notebook: bool
     recipe: dict[str, Any] | None = None
     file: str | None = None
-    notes: list[str] = field(default_factory=list)
+    notes: dict[str, str] = field(default_factory=dict)
+    """The code of each, by its words."""
+
+    @property
+    def omissions(self) -> list[str]:
+        """The notes on what the recipe leaves out altogether."""
+        return [text for text, code in self.notes.items() if code not in _STAND_INS]
 
     def note(self, code: str, site: Site | None = None, value: object = "") -> None:
         text = _NOTES[code].format(shorten(str(value), 120))
         if site:
             cell, line = site.place
             text = f"Cell {cell + 1}, line {line}: {text}" if self.notebook else f"Line {line}: {text}"
-        if text not in self.notes and len(self.notes) < 30:
-            self.notes.append(text)
+        if len(self.notes) < 30:
+            self.notes[text] = code

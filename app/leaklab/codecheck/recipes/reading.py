@@ -177,7 +177,9 @@ def _treat_test_rows(step: Step, trials: list[Trial], record: Record, roles: dic
         given, taught = trial.prediction.features.total, trial.prediction.model_shaped
         if not taught & event.bit or not trial.held_out:
             continue
-        own = record.each(given & ~taught & record.of_kind(*LEARNING, Kind.CATEGORIES, Kind.FIXED))
+        only_on_test = record.each(given & ~taught & record.of_kind(*LEARNING, Kind.CATEGORIES, Kind.FIXED))
+        # A mean of the training rows, such as the one that an unseen group gets, is no refit.
+        own = [each for each in only_on_test if each.estimator or not sets.within(each.rows, trial.train)]
         again = [each for each in own if name_of(each) == name_of(event) and each.reads == event.reads]
         others = {each.estimator for each in record.each(taught)} - {event.estimator, None}
         again = [each for each in again if each.estimator not in others]

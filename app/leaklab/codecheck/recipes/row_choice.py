@@ -24,7 +24,9 @@ def name_rows(trial: Trial, record: Record, roles: dict[str, Any], reading: Read
         if cut.kind != "folds" and not _name_sample(cut, record, roles):
             reading.note("filter")
     for event in record.each(trial.prediction.model_shaped & record.of_kind(Kind.TIDY)):
-        if event.call.name == "drop_duplicates":
+        if event.call.name == "drop_duplicates" and not sets.overlap(event.rows, trial.test):
+            reading.note("late_copies", event.site)
+        elif event.call.name == "drop_duplicates":
             roles["drop_copies"] = True
             _name_copies(event.call.constant(0, "subset"), roles)
         elif event.call.name == "dropna":

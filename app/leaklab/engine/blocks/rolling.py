@@ -1,7 +1,7 @@
 """A window over time."""
 
 from collections.abc import Collection, Mapping
-from typing import Any, Literal, Self
+from typing import TYPE_CHECKING, Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -16,6 +16,9 @@ from leaklab.engine.shape import Shape
 from leaklab.engine.words import count, shorten
 from leaklab.engine.writing.source import Expression, Source, call, joined, quoted
 from leaklab.engine.writing.step import subjects_in
+
+if TYPE_CHECKING:
+    from leaklab.engine.table import Table
 
 OWN_ANSWER, LATER_ROWS = "the row's own answer", "later rows"
 
@@ -88,9 +91,23 @@ class Rolling(Transform):
     def seconds(self, shape: Shape) -> float:
         return 0.0002 + 1e-8 * shape.cells
 
-    def _means(self, rows: Rows) -> Array:
+    def _means(self, table: "Table") -> Array:
         """For every row of the table. A test row's window holds the rows before it, whichever side they are on."""
-        table = rows.table
+        if self.fit_key not in table.window_means:
+            known = self._known_part(table) if table.not_yet_known else self
+            table.window_means[self.fit_key] = known._average(table) if known else np.full(len(table.y), np.nan)
+        return table.window_means[self.fit_key]
+
+    def _known_part(self, table: "Table") -> Self | None:
+        """What is left of the window in real use, where later rows have not happened yet."""
+        if self.reach == "past":
+            return self
+        earlier = self.window // 2 if self.reach == "centred" else self.window - 1
+        if self.averaged(table.target) not in table.not_yet_known:
+            return self.changed(reach="present", window=earlier + 1)
+        return self.changed(reach="past", window=earlier) if earlier else None
+
+    def _average(self, table: "Table") -> Array:
         order = np.argsort(table.time_of, kind="stable")
         values = pd.Series(table.numbers_in(self.averaged(table.target))[order], index=order)
         subjects = table.subject_of[order] if len(table.subject_of) else np.zeros(len(order))
@@ -102,9 +119,7 @@ class Rolling(Transform):
     def fit(self, rows: Rows, seed: int) -> Fitted:
         table = rows.table
         added = Columns((self.added_name(table.target, rows.windows),))
-        if self.fit_key not in table.window_means:
-            table.window_means[self.fit_key] = self._means(rows)
-        fitted = Fitted(self, rows, rows, Columns(()), added, table.window_means[self.fit_key])
+        fitted = Fitted(self, rows, rows, Columns(()), added, self._means(table))
         fitted.rows = self.transform(fitted, rows)
         if self.reach == "past" and table.shared_moments:
             fitted.notes["shared_moments"] = (
@@ -114,7 +129,7 @@ class Rolling(Transform):
         return fitted
 
     def transform(self, fitted: Fitted, rows: Rows) -> Rows:
-        longer = rows.beside(rows.with_values(fitted.estimator[rows.ids, None], fitted.columns_out))
+        longer = rows.beside(rows.with_values(self._means(rows.table)[rows.ids, None], fitted.columns_out))
         longer.windows = rows.windows + fitted.columns_out.numbers
         return longer
 

@@ -27,7 +27,7 @@ from leaklab.jobs.job import Run
 from leaklab.web.api.exports import ExportKind, export_response
 from leaklab.web.charts.dots import like_for_like, paired_dots
 from leaklab.web.computing import Compute, JobClient
-from leaklab.web.draft import MOST_LISTED_COLUMNS, Draft, as_input, as_names, read_draft
+from leaklab.web.draft import MOST_LISTED_COLUMNS, PALETTE, Draft, as_input, as_names, read_draft
 from leaklab.web.forms import Form, read_form
 from leaklab.web.links import RecipeView, draft_of, link_text, recipe_view
 from leaklab.web.rendering import render
@@ -36,10 +36,6 @@ from leaklab.web.services import AppServices
 router = APIRouter()
 
 FIRST_DATASET = "penguins"
-SHELVES = {"boundary": "Hold rows back", "scale": "Scale", "prepare": "Prepare columns", "model": "Model"}
-PALETTE: dict[str, list[str]] = {}
-for _name, _block in BLOCKS.items():
-    PALETTE.setdefault("Add rows" if _block.acts == "on_rows" else SHELVES[_block.kind], []).append(_name)
 
 
 class BuilderQuery(Frozen):
@@ -65,11 +61,6 @@ class Workspace:
     code: RecipeView | None = None
     proofs: list[Proof] = field(default_factory=list)
     pending: bool = False
-
-    @property
-    def roles(self) -> Roles | None:
-        """With their defaults filled in, where they are valid."""
-        return self.draft.shapes[0].recipe if self.draft.shapes else None
 
     @property
     def leaks_in_folds(self) -> bool:

@@ -1,0 +1,91 @@
+"""A pipeline put to use: tested as it was built, and then given new rows one at a time."""
+
+from collections.abc import Collection
+from dataclasses import dataclass, replace
+
+import numpy as np
+import pandas as pd
+
+from leaklab.engine.dataset import Dataset
+from leaklab.engine.errors import RecipeError
+from leaklab.engine.fitting import Fitter
+from leaklab.engine.guard import quiet
+from leaklab.engine.metrics import METRICS
+from leaklab.engine.recipe import Arrival, Recipe
+from leaklab.engine.record import RunRecord
+from leaklab.engine.resolve import resolve
+from leaklab.engine.result import Finding
+from leaklab.engine.row_choice import subjects
+from leaklab.engine.rows import Array, Rows
+from leaklab.engine.splitting import Cut
+from leaklab.engine.table import Table, as_numbers, make_table
+from leaklab.engine.trial import Trial
+
+ONE_AT_A_TIME = Arrival(mode="one_at_a_time")
+
+
+@dataclass(frozen=True)
+class Promise:
+    """A run without its twin. `score` is the mean that `run` gives."""
+
+    score: float
+    baseline: float
+    findings: list[Finding]
+    cuts: list[Cut]
+    """The training and test rows of each split, as positions in the data set."""
+    trial: Trial
+    """The last split. Of folds in time order, that one has learned from the most rows."""
+
+
+@dataclass(frozen=True)
+class Delivery:
+    score: float
+    stopped_at: str | None = None
+    """The title of a block that could not take the new rows. The score is then a plain guess's."""
+
+
+def promise(recipe: Recipe, dataset: Dataset) -> Promise:
+    with quiet():
+        resolved = resolve(recipe, dataset.info)
+        table = make_table(dataset, resolved)
+        record, cuts = RunRecord(Fitter(resolved, table.rows()), {resolved.metric}), []
+        for entry in range(resolved.entries):
+            record.add_trial(trial := record.fitter.trial(entry))
+            cuts.append((table.source_rows[trial.train.ids], table.source_rows[trial.test.ids]))
+    score = float(np.mean(record.scores(resolved.metric).values))
+    return Promise(score, float(np.mean([split.baseline for split in record.splits])), record.findings, cuts, trial)
+
+
+def deliver(trial: Trial, newcomers: pd.DataFrame, late_columns: Collection[str] = ()) -> Delivery:
+    """Score a trial's fitted steps on other rows. Each comes alone, with its late columns still empty."""
+    rows = _arriving(trial, newcomers, late_columns)
+    with quiet():
+        try:
+            return Delivery(replace(trial, recipe=trial.recipe.changed(arrival=ONE_AT_A_TIME)).receive(rows).score())
+        except RecipeError as error:
+            guesses = np.full(len(rows), trial.plain_guess)
+            block = trial.recipe.steps[trial.model.index if error.step is None else error.step]
+            return Delivery(replace(trial, test=rows).score_of(guesses, METRICS[trial.recipe.metric]), block.title)
+
+
+def _arriving(trial: Trial, frame: pd.DataFrame, late_columns: Collection[str]) -> Rows:
+    """New rows in the columns and codes of the trial's table."""
+    known, recipe = trial.table, trial.recipe
+    values = [as_numbers(frame[name]) for name in known.columns.numbers]
+    values += [_coded(frame[text.name], pd.Index(text.values or ())) for text in known.columns.texts]
+    X = np.column_stack(values)
+    X[:, [name in late_columns for name in known.columns.names]] = np.nan
+    target = frame[known.target]
+    y = np.searchsorted(np.unique(known.frame[known.target]), target) if known.classes else as_numbers(target)
+    table = Table(X, y, known.columns, known.task, known.classes, np.arange(len(y)), frame, known.target, y)
+    table.not_yet_known = frozenset({known.target, *late_columns})
+    if recipe.subject is not None:
+        table.subject_of = pd.factorize(subjects(frame[recipe.subject], recipe.subject_separator))[0]
+    if recipe.time is not None:
+        table.time_of = as_numbers(frame[recipe.time])
+    return table.rows()
+
+
+def _coded(column: "pd.Series[str]", values: "pd.Index[str]") -> Array:
+    """A value that the table never held gets -1, which no step has met either."""
+    return np.where(column.isna(), np.nan, values.get_indexer(pd.Index(column)))
