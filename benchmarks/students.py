@@ -9,7 +9,7 @@ from urllib.parse import quote
 
 from locust import FastHttpUser, between, task
 
-from leaklab.course.challenges import CHALLENGES
+from leaklab.course.built_in import CHALLENGES
 from leaklab.course.labs import LABS
 from leaklab.course.lessons import LESSONS
 

@@ -73,8 +73,10 @@ class Settings(BaseSettings):
     uploads: bool = Field(True, description="Let people upload their own tables.")
     upload_days: float = Field(7, gt=0, le=3650, description="How long an upload is kept.")
     upload_quota_mb: int = Field(2048, ge=1, description="Disk for all uploads together.")
+    course_days: float = Field(365, gt=0, le=3650, description="How long a teacher's course is kept.")
+    course_quota_mb: int = Field(1024, ge=1, description="Disk for all courses together, with their tables and copies.")
     room_hours: float = Field(48, gt=0, le=87_600, description="How long a class room is kept.")
-    room_key: str = Field("", description="If set, opening a class room needs this key.")
+    room_key: str = Field("", description="If set, opening a class room or loading a course needs this key.")
 
     @field_validator("database_url")
     @classmethod

@@ -102,8 +102,8 @@
   });
 
   function offerEarlierWork() {
-    const counted = [...document.querySelectorAll("[data-counted]")].map((badge) => badge.dataset.counted);
-    if (byId("earlier-work")) byId("earlier-work").hidden = lab.challenges.unclaimed().every((slug) => counted.includes(slug));
+    const open = [...document.querySelectorAll("li:not(:has([data-counted])) > [data-challenge]")].map((link) => link.dataset.challenge);
+    if (byId("earlier-work")) byId("earlier-work").hidden = !lab.challenges.unclaimed().some((key) => open.includes(key));
   }
 
   lab.on("click", "#earlier-work button", () => {

@@ -37,6 +37,22 @@
   });
   document.addEventListener("htmx:after:swap", showWay);
 
+  lab.on("submit", "#typed-question", async (form, event) => {
+    event.preventDefault();
+    const { text, options: lines, answer: letter } = room.fields(form);
+    const options = lines.split("\n").map((line) => line.trim()).filter(Boolean);
+    const letters = "ABCDEFGH".slice(0, options.length);
+    const answer = letter.trim() ? letters.indexOf(letter.toUpperCase()) : null;
+    const refuse = (textContent) => Object.assign(form.querySelector("[data-error]"), { hidden: false, textContent });
+    if (options.length < 2 || options.length > 8) return refuse("Give two to eight options, one on each line.");
+    if (answer < 0) return refuse(`The right option's letter must be from A to ${letters.at(-1)}.`);
+    const question = document.querySelector("[data-leaving]")?.dataset.leaving;
+    if (question && !confirm(question)) return;
+    if (!(await room.sendInTurn(form, "PUT", "activity", { kind: "predict", typed: { text, options, answer } }))?.ok) return;
+    form.reset();
+    document.dispatchEvent(new Event("room:started"));
+  });
+
   function download(name, type, ...parts) {
     const href = URL.createObjectURL(new Blob(parts, { type }));
     Object.assign(document.createElement("a"), { href, download: name }).click();

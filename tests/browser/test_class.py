@@ -1,6 +1,6 @@
 from playwright.sync_api import expect
 
-from leaklab.course.lessons.questions import QUESTIONS
+from leaklab.course.built_in import QUESTIONS
 from tests.browsing import serious_faults
 from tests.server import Server
 

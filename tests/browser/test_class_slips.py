@@ -3,8 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from leaklab.course.challenges import CHALLENGES
-from leaklab.course.lessons.questions import QUESTIONS
+from leaklab.course.built_in import CHALLENGES, QUESTIONS
 from leaklab.engine.twin import honest_twin
 from tests.classroom.people import open_room
 

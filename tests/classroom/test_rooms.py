@@ -12,8 +12,7 @@ import pytest
 from leaklab.classroom import contest_scoring as contest
 from leaklab.classroom.activities.contest import LEADERS
 from leaklab.classroom.nicknames import NICKNAME_LENGTH
-from leaklab.course.challenges import CHALLENGES
-from leaklab.course.lessons.questions import QUESTIONS
+from leaklab.course.built_in import CHALLENGES, QUESTIONS
 from leaklab.engine.twin import honest_twin
 from leaklab.settings import Settings
 from leaklab.web.addresses import network_addresses

@@ -2,7 +2,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from leaklab.course.challenges import CHALLENGES
+from leaklab.course.built_in import CHALLENGES
 from leaklab.datasets.builtin import load_built_in
 from leaklab.engine.blocks.encoders import OneHot
 from leaklab.engine.errors import RecipeError
@@ -76,17 +76,19 @@ def test_folds_are_the_splits_when_there_is_no_split():
 
 @pytest.mark.parametrize("challenge", CHALLENGES.values(), ids=list(CHALLENGES))
 def test_a_challenge_passes_only_when_mended(challenge):
+    dataset = load_built_in(challenge.recipe.dataset)
+
     def mark(steps):
-        return run(challenge.recipe.changed(steps=steps), load_built_in(challenge.recipe.dataset))
+        return run(challenge.recipe.changed(steps=steps), dataset)
 
     broken = mark(challenge.recipe.steps)
     assert len(broken.findings) == 1
-    assert "Not mended" in challenge.unmet(broken)
-    assert challenge.unmet(mark(broken.findings[0].mended_steps)) is None
+    assert "Not mended" in challenge.unmet(broken, dataset.info)
+    assert challenge.unmet(mark(broken.findings[0].mended_steps), dataset.info) is None
     gutted = [step for step in broken.honest_steps if step.kind in ("boundary", "model")]
     gutted.insert(1, OneHot())
-    assert "Keep" in challenge.unmet(mark(gutted))
-    if challenge.slug not in ("scaler-first", "scale-then-search"):
+    assert "Keep" in challenge.unmet(mark(gutted), dataset.info)
+    if challenge.id not in ("scaler-first", "scale-then-search"):
         assert broken.verdict.kind in ("looks_better", "worse")
 
 
@@ -108,7 +110,8 @@ SPLIT, NO_SCALER = block("split", method="stratified"), {"scaler": ["none"], "sv
 )
 def test_a_challenge_is_not_passed_by_putting_a_block_out_of_work(slug, steps, roles):
     challenge = CHALLENGES[slug]
-    assert "Keep" in challenge.unmet(run_on(challenge.recipe.dataset, *steps, splits=1, **roles))
+    name = challenge.recipe.dataset
+    assert "Keep" in challenge.unmet(run_on(name, *steps, splits=1, **roles), load_built_in(name).info)
 
 
 @pytest.mark.parametrize(("dataset", "advice"), [("drift", "Use “by time”"), ("tips", "Use “random”")])

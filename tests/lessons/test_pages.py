@@ -8,10 +8,9 @@ from pathlib import Path
 
 import pytest
 
-from leaklab.course.challenges import CHALLENGES
+from leaklab.course.built_in import CHALLENGES, QUESTIONS
 from leaklab.course.lessons import LESSONS
-from leaklab.course.lessons.questions import QUESTIONS
-from leaklab.web.validation import schema_of
+from leaklab.engine.validation import schema_of
 from leaklab.web.warm_up import first_pages
 
 every_lesson = pytest.mark.parametrize("lesson", LESSONS.values(), ids=LESSONS)

@@ -5,8 +5,8 @@ from functools import cache
 
 import pytest
 
+from leaklab.course.built_in import QUESTIONS
 from leaklab.course.lessons import LESSONS
-from leaklab.course.lessons.questions import QUESTIONS
 from leaklab.datasets.builtin import load_built_in
 from leaklab.engine.run import run_many
 from leaklab.jobs.job import RunMany
@@ -69,9 +69,8 @@ BORNE_OUT = {
 
 @pytest.mark.parametrize("name", [name for name, question in QUESTIONS.items() if question.evidence])
 def test_the_evidence_bears_out_the_answer(name):
-    evidence = QUESTIONS[name].evidence
-    found = results_of(evidence.job.model_dump_json())
-    assert len({result.recipe.model_dump_json() for result in found}) == len(evidence.labels), "one run, two labels"
+    found = results_of(QUESTIONS[name].evidence_job.model_dump_json())
+    assert len({result.recipe.model_dump_json() for result in found}) == len(found), "one run, two labels"
     assert BORNE_OUT[name](*found), [result.mean for result in found]
 
 

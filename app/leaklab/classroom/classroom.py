@@ -9,6 +9,7 @@ from typing import ParamSpec, TypeVar
 from leaklab.classroom.broadcast import Broadcast
 from leaklab.classroom.room import AnyRound, ConflictError
 from leaklab.classroom.rooms import Rooms
+from leaklab.course.courses import Courses
 from leaklab.engine.errors import BusyError, LabError
 from leaklab.jobs.runner import Runner
 
@@ -19,9 +20,28 @@ SWEEP_SECONDS = 60
 
 
 class Classroom:
-    def __init__(self, rooms: Rooms, runner: Runner) -> None:
-        self.rooms, self.runner = rooms, runner
+    def __init__(self, rooms: Rooms, runner: Runner, courses: Courses) -> None:
+        self.rooms, self.runner, self.courses = rooms, runner, courses
         self.broadcast = Broadcast(rooms)
+
+    async def open(self, course_id: str | None = None) -> tuple[str, str, float]:
+        """As `Rooms.create`. The room gets a copy of the course, which ends with it."""
+        if course_id is None:
+            return await asyncio.to_thread(self.rooms.create)
+        copy = await self.courses.copy(course_id, self.rooms.next_expiry())
+        try:
+            code, token, expires = await asyncio.to_thread(self.rooms.create, copy)
+        except LabError:
+            await self.courses.delete(copy)
+            raise
+        await self.courses.keep_until(copy, expires)
+        return code, token, expires
+
+    async def delete(self, code: str) -> None:
+        course_id = await asyncio.to_thread(self.rooms.course_id, code)
+        await self.write(code, self.rooms.delete, code)
+        if course_id:
+            await self.courses.delete(course_id)
 
     async def write(self, code: str, action: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
         """Change the room off the event loop, then tell its screens."""

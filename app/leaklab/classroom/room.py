@@ -2,10 +2,14 @@
 
 from collections.abc import Iterable, Mapping
 from dataclasses import dataclass
+from functools import cached_property
 from typing import TYPE_CHECKING, Any, ClassVar, Generic, Literal, TypeVar
 
 from pydantic import BaseModel, TypeAdapter
 
+from leaklab.course.built_in import CHALLENGES
+from leaklab.course.challenges import Challenge
+from leaklab.course.course import Course
 from leaklab.engine.dataset import Frozen
 from leaklab.engine.errors import LabError
 
@@ -108,7 +112,19 @@ class Room:
     mended: dict[str, set[int]]
     left_contest: int | None
     """The round of a contest that the teacher left with entries still sealed."""
+    course: Course | None = None
+    """The room's own copy of its teacher's course."""
 
     @property
     def round(self) -> AnyRound:
         return self.rounds[-1]
+
+    @cached_property
+    def challenges(self) -> dict[str, Challenge]:
+        return challenges_with(self.course)
+
+
+def challenges_with(course: Course | None) -> dict[str, Challenge]:
+    """The teacher's own and then the lab's, by the key that opens each in the builder."""
+    own = {course.challenge_key(name): one for name, one in course.challenges.items()} if course else {}
+    return own | CHALLENGES

@@ -14,6 +14,7 @@ from leaklab.classroom.activities import ACTIVITY
 from leaklab.classroom.activities.lobby import Lobby
 from leaklab.classroom.nicknames import distinct_nickname
 from leaklab.classroom.room import Activity, AnyRound, ConflictError, Room, Round, Student, UnauthorizedError
+from leaklab.course.course import Course
 from leaklab.engine.errors import BusyError, ForbiddenError, NotFoundError
 from leaklab.engine.words import shorten
 from leaklab.store.database import Database
@@ -55,13 +56,16 @@ def _digest(token: str) -> str:
 
 
 class Rooms:
-    def __init__(self, database: Database, hours: float) -> None:
-        self._database, self._hours = database, hours
+    def __init__(self, database: Database, hours: float, find_course: Callable[[str], Course] | None = None) -> None:
+        self._database, self._hours, self._find_course = database, hours, find_course
 
-    def create(self) -> tuple[str, str, float]:
+    def next_expiry(self) -> float:
+        return time.time() + 3600 * self._hours
+
+    def create(self, course_id: str | None = None) -> tuple[str, str, float]:
         """The code, the teacher's token, and when the room expires."""
         self.sweep()
-        token, expires = secrets.token_urlsafe(24), time.time() + 3600 * self._hours
+        token, expires = secrets.token_urlsafe(24), self.next_expiry()
         with self._database.writing("rooms") as db:
             taken = set(db.scalars(sa.select(rooms.c.code)))
             if len(taken) >= MOST_ROOMS:
@@ -71,7 +75,7 @@ class Rooms:
             taken |= set(db.scalars(sa.select(ended_rooms.c.code)))
             while (code := "".join(secrets.choice(CODE_SYMBOLS) for _ in range(CODE_LENGTH))) in taken:
                 pass
-            db.execute(rooms.insert().values(code=code, teacher_hash=_digest(token), expires=expires))
+            db.execute(rooms.insert().values(code=code, teacher_hash=_digest(token), expires=expires, course=course_id))
             db.execute(rounds.insert().values(room=code, number=0, activity=Lobby().model_dump_json()))
         return code, token, expires
 
@@ -85,6 +89,17 @@ class Rooms:
         """Raises if there is no such room."""
         with self._database.reading() as db:
             return bool(self._room(db, code).locked)
+
+    def course_id(self, code: str) -> str | None:
+        with self._database.reading() as db:
+            course_id: str | None = self._room(db, code).course
+        return course_id
+
+    def course(self, code: str) -> Course | None:
+        return self._course(self.course_id(code))
+
+    def _course(self, course_id: str | None) -> Course | None:
+        return self._find_course(course_id) if course_id and self._find_course else None
 
     def identify(self, code: str, token: str | None) -> int:
         """The number of the student who holds this token, or TEACHER."""
@@ -199,7 +214,7 @@ class Rooms:
             for row in db.execute(mended.select().filter_by(room=code)):
                 mended_by[row.challenge].add(row.student)
             left = _left_contest(db, code, played[-1].number)
-        return Room(code, room.locked, room.expires, seated, played, dict(mended_by), left)
+        return Room(code, room.locked, room.expires, seated, played, dict(mended_by), left, self._course(room.course))
 
     def _changing(self, code: str, *, erase: bool = False) -> AbstractContextManager[sa.Connection]:
         """A room has one writer at a time, in all replicas together."""

@@ -4,7 +4,6 @@ import csv
 import io
 
 from leaklab.classroom.room import Column, Room
-from leaklab.course.challenges import CHALLENGES
 from leaklab.engine.export import spreadsheet_text
 
 
@@ -15,8 +14,10 @@ def answers_csv(room: Room) -> str:
         ("nickname", {one.number: one.nickname or "" for one in students}),
         ("seed", {one.number: one.seed for one in students}),
         *((f"round {one.number}: {name}", cells) for one in room.rounds for name, cells in one.activity.columns(one)),
-        *((f"mended {slug}", {n: int(n in room.mended.get(slug, ())) for n in room.students}) for slug in CHALLENGES),
     ]
+    for key, challenge in room.challenges.items():
+        name = key if key == challenge.id else f"own {challenge.id}"
+        columns.append((f"mended {name}", {n: int(n in room.mended.get(key, ())) for n in room.students}))
     text = io.StringIO()
     # Quoting all text keeps a nickname with a semicolon in one cell, whatever separator a spreadsheet expects.
     table = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)

@@ -7,11 +7,10 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from leaklab.classroom.activities.contest import Board, Leader
-from leaklab.classroom.activities.poll import PollView
+from leaklab.classroom.activities.poll import PollView, own_questions
 from leaklab.classroom.activities.splits import Cloud
 from leaklab.classroom.room import Room, Stage
 from leaklab.classroom.rooms import TEACHER
-from leaklab.course.challenges import CHALLENGES
 
 
 class Shared(BaseModel):
@@ -52,6 +51,9 @@ class RoomView(BaseModel):
     you: You | None = Field(None, description="For a student.")
     roster: list[Seat] | None = Field(None, description="For the teacher.")
     mended: dict[str, int] | None = Field(None, description="For the teacher: how many have mended each challenge.")
+    questions: dict[str, str] | None = Field(
+        None, description="For the teacher: the text of each question of the room's course, by what asks it."
+    )
     can_resume: bool | None = Field(None, description="For the teacher: a contest was left with its entries sealed.")
 
 
@@ -68,7 +70,8 @@ def view_of(room: Room, who: int) -> RoomView:
             Seat(number=number, nickname=one.nickname, mended=_mended_by(room, number))
             for number, one in room.students.items()
         ]
-        view.mended = {slug: len(room.mended.get(slug, ())) for slug in CHALLENGES}
+        view.mended = {slug: len(room.mended.get(slug, ())) for slug in room.challenges}
+        view.questions = {key: question.text for key, question in own_questions(room.course).items()}
         view.can_resume = room.left_contest is not None
         return view
     student = room.students[who]
@@ -92,4 +95,4 @@ def shared_view(room: Room, for_teacher: bool) -> Shared:
 
 
 def _mended_by(room: Room, student: int) -> list[str]:
-    return [slug for slug in CHALLENGES if student in room.mended.get(slug, ())]
+    return [slug for slug in room.challenges if student in room.mended.get(slug, ())]

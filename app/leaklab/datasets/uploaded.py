@@ -14,6 +14,7 @@ from cachetools import LRUCache
 from pydantic import BaseModel
 
 from leaklab.datasets.columnar import load_frame, to_arrays
+from leaklab.datasets.derived import with_fields
 from leaklab.datasets.reading import ReadOptions, read_table
 from leaklab.engine.dataset import Dataset, DatasetInfo
 from leaklab.engine.errors import LabError
@@ -104,6 +105,21 @@ class UploadedTables:
         np.savez(table, allow_pickle=False, **to_arrays(reading.frame))
         size = self.uploads.write(upload_id, table_name, table)
         return size + self.uploads.write(upload_id, about_name, io.BytesIO(about.model_dump_json().encode()))
+
+    def copy_for_course(self, upload_id: str) -> str:
+        """A new upload with the same table, which is not read again."""
+        source, about = self.uploads.find(upload_id), self.about(upload_id)
+        table_name, about_name = revision_files(revision := str(source.revision))
+        try:
+            original, table = (self.uploads.files.read(upload_id, name) for name in (ORIGINAL, table_name))
+        except OSError:
+            raise self.uploads.not_found() from None
+        new = self.uploads.add(io.BytesIO(original), source.name, of_course=True).id
+        about = about.model_copy(update={"info": with_fields(about.info, id=new)})
+        size = self.uploads.write(new, table_name, io.BytesIO(table))
+        size += self.uploads.write(new, about_name, io.BytesIO(about.model_dump_json().encode()))
+        self.uploads.record_table(new, revision, size, source.options)
+        return new
 
     def _about(self, revision: Revision) -> About:
         return self._kept(self._abouts, revision, revision_files(revision[1])[1], About.model_validate_json)

@@ -82,12 +82,18 @@ def restore(uploads: Uploads, path: Path, *, replace: bool = False) -> Counter[s
                 raise LabError(f"This backup has format {found}, from a newer Leak Lab. Upgrade Leak Lab to read it.")
             if archive.testzip() is not None:
                 raise zipfile.BadZipFile
-            saved = {table: json.loads(archive.read(f"tables/{table.name}.json")) for table in SAVED}
+            saved = {table: _saved_rows(archive, table, is_older=found < FORMAT) for table in SAVED}
             _check_files(archive, saved[tables.uploads])
             with uploads.database.writing("uploads", news=("all", "")) as store:
                 return _insert(archive, uploads, store, saved, replace)
     except (zipfile.BadZipFile, KeyError, TypeError, ValueError, EOFError, sa.exc.StatementError):
         raise LabError(f"{path} is not a whole backup made by `leaklab backup`. Nothing was changed.") from None
+
+
+def _saved_rows(archive: zipfile.ZipFile, table: sa.Table, *, is_older: bool) -> list[Row]:
+    """An older backup lacks the tables that came after it."""
+    name = f"tables/{table.name}.json"
+    return [] if is_older and name not in archive.namelist() else list(json.loads(archive.read(name)))
 
 
 def _check_files(archive: zipfile.ZipFile, rows: list[Row]) -> None:

@@ -38,6 +38,7 @@ uploads = sa.Table(
     _required("options", Words, default="{}"),
     sa.Column("revision", Words),
     sa.Column("refusal", Words),
+    _required("of_course", sa.Boolean, default=False),
     sa.Index("uploads_by_expiry", "expires"),
 )
 # Stays empty in SQLite, where an upload's files are in a folder.
@@ -50,6 +51,15 @@ upload_files = sa.Table(
     _required("written", sa.Double),
     _required("content", sa.LargeBinary),
 )
+courses = sa.Table(
+    "courses",
+    metadata,
+    _key("id", Words),
+    _required("handle", Words, unique=True),
+    _required("expires", sa.Double),
+    _required("size", sa.BigInteger),
+    *(_required(name, Words) for name in ("content", "texts", "tables", "warnings")),
+)
 rooms = sa.Table(
     "rooms",
     metadata,
@@ -57,6 +67,7 @@ rooms = sa.Table(
     _required("teacher_hash", Words),
     _required("expires", sa.Double),
     _required("locked", sa.Boolean, default=False),
+    sa.Column("course", Words),
 )
 students = sa.Table(
     "students",

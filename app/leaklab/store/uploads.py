@@ -18,7 +18,7 @@ from leaklab.engine.errors import NotFoundError
 from leaklab.settings import MB, Settings
 from leaklab.store.database import Database, StorageError
 from leaklab.store.files import UPLOAD_ID, DatabaseFiles, FolderFiles, no_room
-from leaklab.store.tables import uploads
+from leaklab.store.tables import courses, uploads
 
 ORIGINAL = "original"
 ABANDONED_SECONDS = 3600
@@ -45,6 +45,8 @@ class Upload:
     """Names the files of the table as last read. None until a reading has worked."""
     refusal: str | None
     """Why the file could not be read, while there is no revision."""
+    of_course: bool = False
+    """It lasts as long as its course, counts towards the courses' quota, and cannot be changed by its id."""
 
     @property
     def is_finished(self) -> bool:
@@ -83,15 +85,15 @@ class Uploads:
             raise self.not_found()
         return Upload(**found)
 
-    def add(self, file: IO[bytes], name: str) -> Upload:
+    def add(self, file: IO[bytes], name: str, *, of_course: bool = False) -> Upload:
         """Keep a file's bytes. Until `record_table` or `record_refusal`, the upload counts as unfinished."""
         upload_id, now, size = secrets.token_hex(16), time.time(), file.seek(0, os.SEEK_END)
-        expires = now + self.settings.upload_days * DAY_SECONDS
+        # A course's table gets its real expiry when the course is stored.
+        expires = now + (ABANDONED_SECONDS if of_course else self.settings.upload_days * DAY_SECONDS)
+        row = {"id": upload_id, "name": name, "created": now, "expires": expires, "of_course": of_course}
         with self.database.writing(QUOTA_LOCK) as store:
-            self._check_quota(store, size)
-            store.execute(
-                uploads.insert().values(id=upload_id, name=name, created=now, expires=expires, file_bytes=size)
-            )
+            self.check_quota(store, size, of_course=of_course)
+            store.execute(uploads.insert().values(file_bytes=size, **row))
         try:
             self.files.begin(upload_id)
             self.write(upload_id, ORIGINAL, file)
@@ -116,7 +118,7 @@ class Uploads:
             old = store.execute(uploads.select().filter_by(id=upload_id)).first()
             if old is None:
                 raise self.not_found()
-            self._check_quota(store, size - old.table_bytes)
+            self.check_quota(store, size - old.table_bytes, of_course=old.of_course)
             new = {"revision": revision, "table_bytes": size, "options": options, "refusal": None}
             store.execute(uploads.update().filter_by(id=upload_id).values(new))
         if old.revision:
@@ -174,7 +176,16 @@ class Uploads:
                     self.files.remove(upload.id, name)
         return Swept(due, unlisted)
 
-    def _check_quota(self, store: sa.Connection, more: int) -> None:
-        used = store.scalar(sa.select(sa.func.sum(uploads.c.file_bytes + uploads.c.table_bytes))) or 0
-        if more > 0 and used + more > self.settings.upload_quota_mb * MB:
+    def check_quota(self, store: sa.Connection, more: int, *, of_course: bool) -> None:
+        """Courses have a quota of their own, so that a class's uploads cannot keep its teacher from setting work."""
+        sizes = sa.select(sa.func.sum(uploads.c.file_bytes + uploads.c.table_bytes))
+        used = store.scalar(sizes.where(uploads.c.of_course == of_course)) or 0
+        if of_course:
+            used += store.scalar(sa.select(sa.func.sum(courses.c.size))) or 0
+            if used + more > self.settings.course_quota_mb * MB:
+                raise StorageError(
+                    f"This course does not fit in the {self.settings.course_quota_mb:,} MB kept for all courses. "
+                    "Delete one that you no longer need, use smaller tables, or ask whoever runs the lab for more room."
+                )
+        elif more > 0 and used + more > self.settings.upload_quota_mb * MB:
             raise no_room(f"This table does not fit in the {self.settings.upload_quota_mb:,} MB kept for all uploads")

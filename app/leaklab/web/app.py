@@ -16,6 +16,8 @@ from leaklab.assets import asset_folder
 from leaklab.classroom.classroom import Classroom
 from leaklab.classroom.rooms import Rooms
 from leaklab.codecheck.document import MOST_BYTES as MOST_CODE_BYTES
+from leaklab.course.courses import Courses
+from leaklab.course.files.packing import MOST_BYTES as MOST_COURSE_BYTES
 from leaklab.datasets.builtin import BUILT_IN
 from leaklab.datasets.catalog import Catalog
 from leaklab.datasets.reading import MAX_BYTES
@@ -30,16 +32,17 @@ from leaklab.web.errors import Problem, handle_errors, refuse
 from leaklab.web.middleware.access_log import AccessLog
 from leaklab.web.middleware.guard import Guard
 from leaklab.web.middleware.responses import PreparedResponses
-from leaklab.web.pages import audit, builder, cases, check, classroom, datasets, home, labs, lessons, progress
+from leaklab.web.pages import audit, builder, cases, check, classroom, courses, datasets, home, labs, lessons, progress
 from leaklab.web.services import Services
 from leaklab.web.store_news import follow_news
 from leaklab.web.templating import make_environment
 from leaklab.web.upload_manager import UploadManager
 from leaklab.web.warm_up import read_first_results, warm_up
 
-PAGES = (home, classroom, builder, labs, lessons, progress, datasets, audit, check, cases)
+PAGES = (home, classroom, builder, labs, lessons, progress, datasets, audit, check, cases, courses)
 FILE_ROUTES = {"/datasets": MAX_BYTES, "/api/v1/datasets": MAX_BYTES, "/check/measure": MAX_BYTES}
 FILE_ROUTES |= {"/check": MOST_CODE_BYTES, "/api/v1/checks": MOST_CODE_BYTES}
+FILE_ROUTES |= {"/courses": MOST_COURSE_BYTES, "/api/v1/courses": MOST_COURSE_BYTES}
 MEDIA_TYPES = {".woff2": "font/woff2", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 DESCRIPTION = """Run a scikit-learn pipeline in any order, right or wrong, and get its score beside its honest twin's.
 
@@ -61,7 +64,8 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     background = [asyncio.create_task(warm_up(services.runner))] if services.settings.warm_up else []
     manager = UploadManager(services)
     await manager.sweep(starting=True)
-    background += [asyncio.create_task(sweeper.keep_sweeping()) for sweeper in (manager, services.classroom)]
+    sweepers = manager, services.classroom, services.courses
+    background += [asyncio.create_task(sweeper.keep_sweeping()) for sweeper in sweepers]
     background.append(asyncio.create_task(follow_news(services)))
     try:
         yield
@@ -88,8 +92,10 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     database = database_for(settings)
     catalog = Catalog(settings, database)
     runner = Runner(settings, catalog)
-    live_classes = Classroom(Rooms(database, settings.room_hours), runner)
-    app.state.services = Services(settings, catalog, runner, database, make_environment(settings), live_classes)
+    own_courses = Courses(runner)
+    live_classes = Classroom(Rooms(database, settings.room_hours, own_courses.get_in_thread), runner, own_courses)
+    templates = make_environment(settings)
+    app.state.services = Services(settings, catalog, runner, database, templates, live_classes, own_courses)
     app.include_router(api_router)
     app.include_router(health.router)
     for page in PAGES:

@@ -15,7 +15,8 @@ from leaklab.engine.grid import SCALER_CHOICES, SCALER_KEY, grid_keys
 from leaklab.engine.recipe import MOST_STEPS, Recipe, ResolvedRecipe, Roles
 from leaklab.engine.resolve import resolve_roles
 from leaklab.engine.shape import Shape
-from leaklab.web.validation import explain_on_page, plain, schema_of
+from leaklab.engine.validation import plain, schema_of
+from leaklab.web.validation import explain_on_page
 
 OPTION_WORDS = {"refit": "refit on each batch", "skip": "skip this block"}
 EMPTY_WORDS = {"class_weight": "equal", "column": "the target"}

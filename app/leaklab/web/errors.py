@@ -13,13 +13,14 @@ from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from leaklab.course.files.faults import CourseError, Remark
 from leaklab.engine.errors import LabError, RecipeError
+from leaklab.engine.validation import FieldError, explain, safe_value
 from leaklab.jobs.lane import QueueFullError
 from leaklab.web.computing import StillWorking
 from leaklab.web.rendering import render
 from leaklab.web.services import services_of
 from leaklab.web.statuses import status_of
-from leaklab.web.validation import FieldError, explain, safe_value
 
 PROBLEM_JSON = "application/problem+json"
 RETRY_AFTER_SECONDS = 2
@@ -35,6 +36,7 @@ class Problem(BaseModel):
     status: int
     detail: str = Field(description="The cause and the way out.")
     errors: list[FieldError] = []
+    faults: list[Remark] | None = Field(None, description="For a course file: each error, with its file and line.")
     step: int | None = Field(None, description="The position of the block at fault.")
     offer: str | None = Field(None, description="A block that would mend it.")
 
@@ -72,6 +74,8 @@ def problem_of(error: LabError) -> Problem:
         problem.errors = [FieldError(field=error.field, value=safe_value(error.value), message=message)]
     if isinstance(error, RecipeError):
         problem.step, problem.offer = error.step, error.offer
+    if isinstance(error, CourseError):
+        problem.faults = error.faults
     return problem
 
 

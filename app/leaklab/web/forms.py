@@ -10,9 +10,10 @@ from pydantic import BaseModel, ValidationError
 from starlette.datastructures import ImmutableMultiDict
 
 from leaklab.engine.errors import LabError
+from leaklab.engine.validation import Errors, plain, schema_of
 from leaklab.web.statuses import status_of
 from leaklab.web.typed_numbers import read_number
-from leaklab.web.validation import Errors, explain_on_page, plain, schema_of
+from leaklab.web.validation import explain_on_page
 
 M = TypeVar("M", bound=BaseModel)
 TRACKING = re.compile(

@@ -3,14 +3,19 @@
 from collections.abc import Mapping
 from typing import Any
 
-from fastapi import Request
-from fastapi.responses import HTMLResponse
+from fastapi import Request, Response
+from fastapi.responses import HTMLResponse, RedirectResponse
 
 from leaklab.web.services import services_of
 
 
 def is_partial(request: Request) -> bool:
     return request.headers.get("hx-request-type") == "partial"
+
+
+def go_to(request: Request, path: str) -> Response:
+    address = services_of(request).settings.root_path + path
+    return Response(headers={"HX-Redirect": address}) if is_partial(request) else RedirectResponse(address, 303)
 
 
 def render(

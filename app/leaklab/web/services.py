@@ -9,6 +9,7 @@ from jinja2 import Environment
 from pydantic import BaseModel, Field
 
 from leaklab.classroom.classroom import Classroom
+from leaklab.course.courses import Courses
 from leaklab.datasets.catalog import Catalog
 from leaklab.jobs.runner import Runner
 from leaklab.settings import Settings
@@ -28,6 +29,7 @@ class Services:
     database: Database
     templates: Environment
     classroom: Classroom
+    courses: Courses
     store_health: StoreHealth = field(default_factory=StoreHealth)
     """As the last sweep found it."""
     closing: asyncio.Event = field(default_factory=asyncio.Event)

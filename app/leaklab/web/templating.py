@@ -16,6 +16,8 @@ from leaklab.engine import words
 from leaklab.engine.export import WRONG
 from leaklab.engine.metrics import METRICS
 from leaklab.settings import Settings
+from leaklab.web.charts.dots import side_by_side
+from leaklab.web.markdown import inline_markdown, markdown, plain_text
 
 
 def make_url(prefix: str, path: str, **query: Any) -> str:
@@ -76,5 +78,7 @@ def make_environment(settings: Settings) -> Environment:
         url=lambda path, **query: make_url(settings.root_path, path, **query),
         static=lambda name: f"{settings.root_path}/static/{name}?v={_version(name)}",
         settings=settings,
+        side_by_side=side_by_side,
     )
+    environment.filters.update(markdown=markdown, inline_markdown=inline_markdown, plain_text=plain_text)
     return environment

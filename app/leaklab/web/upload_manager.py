@@ -70,6 +70,8 @@ class UploadManager:
             raise ForbiddenError("This table is made from others. Change or delete those, each by its own id.")
         if (upload := await self.find(name)) is None:
             raise ForbiddenError(f"“{name}” is built in, so it cannot be changed or deleted. Give an upload's id.")
+        if upload.of_course:
+            raise ForbiddenError("This table belongs to a course, so it cannot be changed or deleted by itself.")
         return upload
 
     async def about(self, name: str, compute: JobClient) -> About:

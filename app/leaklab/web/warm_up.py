@@ -10,7 +10,7 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from leaklab.course.builder import InspectSplit
-from leaklab.course.challenges import CHALLENGES
+from leaklab.course.built_in import CHALLENGES
 from leaklab.course.labs import LABS
 from leaklab.course.lessons import LESSONS
 from leaklab.datasets.catalog import Catalog

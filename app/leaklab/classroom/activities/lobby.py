@@ -1,9 +1,10 @@
 """Between activities, the room mends the builder's challenges. A solution counts in any round."""
 
+import asyncio
 from typing import TYPE_CHECKING, Literal
 
-from leaklab.classroom.room import Activity
-from leaklab.course.challenges import find_challenge
+from leaklab.classroom.room import Activity, challenges_with
+from leaklab.course.built_in import find_challenge
 from leaklab.engine.errors import LabError
 from leaklab.engine.recipe import Recipe
 from leaklab.jobs.job import Run
@@ -18,8 +19,11 @@ class Lobby(Activity):
     kind: Literal["lobby"] = "lobby"
 
 
-async def hand_in(classroom: "Classroom", code: str, student: int, slug: str, recipe: Recipe) -> None:
-    challenge = find_challenge(slug)
-    if unmet := challenge.unmet(await classroom.runner.result(Run(recipe=recipe), f"{code} {student}")):
+async def hand_in(classroom: "Classroom", code: str, student: int, key: str, recipe: Recipe) -> None:
+    course, runner = await asyncio.to_thread(classroom.rooms.course, code), classroom.runner
+    challenge = challenges_with(course).get(key) or find_challenge(key)
+    # The builder has just run this, so its result is at hand.
+    result = await runner.result(Run(recipe=recipe), f"{code} {student}")
+    if unmet := challenge.unmet(result, await runner.catalog.describe(recipe.dataset)):
         raise LabError(unmet, field="recipe")
-    await classroom.write(code, classroom.rooms.record_mended, code, student, slug)
+    await classroom.write(code, classroom.rooms.record_mended, code, student, key)

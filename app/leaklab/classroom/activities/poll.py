@@ -1,19 +1,26 @@
-"""“Predict, then reveal”: the room votes on a lesson's question, and then sees a live run."""
+"""“Predict, then reveal”: the room votes on a question, and then sees a live run."""
 
 import asyncio
 from collections.abc import Iterator
 from typing import TYPE_CHECKING, Any, Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
+from pydantic.json_schema import SkipJsonSchema
 
 from leaklab.classroom.room import Activity, AnyRound, Column, ConflictError, Room, Round
-from leaklab.course.lessons.questions import QUESTIONS
+from leaklab.course.built_in import QUESTIONS
+from leaklab.course.course import Course
+from leaklab.course.item import Markdown
+from leaklab.course.questions import MOST_OPTIONS, Option, OptionText, Question
+from leaklab.engine.dataset import Frozen
 from leaklab.engine.errors import LabError, NotFoundError
 from leaklab.engine.metrics import MetricName
 from leaklab.engine.words import listing, shorten
 
 if TYPE_CHECKING:
     from leaklab.classroom.classroom import Classroom
+
+TYPED = "typed"
 
 
 class EvidenceRow(BaseModel):
@@ -34,54 +41,105 @@ PollRound = Round[PollOutcome, int]
 
 class PollView(BaseModel):
     question: str | None = Field(None, description="The question's id. For the teacher only.")
-    text: str
+    text: str = Field(description="Markdown, as are the options and explanations.")
+    listing: str | None = Field(None, description="Python that is shown under the text.")
     options: list[str]
     code: bool = Field(False, description="The options are lines of code.")
     tally: list[int] | None = Field(None, description="For the teacher once closed, and for students once revealed.")
     earlier_tally: list[int] | None = Field(None, description="The round before, when the question was asked again.")
-    answer: int | None = None
+    answer: int | None = Field(None, description="Once revealed, if the question has a right answer.")
     explanations: list[str] | None = None
     metric: MetricName | None = None
     evidence: list[EvidenceRow] = []
 
 
+class TypedQuestion(Frozen):
+    """One that the teacher makes up on the spot."""
+
+    text: Markdown = Field(min_length=1, title="The question")
+    options: tuple[OptionText, ...] = Field(min_length=2, max_length=MOST_OPTIONS, fail_fast=True)
+    answer: int | None = Field(None, ge=0, description="From 0. Leave it out if no option is right.")
+
+    def as_question(self) -> Question:
+        if len(set(self.options)) < len(self.options):
+            raise LabError("Two options are the same. Change one.", field="typed.options")
+        if (self.answer or 0) >= len(self.options):
+            raise LabError(f"The right answer must be one of the {len(self.options)} options.", field="typed.answer")
+        options = (Option(text=text, right=at == (self.answer or 0)) for at, text in enumerate(self.options))
+        return Question(id=TYPED, text=self.text, options=tuple(options))
+
+
+def own_questions(course: Course | None) -> dict[str, Question]:
+    """By keys that no built-in question can have. A short code exercise becomes a vote on its lines."""
+    if course is None:
+        return {}
+    votes = {f"exercise:{name}": vote for name, one in course.exercises.items() if (vote := one.as_question())}
+    return {f"own:{name}": question for name, question in course.questions.items()} | votes
+
+
 class Poll(Activity):
-    """A vote on a lesson's question. Starting the same question again asks it again."""
+    """A vote on a question. Starting the same question again asks it again."""
 
     kind: Literal["predict"] = "predict"
-    question: str = Field(max_length=100, description="A question's id, from the lessons.")
+    question: str = Field(
+        TYPED,
+        max_length=100,
+        description=f"A lesson question's id, or a key of the room's `questions`. `{TYPED}` asks a typed one again.",
+    )
+    typed: TypedQuestion | None = None
+    own: SkipJsonSchema[Question | None] = None
+    """Set by `start`, for a question that is not built in."""
 
     outcome_type = PollOutcome
     answer_type = TypeAdapter(int)
     has_reveal = True
 
+    @property
+    def asked(self) -> Question:
+        return self.own or QUESTIONS[self.question]
+
+    @property
+    def answer(self) -> int | None:
+        return self.typed.answer if self.typed else self.asked.answer
+
     async def start(self, classroom: "Classroom", code: str) -> None:
-        if self.question not in QUESTIONS:
-            message = f"There is no question “{shorten(self.question)}”. Use {listing(QUESTIONS, joiner='or')}."
+        poll = await asyncio.to_thread(self._completed, classroom, code)
+        await classroom.write(code, classroom.rooms.start_round, code, poll)
+
+    def _completed(self, classroom: "Classroom", code: str) -> "Poll":
+        if self.typed:
+            return Poll(typed=self.typed, own=self.typed.as_question())
+        if self.question in QUESTIONS:
+            return Poll(question=self.question)
+        current = classroom.rooms.current_round(code).activity
+        if isinstance(current, Poll) and current.question == self.question:
+            return current
+        if self.question not in (own := own_questions(classroom.rooms.course(code))):
+            message = f"There is no question “{shorten(self.question)}”. Use {listing(own | QUESTIONS, joiner='or')}."
             raise NotFoundError(message, field="question", value=self.question)
-        await super().start(classroom, code)
+        return Poll(question=self.question, own=own[self.question])
 
     async def prepare(self, classroom: "Classroom") -> None:
-        if evidence := QUESTIONS[self.question].evidence:
-            await asyncio.gather(classroom.runner.answer(evidence.job), return_exceptions=True)
+        if job := self.asked.evidence_job:
+            await asyncio.gather(classroom.runner.answer(job), return_exceptions=True)
 
     async def reveal(self, classroom: "Classroom", code: str, closed: PollRound) -> PollOutcome:
-        evidence = QUESTIONS[self.question].evidence
-        if evidence is None:
+        if (job := self.asked.evidence_job) is None:
             return PollOutcome()
-        results = (await classroom.runner.result(evidence.job, code)).rows
+        results = (await classroom.runner.result(job, code)).rows
         rows = [
-            EvidenceRow(label=label, tone=result.tone, scores=[split.score for split in result.splits])
-            for label, result in zip(evidence.labels, results, strict=True)
+            EvidenceRow(label=run.label, tone=result.tone, scores=[split.score for split in result.splits])
+            for run, result in zip(self.asked.evidence, results, strict=True)
         ]
         return PollOutcome(metric=results[0].metric, rows=rows)
 
     def shared_fields(self, room: Room, for_teacher: bool) -> dict[str, Any]:
         now: PollRound = room.round
-        question = QUESTIONS[self.question]
+        question = self.asked
         view = PollView(
-            question=question.id if for_teacher else None,
+            question=self.question if for_teacher else None,
             text=question.text,
+            listing=question.code or None,
             options=[option.text for option in question.options],
             code=question.kind == "code",
         )
@@ -89,7 +147,7 @@ class Poll(Activity):
             view.tally = self._tally(now)
             view.earlier_tally = self._tally(room.rounds[-2]) if room.rounds[-2].activity == self else None
         if now.stage == "revealed":
-            view.answer, view.explanations = question.answer, [option.explanation for option in question.options]
+            view.answer, view.explanations = self.answer, [option.explanation for option in question.options]
             view.metric, view.evidence = now.outcome.metric, now.outcome.rows
         return {"vote": view}
 
@@ -97,13 +155,14 @@ class Poll(Activity):
         return {"option": room.round.answers.get(student)}
 
     def columns(self, played: PollRound) -> Iterator[Column]:
-        question = QUESTIONS[self.question]
-        yield question.id, {number: question.options[option].text for number, option in played.answers.items()}
-        yield "right", {number: int(option == question.answer) for number, option in played.answers.items()}
+        heading = shorten(self.typed.text) if self.typed else self.asked.id
+        yield heading, {number: self.asked.options[option].text for number, option in played.answers.items()}
+        if self.answer is not None:
+            yield "right", {number: int(option == self.answer) for number, option in played.answers.items()}
 
     def _tally(self, voted: PollRound) -> list[int]:
         votes = list(voted.answers.values())
-        return [votes.count(option) for option in range(len(QUESTIONS[self.question].options))]
+        return [votes.count(option) for option in range(len(self.asked.options))]
 
 
 async def vote(classroom: "Classroom", code: str, student: int, round_number: int | None, option: int) -> None:
@@ -115,7 +174,7 @@ async def vote(classroom: "Classroom", code: str, student: int, round_number: in
             raise ConflictError("You have already voted in this round, and a vote cannot be changed.")
         if earlier is None and current.stage != "open":
             raise ConflictError("The vote is closed. Wait for the next round.")
-        if option >= (options := len(QUESTIONS[current.activity.question].options)):
+        if option >= (options := len(current.activity.asked.options)):
             raise LabError(f"option cannot be {option}. Use 0 to {options - 1}.", field="option", value=option)
         return option
 

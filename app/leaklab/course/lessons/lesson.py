@@ -3,7 +3,9 @@
 from dataclasses import dataclass
 from typing import Any
 
-from leaklab.course.lessons.questions import QUESTIONS, Question
+from leaklab.course.built_in import EXERCISES, QUESTIONS
+from leaklab.course.exercises import Exercise
+from leaklab.course.questions import Question
 from leaklab.engine.dataset import Frozen
 from leaklab.engine.recipe import Recipe
 from leaklab.jobs.job import Job
@@ -36,3 +38,7 @@ class Lesson:
     @property
     def questions(self) -> list[Question]:
         return [question for question in QUESTIONS.values() if question.lesson == self.slug]
+
+    @property
+    def exercises(self) -> list[Exercise]:
+        return [exercise for exercise in EXERCISES.values() if exercise.lesson == self.slug]

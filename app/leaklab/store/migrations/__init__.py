@@ -4,7 +4,7 @@ from pathlib import Path
 
 import sqlalchemy as sa
 
-FORMAT = 3
+FORMAT = 4
 
 
 def stored_format(connection: sa.Connection) -> int:

@@ -9,9 +9,9 @@ from leaklab.datasets.builtin import BUILT_IN
 from leaklab.engine.blocks import BLOCKS
 from leaklab.engine.blocks.base import Kind
 from leaklab.engine.dataset import Task
+from leaklab.engine.validation import schema_of
 from leaklab.web.computing import Compute
 from leaklab.web.services import AppServices
-from leaklab.web.validation import schema_of
 
 router = APIRouter(tags=["Recipes"])
 

@@ -1,13 +1,15 @@
 """The lessons as JSON: their questions, and the results behind their pictures."""
 
-from typing import Annotated, Any, get_type_hints
+from typing import Annotated, Any, Self, get_type_hints
 
 from fastapi import APIRouter, Path, Query, Response
 from pydantic import BaseModel, Field, create_model
 
+from leaklab.course.exercises import Exercise
 from leaklab.course.lessons import LESSONS, Lesson, find_lesson
 from leaklab.course.lessons.lesson import Controls
-from leaklab.course.lessons.questions import Question
+from leaklab.course.questions import Kind, Question
+from leaklab.jobs.job import RunMany
 from leaklab.web.computing import Compute
 
 router = APIRouter(tags=["Lessons"])
@@ -20,24 +22,59 @@ class LessonSummary(BaseModel):
     minutes: int
 
 
-class Course(BaseModel):
+class LessonList(BaseModel):
     lessons: list[LessonSummary]
+
+
+class LessonOption(BaseModel):
+    text: str
+    explanation: str
+
+
+class Evidence(BaseModel):
+    """Runs that show the answer, with one label for each recipe."""
+
+    labels: list[str]
+    job: RunMany
+
+
+class LessonQuestion(BaseModel):
+    id: str
+    lesson: str
+    kind: Kind = Field(description="A prediction opens its lesson. The options of a code question are lines of code.")
+    text: str = Field(description="Markdown.")
+    code: str = Field(description="Python that is shown under the text. It may be empty.")
+    options: list[LessonOption]
+    answer: int = Field(description="The position of the right option, from 0.")
+    evidence: Evidence | None
+
+    @classmethod
+    def of(cls, question: Question) -> Self:
+        job = question.evidence_job
+        evidence = job and Evidence(labels=[run.label for run in question.evidence], job=job)
+        return cls(**question.model_dump(exclude={"evidence"}), answer=question.answer, evidence=evidence)
 
 
 class LessonDetail(LessonSummary):
     code: str = Field(description="A short program that runs as it stands.")
-    questions: list[Question]
+    questions: list[LessonQuestion]
+    exercises: list[Exercise]
 
 
 @router.get("/lessons", summary="List the lessons")
-async def course() -> Course:
-    return Course(lessons=[LessonSummary.model_validate(lesson, from_attributes=True) for lesson in LESSONS.values()])
+async def course() -> LessonList:
+    return LessonList(
+        lessons=[LessonSummary.model_validate(lesson, from_attributes=True) for lesson in LESSONS.values()]
+    )
 
 
 @router.get("/lessons/{slug}", summary="A lesson's questions and answers")
 async def lesson_detail(slug: Annotated[str, Path(json_schema_extra={"enum": list(LESSONS)})]) -> LessonDetail:
     """Each recipe in a question's evidence can be sent to `POST /runs`."""
-    return LessonDetail.model_validate(find_lesson(slug), from_attributes=True)
+    lesson = find_lesson(slug)
+    summary = LessonSummary.model_validate(lesson, from_attributes=True).model_dump()
+    questions = [LessonQuestion.of(question) for question in lesson.questions]
+    return LessonDetail(**summary, code=lesson.code, questions=questions, exercises=lesson.exercises)
 
 
 def _add_results_route(lesson: Lesson) -> None:

@@ -1,7 +1,6 @@
 """Class rooms. The class pages use these same routes."""
 
 import asyncio
-import secrets
 import unicodedata
 from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, Iterator
 from dataclasses import dataclass
@@ -25,6 +24,7 @@ from leaklab.engine.dataset import Frozen
 from leaklab.engine.errors import ForbiddenError, LabError
 from leaklab.engine.recipe import Recipe
 from leaklab.web.api.exports import download
+from leaklab.web.keys import check_key
 from leaklab.web.services import AppServices
 
 router = APIRouter(prefix="/rooms", tags=["Class"])
@@ -33,6 +33,7 @@ bearer = HTTPBearer(auto_error=False, description="A room's teacher token, or a 
 
 class Opening(Frozen):
     key: str = Field("", max_length=200, description="Needed when the server sets LEAKLAB_ROOM_KEY.")
+    course: str | None = Field(None, max_length=100, description="A course's id. The room keeps its own copy.")
 
 
 class Opened(BaseModel):
@@ -140,10 +141,9 @@ async def room_events(
 @router.post("", status_code=201, summary="Open a room")
 async def open_room(services: AppServices, opening: Opening | None = None) -> Opened:
     """Keep `teacher_token`: it is shown only once, and only it controls the room."""
-    given, needed = opening.key if opening else "", services.settings.room_key
-    if needed and not secrets.compare_digest(given.encode(), needed.encode()):
-        raise ForbiddenError("Opening a room here needs the right key. Ask whoever runs this lab for it.", field="key")
-    code, token, expires = await asyncio.to_thread(services.classroom.rooms.create)
+    opening = opening or Opening()
+    check_key(services.settings, opening.key, "Opening a room")
+    code, token, expires = await services.classroom.open(opening.course)
     return Opened(code=code, teacher_token=token, expires_at=datetime.fromtimestamp(expires, UTC))
 
 
@@ -177,8 +177,9 @@ async def follow(member: Anyone) -> AsyncIterable[ServerSentEvent]:
 @router.put("/{code}/activity", summary="Start an activity")
 async def start(teacher: Teacher, activity: Annotated[AnyActivity, Body()], background: BackgroundTasks) -> RoomView:
     await activity.start(teacher.classroom, teacher.code)
-    background.add_task(activity.prepare, teacher.classroom)
-    return await teacher.view()
+    room = await asyncio.to_thread(teacher.classroom.rooms.load, teacher.code)
+    background.add_task(room.round.activity.prepare, teacher.classroom)
+    return view_of(room, TEACHER)
 
 
 @router.post("/{code}/resume", summary="Go back to a contest that was left sealed")
@@ -207,7 +208,7 @@ async def lock(teacher: Teacher, locking: Locking) -> RoomView:
 
 @router.delete("/{code}", status_code=204, summary="Delete a room and its answers")
 async def delete(teacher: Teacher) -> None:
-    await teacher.classroom.write(teacher.code, teacher.classroom.rooms.delete, teacher.code)
+    await teacher.classroom.delete(teacher.code)
 
 
 @router.delete("/{code}/students/{number}/nickname", status_code=204, summary="Remove a nickname")

@@ -108,6 +108,16 @@ def like_for_like(result: Result) -> Result:
     return result.model_copy(update=scores | {"splits": splits, "verdict": verdict})
 
 
+def side_by_side(key: str, labels: Sequence[str], results: Sequence[Result]) -> Dots:
+    """Runs that share a metric."""
+    strips = [
+        Strip(label, [split.score for split in result.splits], result.tone)
+        for label, result in zip(labels, results, strict=True)
+    ]
+    unit = "fold" if all(result.recipe.folds_are_splits for result in results) else "split"
+    return Dots(key, METRICS[results[0].metric], strips, unit=unit)
+
+
 def twin_strips(result: Result, built: str = "As built", honest: str = "Done honestly") -> list[Strip]:
     return [
         Strip(built, [split.score for split in result.splits], result.tone),

@@ -9,7 +9,8 @@ from fastapi import APIRouter, Request, Response
 from pydantic import Field, ValidationError
 
 from leaklab.course.builder import InspectSplit, Prove
-from leaklab.course.challenges import CHALLENGES, Challenge, find_challenge
+from leaklab.course.built_in import CHALLENGES
+from leaklab.course.challenges import Challenge
 from leaklab.datasets.builtin import BUILT_IN
 from leaklab.datasets.catalog import Catalog
 from leaklab.engine.blocks import BLOCKS
@@ -141,7 +142,7 @@ async def builder(request: Request, compute: Compute, services: AppServices) -> 
     form = read_form(BuilderQuery, request.query_params)
     kept = {name: form.values[name] for name in ("recipe", "dataset", "target", "challenge")}
     query = form.data or BuilderQuery.model_validate(kept)
-    challenge = find_challenge(query.challenge) if query.challenge else None
+    challenge = await services.courses.challenge(query.challenge) if query.challenge else None
     await services.catalog.look_up(query.dataset or FIRST_DATASET)
     try:
         work = Workspace(_draft(query, challenge, services.catalog))
@@ -166,13 +167,16 @@ async def builder(request: Request, compute: Compute, services: AppServices) -> 
             work.code = recipe_view(request, work.asked)
             if not work.pending:
                 await _prove(work, form, query, compute)
-                compute.share()
+                # A teacher's challenge can be deleted, so no copy of its page is kept.
+                if not challenge or challenge.id in CHALLENGES:
+                    compute.share()
     compared = work.result and like_for_like(work.result)
     context = {
         "work": work,
         "form": form,
         "challenge": challenge,
         "challenges": CHALLENGES,
+        "unmet": challenge and work.result and work.info and challenge.unmet(work.result, work.info),
         "blocks": BLOCKS,
         "palette": PALETTE,
         "datasets": {name: services.catalog.info(name).title for name in BUILT_IN},

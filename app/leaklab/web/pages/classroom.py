@@ -20,10 +20,9 @@ from leaklab.classroom.nicknames import NICKNAME_LENGTH
 from leaklab.classroom.room import Room
 from leaklab.classroom.rooms import MOST_STUDENTS, TEACHER, RoomEndedError
 from leaklab.classroom.views import Shared, shared_view, view_of
-from leaklab.course.challenges import CHALLENGES
+from leaklab.course.built_in import QUESTIONS
 from leaklab.course.labs import LABS, LabQuery, ScalerUse
 from leaklab.course.lessons import LESSONS
-from leaklab.course.lessons.questions import QUESTIONS
 from leaklab.engine.blocks import BLOCKS
 from leaklab.engine.dataset import Frozen
 from leaklab.engine.errors import NotFoundError
@@ -45,7 +44,7 @@ WAYS = {
     "test": ("The test rows", "shift"),
     "none": ("No scaler", "plain"),
 }
-KNOWN = {"labs": LABS, "ways": WAYS, "challenges": CHALLENGES, "contest": contest_scoring, "blocks": BLOCKS}
+KNOWN = {"labs": LABS, "ways": WAYS, "contest": contest_scoring, "blocks": BLOCKS}
 """What an activity's template can look up."""
 PLACE_OF_COMMON = Markup("<!--common-->")
 MOST_DOTS_ON_A_PHONE = 40
@@ -155,7 +154,8 @@ async def screen(member: Anyone, services: AppServices) -> AsyncIterable[ServerS
     def changes(room: Room) -> Iterator[ServerSentEvent]:
         """The shared picture and this screen's own part, each only when it has changed. An empty `room` redraws."""
         common = _common_part(services.templates, room, for_teacher)
-        own = template.render(view=view_of(room, member.number), common=PLACE_OF_COMMON, known=KNOWN)
+        known = KNOWN | {"challenges": room.challenges, "course": room.course}
+        own = template.render(view=view_of(room, member.number), common=PLACE_OF_COMMON, known=known)
         if common != shown["common"]:
             yield ServerSentEvent(event="common", raw_data=common)
         if (common, own) != (shown["common"], shown["room"]):

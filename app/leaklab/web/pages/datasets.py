@@ -8,7 +8,6 @@ from decimal import Decimal
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Query, Request, Response
-from fastapi.responses import RedirectResponse
 from starlette.datastructures import FormData, ImmutableMultiDict, UploadFile
 
 from leaklab.datasets.derived import MARK
@@ -24,7 +23,7 @@ from leaklab.web.computing import Compute, JobClient
 from leaklab.web.errors import allow_repeat
 from leaklab.web.forms import Form, read_form
 from leaklab.web.pages.audit import back_to_parts
-from leaklab.web.rendering import is_partial, render
+from leaklab.web.rendering import go_to, is_partial, render
 from leaklab.web.report import moment
 from leaklab.web.services import AppServices, services_of
 from leaklab.web.statuses import status_of
@@ -45,11 +44,6 @@ KEPT_FIELDS = ("target", "test")
 """What the person chose for the audit. It stays in the address while the table is read again."""
 
 FirstColumn = Annotated[int, Query(alias="from", ge=1, le=MAX_COLUMNS)]
-
-
-def _go_to(request: Request, path: str) -> Response:
-    address = services_of(request).settings.root_path + path
-    return Response(headers={"HX-Redirect": address}) if is_partial(request) else RedirectResponse(address, 303)
 
 
 def _start_page(request: Request, error: LabError | None = None, pasted: str = "") -> Response:
@@ -91,7 +85,7 @@ async def upload(request: Request, compute: Compute, services: AppServices) -> R
     except OSError:
         # A large file waits in a temporary one while it arrives.
         return _start_page(request, StorageError(NO_ROOM))
-    return _go_to(request, f"/datasets/{upload_id}")
+    return go_to(request, f"/datasets/{upload_id}")
 
 
 def _stored_options(upload: Upload | None) -> ReadOptions:
@@ -109,6 +103,8 @@ async def _table_page(
 ) -> Response:
     manager = UploadManager(services_of(request))
     upload, about, status = await manager.find(name), None, form.status if form else 200
+    # A course's table is shown as a built-in one is: nothing about it can be changed.
+    upload = None if upload and upload.of_course else upload
     form = form or Form(ReadOptions, dict(_stored_options(upload)))
     try:
         about = await manager.about(name, compute)
@@ -204,7 +200,7 @@ async def add_test_file(id: str, request: Request, compute: Compute, services: A
         return allow_repeat(await _table_page(request, id, 1, compute, kept, test_error=error), error)
     except OSError:
         return await _table_page(request, id, 1, compute, kept, test_error=StorageError(NO_ROOM))
-    return _go_to(request, make_url("", f"/datasets/{id}", **kept | {"test": test_id}))
+    return go_to(request, make_url("", f"/datasets/{id}", **kept | {"test": test_id}))
 
 
 def _chosen_types(given: FormData, used: ReadOptions, stored: ReadOptions) -> dict[str, Any]:
@@ -243,7 +239,7 @@ async def read_again(
             raise
         form.refuse(error.field, error.message)
     if form.status == 200 and not is_partial(request):
-        return _go_to(request, make_url("", f"/datasets/{id}", **{"from": first}, **kept))
+        return go_to(request, make_url("", f"/datasets/{id}", **{"from": first}, **kept))
     return await _table_page(request, id, first, compute, kept, form)
 
 
@@ -265,6 +261,6 @@ async def delete(id: str, request: Request, services: AppServices) -> Response:
     manager = UploadManager(services)
     await manager.delete((await manager.find_upload(id)).id)
     with suppress(NotFoundError):
-        if (test := request.query_params.get("test")) and (upload := await manager.find(test)):
+        if (test := request.query_params.get("test")) and (upload := await manager.find(test)) and not upload.of_course:
             await manager.delete(upload.id)
-    return _go_to(request, "/datasets?deleted")
+    return go_to(request, "/datasets?deleted")

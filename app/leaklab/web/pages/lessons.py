@@ -2,7 +2,7 @@
 
 from fastapi import APIRouter, Request, Response
 
-from leaklab.course.challenges import CHALLENGES
+from leaklab.course.built_in import CHALLENGES
 from leaklab.course.lessons import LESSONS, find_lesson
 from leaklab.course.lessons.lesson import Controls
 from leaklab.web import working

@@ -1,0 +1,179 @@
+"""Tells whether a rewritten script mends another: no leak is left, and the steps that leaked still do their work."""
+
+import ast
+import builtins
+from collections.abc import Iterator
+from dataclasses import dataclass
+from functools import cached_property
+from typing import Literal, NamedTuple
+
+from leaklab.codecheck import rows as sets
+from leaklab.codecheck import wording
+from leaklab.codecheck.document import from_text
+from leaklab.codecheck.following.interpreter import follow
+from leaklab.codecheck.judging import Fault, Judge
+from leaklab.codecheck.parsing import parse
+from leaklab.codecheck.record import LEARNING, RESAMPLING, Event, Kind, Record
+from leaklab.codecheck.rows import Site
+from leaklab.codecheck.trial import Trial
+from leaklab.codecheck.values import constant
+from leaklab.engine.errors import LabError
+
+ALWAYS_KNOWN = {"pd", "np", *dir(builtins)}
+BY_ORDER = (Kind.AHEAD, Kind.WINDOW, Kind.PAST)
+
+
+class Shortfall(NamedTuple):
+    """Why a rewrite is no mend."""
+
+    code: Literal["syntax", "too_early", "unknown_name", "unsure", "leaks", "untested", "other_data", "step_gone"]
+    line: int = 0
+    detail: str = ""
+
+    @property
+    def is_unreadable(self) -> bool:
+        return self.code in ("syntax", "too_early", "unknown_name", "unsure")
+
+
+@dataclass
+class Script:
+    """It heeds no `leaklab: ignore`."""
+
+    source: str
+
+    @cached_property
+    def tree(self) -> ast.Module:
+        return ast.parse(self.source)
+
+    @cached_property
+    def judge(self) -> Judge:
+        return Judge(follow(parse(from_text(self.source))))
+
+    @property
+    def faults(self) -> list[Fault]:
+        return sorted(self.judge.faults.values(), key=lambda fault: fault.site.place)
+
+    @cached_property
+    def tests(self) -> list[Trial]:
+        return [trial for trial in self.judge.tests if trial.scored and not trial.prediction.quiet]
+
+    def unreadable(self) -> Shortfall | None:
+        try:
+            if not self.tree.body:
+                return None
+            doubts = sorted(self.judge.doubts.items())
+        except SyntaxError as error:
+            return Shortfall("syntax", error.lineno or 1)
+        except (ValueError, RecursionError, MemoryError, LabError):
+            return Shortfall("syntax", 1)
+        for (_, line), (why, name) in doubts:
+            return Shortfall("unsure", line, wording.NOT_FOLLOWED[why].format(name=name[:60] or "a function"))
+        return None
+
+    def faulty_lines(self) -> list[set[int]]:
+        """For each leaking statement, the lines that may stand for it: its own, and those where it learned."""
+        by_statement: dict[ast.stmt, set[int]] = {}
+        for fault in self.faults:
+            learned = fault.site if fault.code == "time_shuffled" else fault.event.site
+            by_statement.setdefault(fault.site.statement, set()).update(_lines(fault.site), _lines(learned))
+        return list(by_statement.values())
+
+    def unmade_names(self) -> Iterator[ast.Name]:
+        """Those that a line uses before any has made them. What is called may come from an import that is not shown."""
+        made = set(ALWAYS_KNOWN)
+        for statement in self.tree.body:
+            reading = statement.value if isinstance(statement, ast.Assign | ast.AugAssign) else statement
+            called = {node.func for node in ast.walk(statement) if isinstance(node, ast.Call)}
+            known = made | _made_in(reading)
+            for node in () if isinstance(statement, ast.FunctionDef | ast.ClassDef) else ast.walk(statement):
+                match node:
+                    case ast.Name(id=name, ctx=ast.Load()) if name not in known and node not in called:
+                        yield node
+            made |= _made_in(statement)
+
+
+def shortfall(original: Script, rewrite: Script) -> Shortfall | None:
+    """None if the rewrite is a mend."""
+    unreadable = rewrite.unreadable()
+    if unreadable and unreadable.code == "syntax":
+        return unreadable
+    if not rewrite.tree.body:
+        return Shortfall("untested")
+    # The check takes a name that it does not know for another table, and would find nothing wrong.
+    given = {name.id for name in original.unmade_names()}
+    for name in rewrite.unmade_names():
+        if name.id not in given:
+            return Shortfall("too_early" if name.id in _made_in(rewrite.tree) else "unknown_name", name.lineno, name.id)
+    for fault in rewrite.faults:
+        words = wording.words(fault, f"line {fault.trial.site.place[1]}", f"line {fault.event.site.place[1]}")
+        return Shortfall("leaks", fault.site.place[1], f"{words.title}. {words.message} {words.fix}")
+    if unreadable:
+        return unreadable
+    if not rewrite.tests:
+        return Shortfall("untested")
+    if not all(_task(trial) in map(_task, original.judge.trials) for trial in rewrite.tests):
+        return Shortfall("other_data")
+    return None if all(_is_kept(fault, rewrite) for fault in original.faults) else Shortfall("step_gone")
+
+
+def _lines(site: Site) -> range:
+    whole = site.node if hasattr(site.statement, "body") else site.statement
+    first = getattr(whole, "lineno", site.place[1])
+    return range(first, getattr(whole, "end_lineno", first) + 1)
+
+
+def _made_in(tree: ast.AST) -> set[str]:
+    made = set()
+    for node in ast.walk(tree):
+        match node:
+            case ast.Name(id=name, ctx=ast.Store()) | ast.arg(arg=name):
+                made.add(name)
+            case ast.FunctionDef(name=name) | ast.ClassDef(name=name):
+                made.add(name)
+            case ast.alias(name=name, asname=other):
+                made.add(other or name.partition(".")[0])
+    return made
+
+
+def _task(trial: Trial) -> tuple[set[str], set[str]]:
+    """Where its rows come from, and what it predicts."""
+    calls = (part.source.call for part in trial.test)
+    return {f"{call.name} {constant(call.get(0))}" for call in calls if call}, trial.target
+
+
+def _is_kept(fault: Fault, rewrite: Script) -> bool:
+    record = rewrite.judge.record
+    if fault.code == "scored_on_training_rows":
+        return True
+    if fault.code == "test_reused":
+        choices = list(record.each(record.of_kind(Kind.CHOICE)))
+        return any(not sets.overlap(trial.test, choice.rows) for trial in rewrite.tests for choice in choices)
+    changed_test_rows = fault.trial.prediction.features.total & fault.event.bit and fault.event.kind not in RESAMPLING
+    return any(
+        _does_the_work(fault, record, trial, trial.shaped)
+        and (not changed_test_rows or _does_the_work(fault, record, trial, trial.prediction.features.total))
+        for trial in rewrite.tests
+    )
+
+
+def _does_the_work(fault: Fault, record: Record, trial: Trial, shaped: int) -> bool:
+    """Whether some of these steps do to the same table's same columns what the faulty step did."""
+    sources = {part.source for part in trial.train}
+    taken = [
+        _columns(event, fault.trial.target)
+        for event in record.each(shaped & record.of_kind(*LEARNING, *BY_ORDER))
+        if _purpose(event) == _purpose(fault.event) and sources & {part.source for part in event.rows}
+    ]
+    wanted = _columns(fault.event, fault.trial.target) or set()
+    return bool(taken) and (None in taken or wanted <= set().union(*filter(None, taken)))
+
+
+def _purpose(event: Event) -> Kind:
+    return Kind.PAST if event.kind in BY_ORDER else event.use or event.kind
+
+
+def _columns(event: Event, target: set[str]) -> set[str] | None:
+    """Those that it works on, where they are known."""
+    if event.reads is None:
+        return None
+    return set(event.reads) if event.kind in BY_ORDER else (set(event.reads) - target) or set(event.by)
