@@ -21,7 +21,7 @@ from leaklab.engine.rows import Rows
 from leaklab.engine.table import make_table
 from leaklab.engine.trial import Trial, predict_together
 from leaklab.engine.twin import fair_methods, honest_twin
-from leaklab.engine.verdict import IN_DOUBT, about_the_folds, against_twin
+from leaklab.engine.verdict import against_twin, in_context
 
 Progress = Callable[[float], None]
 """Called with the share of the work that is done, from 0 to 1."""
@@ -177,12 +177,7 @@ class JointRun:
             grid_scores=built.grid_scores,
             versions=versions(),
         )
-        verdict = result.verdict
-        if not result.findings:
-            verdict.message += IN_DOUBT if result.doubts else ""
-        elif not verdict.like_for_like and all(finding.code == "fit_outside_folds" for finding in result.findings):
-            folds = about_the_folds(result.cv_mean, result.honest_cv_mean, METRICS[recipe.metric])
-            verdict.message = folds + verdict.message[0].lower() + verdict.message[1:] if folds else verdict.message
+        result.verdict.message = in_context(result)
         return result
 
 

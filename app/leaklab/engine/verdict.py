@@ -177,12 +177,24 @@ def against_twin(
     return verdict
 
 
-def about_the_folds(built: float | None, honest: float | None, metric: Metric) -> str:
-    """A leak into the folds flatters their score, and may leave the test's alone."""
-    if built is None or honest is None or (built - honest) * metric.sign < _visible_gap(honest, metric):
-        return ""
+def in_context(result: Result) -> str:
+    """The verdict's message, with what the rest of the result adds to it."""
+    verdict, metric = result.verdict, METRICS[result.metric]
+    if not result.findings:
+        return verdict.message + (IN_DOUBT if result.doubts else "")
+    # A leak into the folds flatters their score, and may leave the test's alone.
+    only_folds = not verdict.like_for_like and all(one.code == "fit_outside_folds" for one in result.findings)
+    built, honest = result.cv_mean, result.honest_cv_mean
+    if (
+        not only_folds
+        or built is None
+        or honest is None
+        or (built - honest) * metric.sign < _visible_gap(honest, metric)
+    ):
+        return verdict.message
     return (
-        f"The folds promise {metric.show(built)}, but done honestly they give {metric.show(honest)}. On the test rows, "
+        f"The folds promise {metric.show(built)}, but done honestly they give {metric.show(honest)}. "
+        f"On the test rows, {verdict.message[0].lower()}{verdict.message[1:]}"
     )
 
 
