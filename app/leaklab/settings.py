@@ -46,10 +46,10 @@ class Settings(BaseSettings):
     port: int = Field(8000, ge=0, le=65535, description="Port to listen on.")
     data_dir: Path = Field(
         default_factory=_users_data_folder,
-        description="Folder for the cache, uploads and rooms.",
+        description="Folder for the cache, and for what people store.",
     )
     database_url: str = Field(
-        "", repr=False, description="postgresql://… keeps uploads and rooms there, so that replicas can share them."
+        "", repr=False, description="postgresql://… keeps what people store, so that replicas can share it."
     )
     workers: int = Field(
         default_factory=lambda: min(usable_cores(), 4),
@@ -76,7 +76,8 @@ class Settings(BaseSettings):
     course_days: float = Field(365, gt=0, le=3650, description="How long a teacher's course is kept.")
     course_quota_mb: int = Field(1024, ge=1, description="Disk for all courses together, with their tables and copies.")
     room_hours: float = Field(48, gt=0, le=87_600, description="How long a class room is kept.")
-    room_key: str = Field("", description="If set, opening a class room or loading a course needs this key.")
+    assignment_days: float = Field(180, gt=0, le=3650, description="How long homework is kept after its deadline.")
+    room_key: str = Field("", description="If set, opening a room, loading a course or setting homework needs it.")
 
     @field_validator("database_url")
     @classmethod

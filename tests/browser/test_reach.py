@@ -24,7 +24,7 @@ PAGES = [
     *["/", "/labs/penguins?fit_on=test&arrival=batches", "/labs/cancer?fit_on=test&arrival=by_class", "/lessons"],
     *(f"/lessons/{slug}" for slug in LESSONS),
     *["/builder?challenge=scaler-first", "/datasets", "/datasets/wine/audit?wait=1", "/class"],
-    *["/check", "/check?example=loans"],
+    *["/teach", "/homework", "/check", "/check?example=loans"],
 ]
 
 

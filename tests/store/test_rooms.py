@@ -9,9 +9,8 @@ from alembic.migration import MigrationContext
 from leaklab.classroom import rooms as rooms_module
 from leaklab.classroom.activities.contest import BestTry, Contest
 from leaklab.classroom.contest_scoring import ContestEntry
-from leaklab.classroom.room import ConflictError
 from leaklab.classroom.rooms import Rooms
-from leaklab.engine.errors import NotFoundError
+from leaklab.engine.errors import ConflictError, NotFoundError
 from leaklab.store import migrations, tables
 from tests.store.contents import QUESTION, room_with_votes
 

@@ -45,7 +45,7 @@ def test_no_request_breaks_the_server_or_the_schema(operation, data, room, serve
     code, teacher, student = room
     path, headers = case.operation.path, {}
     # Made-up codes and names would all end at the first check, so real ones are put in.
-    if "{code}" in path and (case.method, path) != ("DELETE", "/api/v1/rooms/{code}"):
+    if "/rooms/{code}" in path and (case.method, path) != ("DELETE", "/api/v1/rooms/{code}"):
         case.path_parameters["code"] = code
         for_students = path.endswith(("/votes", "/runs", "/entries", "/challenges"))
         headers = {"Authorization": f"Bearer {student if for_students else teacher}"}

@@ -1,5 +1,6 @@
 """A case is its seed. A small one is public. A secret one is too large to guess, and no student is shown it."""
 
+import hashlib
 import re
 import secrets
 
@@ -19,8 +20,10 @@ def at_level(seed: int, level: int) -> int:
     return seed - seed % len(LEVELS) + LEVELS.index(level)
 
 
-def secret_seed(level: int) -> int:
-    return at_level(2**SECRET_BITS + secrets.randbits(SECRET_BITS), level)
+def secret_seed(level: int, secret: bytes = b"") -> int:
+    """A new one, or the one that follows from a secret."""
+    drawn = int.from_bytes(hashlib.sha256(secret or secrets.token_bytes()).digest()) % 2**SECRET_BITS
+    return at_level(2**SECRET_BITS + drawn, level)
 
 
 def is_public(seed: int) -> bool:

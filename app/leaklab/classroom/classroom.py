@@ -7,10 +7,10 @@ from dataclasses import replace
 from typing import ParamSpec, TypeVar
 
 from leaklab.classroom.broadcast import Broadcast
-from leaklab.classroom.room import AnyRound, ConflictError
+from leaklab.classroom.room import AnyRound
 from leaklab.classroom.rooms import Rooms
 from leaklab.course.courses import Courses
-from leaklab.engine.errors import BusyError, LabError
+from leaklab.engine.errors import BusyError, ConflictError, LabError
 from leaklab.jobs.runner import Runner
 
 P = ParamSpec("P")

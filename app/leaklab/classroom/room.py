@@ -11,7 +11,6 @@ from leaklab.course.built_in import CHALLENGES
 from leaklab.course.challenges import Challenge
 from leaklab.course.course import Course
 from leaklab.engine.dataset import Frozen
-from leaklab.engine.errors import LabError
 
 if TYPE_CHECKING:
     from leaklab.classroom.classroom import Classroom
@@ -22,14 +21,6 @@ Column = tuple[str, Mapping[int, object]]
 
 OutcomeT = TypeVar("OutcomeT", bound=BaseModel)
 AnswerT = TypeVar("AnswerT")
-
-
-class UnauthorizedError(LabError):
-    title = "A token is needed"
-
-
-class ConflictError(LabError):
-    title = "Not just now"
 
 
 class NoOutcome(Frozen):

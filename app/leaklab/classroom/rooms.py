@@ -1,6 +1,5 @@
 """Rooms in the store. Every method is one transaction, so what it acknowledges survives a crash."""
 
-import hashlib
 import secrets
 import time
 from collections import defaultdict
@@ -13,17 +12,16 @@ import sqlalchemy as sa
 from leaklab.classroom.activities import ACTIVITY
 from leaklab.classroom.activities.lobby import Lobby
 from leaklab.classroom.nicknames import distinct_nickname
-from leaklab.classroom.room import Activity, AnyRound, ConflictError, Room, Round, Student, UnauthorizedError
+from leaklab.classroom.room import Activity, AnyRound, Room, Round, Student
 from leaklab.course.course import Course
-from leaklab.engine.errors import BusyError, ForbiddenError, NotFoundError
+from leaklab.engine.errors import BusyError, ConflictError, ForbiddenError, NotFoundError, UnauthorizedError
 from leaklab.engine.words import shorten
 from leaklab.store.database import Database
 from leaklab.store.tables import Words, answers, ended_rooms, mended, rooms, rounds, students
+from leaklab.store.tokens import digest, new_code, new_token
 
 T = TypeVar("T")
 
-CODE_SYMBOLS = "BCDFGHJKMNPQRSTVWXZ23456789"
-"""No vowels, so no words; and nothing that looks like something else from the back of a hall."""
 CODE_LENGTH = 5
 MOST_ROOMS = 1000
 MOST_STUDENTS = 500
@@ -51,10 +49,6 @@ class RoomEndedError(NotFoundError):
     title = "This room has ended"
 
 
-def _digest(token: str) -> str:
-    return hashlib.sha256(token.encode(errors="replace")).hexdigest()
-
-
 class Rooms:
     def __init__(self, database: Database, hours: float, find_course: Callable[[str], Course] | None = None) -> None:
         self._database, self._hours, self._find_course = database, hours, find_course
@@ -65,7 +59,7 @@ class Rooms:
     def create(self, course_id: str | None = None) -> tuple[str, str, float]:
         """The code, the teacher's token, and when the room expires."""
         self.sweep()
-        token, expires = secrets.token_urlsafe(24), self.next_expiry()
+        token, expires = new_token(), self.next_expiry()
         with self._database.writing("rooms") as db:
             taken = set(db.scalars(sa.select(rooms.c.code)))
             if len(taken) >= MOST_ROOMS:
@@ -73,9 +67,8 @@ class Rooms:
                     f"This lab has {MOST_ROOMS:,} rooms open, which is its limit. Delete one, or try later."
                 )
             taken |= set(db.scalars(sa.select(ended_rooms.c.code)))
-            while (code := "".join(secrets.choice(CODE_SYMBOLS) for _ in range(CODE_LENGTH))) in taken:
-                pass
-            db.execute(rooms.insert().values(code=code, teacher_hash=_digest(token), expires=expires, course=course_id))
+            code = new_code(CODE_LENGTH, taken)
+            db.execute(rooms.insert().values(code=code, teacher_hash=digest(token), expires=expires, course=course_id))
             db.execute(rounds.insert().values(room=code, number=0, activity=Lobby().model_dump_json()))
         return code, token, expires
 
@@ -107,14 +100,14 @@ class Rooms:
             room = self._room(db, code)
             if token is None:
                 raise UnauthorizedError("Send the token that you got for this room, as Authorization: Bearer TOKEN.")
-            if secrets.compare_digest(room.teacher_hash, _digest(token)):
+            if secrets.compare_digest(room.teacher_hash, digest(token)):
                 return TEACHER
-            if number := db.scalar(_STUDENT_BY_TOKEN, {"code": code, "digest": _digest(token)}):
+            if number := db.scalar(_STUDENT_BY_TOKEN, {"code": code, "digest": digest(token)}):
                 return int(number)
         raise ForbiddenError("This token does not belong to this room. Join the room again to get one.")
 
     def join(self, code: str, nickname: str | None) -> tuple[Student, str]:
-        token = secrets.token_urlsafe(24)
+        token = new_token()
         with self._changing(code) as db:
             if self._room(db, code).locked:
                 raise ForbiddenError("This room is locked. Ask your teacher to unlock it.")
@@ -124,7 +117,7 @@ class Rooms:
                     f"This room is full: it takes {MOST_STUDENTS} students. Share a neighbour's screen."
                 )
             nickname = nickname and distinct_nickname(nickname, number, filter(None, nicknames))
-            seat = {"room": code, "number": number, "token_hash": _digest(token), "nickname": nickname}
+            seat = {"room": code, "number": number, "token_hash": digest(token), "nickname": nickname}
             db.execute(students.insert(), seat)
         return Student(number, nickname), token
 

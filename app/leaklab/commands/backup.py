@@ -7,7 +7,7 @@ from pathlib import Path
 
 from leaklab.commands.serve import add_settings, settings_from
 from leaklab.engine.errors import LabError
-from leaklab.engine.words import count
+from leaklab.engine.words import count, listing
 
 EPILOG = "It can run while the lab does. Exits with 0 when done, and 2 when it cannot run."
 
@@ -19,7 +19,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def contents(counts: Counter[str]) -> str:
-    return f"{count(counts['uploads'], 'upload')} and {count(counts['rooms'], 'room')}"
+    return listing(count(counts[f"{noun}s"], noun) for noun in ("upload", "room", "course", "assignment"))
 
 
 def run(options: argparse.Namespace) -> int:

@@ -11,7 +11,7 @@ from leaklab.commands.serve import add_settings, settings_from
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     parser.epilog = EPILOG
     parser.add_argument("file", type=Path, help="A file from `leaklab backup`, of either database.")
-    parser.add_argument("--replace", action="store_true", help="Also overwrite the rooms and uploads that are in both.")
+    parser.add_argument("--replace", action="store_true", help="Also overwrite what is in both.")
     add_settings(parser, "data_dir", "database_url")
 
 

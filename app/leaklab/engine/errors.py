@@ -46,6 +46,14 @@ class NotFoundError(LabError):
     title = "Not found"
 
 
+class UnauthorizedError(LabError):
+    title = "A token is needed"
+
+
+class ConflictError(LabError):
+    title = "Not just now"
+
+
 class ForbiddenError(LabError):
     title = "Not allowed"
 

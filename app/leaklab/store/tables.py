@@ -101,3 +101,47 @@ mended = sa.Table("mended", metadata, _key("room", Words, "rooms.code"), _key("s
 ended_rooms = sa.Table(
     "ended_rooms", metadata, _key("code", Words), _required("cause", Words), _required("ended", sa.Double)
 )
+assignments = sa.Table(
+    "assignments",
+    metadata,
+    _key("code", Words),
+    _required("teacher_hash", Words),
+    _required("title", Words),
+    _required("items", Words),
+    _required("due", sa.Double),
+    _required("expires", sa.Double),
+    _required("has_roster", sa.Boolean, default=False),
+    sa.Column("course", Words),
+)
+learners = sa.Table(
+    "learners",
+    metadata,
+    _key("assignment", Words, "assignments.code"),
+    _key("key", Words),
+    _required("student_id", Words),
+    _required("id_key", Words),
+    _required("secret", Words),
+    sa.Column("short_code", Words),
+    sa.Column("extension", sa.Double),
+    sa.UniqueConstraint("assignment", "id_key", name="one_learner_for_an_id"),
+)
+learner_tokens = sa.Table(
+    "learner_tokens",
+    metadata,
+    _key("assignment", Words, "assignments.code"),
+    _key("hash", Words),
+    _required("student", Words),
+    _required("issued", sa.Double),
+)
+_UNMARKED = sa.text("marking IS NULL")
+hand_ins = sa.Table(
+    "hand_ins",
+    metadata,
+    _key("assignment", Words, "assignments.code"),
+    _key("student", Words),
+    _key("task"),
+    _key("received", sa.Double),
+    _required("given", Words),
+    sa.Column("marking", Words),
+    sa.Index("unmarked_hand_ins", "received", sqlite_where=_UNMARKED, postgresql_where=_UNMARKED),
+)

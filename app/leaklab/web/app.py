@@ -22,6 +22,8 @@ from leaklab.datasets.builtin import BUILT_IN
 from leaklab.datasets.catalog import Catalog
 from leaklab.datasets.reading import MAX_BYTES
 from leaklab.engine.run import versions
+from leaklab.homework.homework import Homework
+from leaklab.homework.records import Records
 from leaklab.jobs.memory import release_memory
 from leaklab.jobs.runner import Runner
 from leaklab.settings import MB, Settings
@@ -32,14 +34,44 @@ from leaklab.web.errors import Problem, handle_errors, refuse
 from leaklab.web.middleware.access_log import AccessLog
 from leaklab.web.middleware.guard import Guard
 from leaklab.web.middleware.responses import PreparedResponses
-from leaklab.web.pages import audit, builder, cases, check, classroom, courses, datasets, home, labs, lessons, progress
+from leaklab.web.pages import (
+    audit,
+    builder,
+    cases,
+    check,
+    classroom,
+    courses,
+    datasets,
+    home,
+    homework,
+    labs,
+    lessons,
+    progress,
+    tasks,
+    teach,
+)
 from leaklab.web.services import Services
 from leaklab.web.store_news import follow_news
 from leaklab.web.templating import make_environment
 from leaklab.web.upload_manager import UploadManager
 from leaklab.web.warm_up import read_first_results, warm_up
 
-PAGES = (home, classroom, builder, labs, lessons, progress, datasets, audit, check, cases, courses)
+PAGES = (
+    home,
+    classroom,
+    builder,
+    labs,
+    lessons,
+    progress,
+    datasets,
+    audit,
+    check,
+    cases,
+    courses,
+    teach,
+    homework,
+    tasks,
+)
 FILE_ROUTES = {"/datasets": MAX_BYTES, "/api/v1/datasets": MAX_BYTES, "/check/measure": MAX_BYTES}
 FILE_ROUTES |= {"/check": MOST_CODE_BYTES, "/api/v1/checks": MOST_CODE_BYTES}
 FILE_ROUTES |= {"/courses": MOST_COURSE_BYTES, "/api/v1/courses": MOST_COURSE_BYTES}
@@ -64,7 +96,7 @@ async def _lifespan(app: FastAPI) -> AsyncIterator[None]:
     background = [asyncio.create_task(warm_up(services.runner))] if services.settings.warm_up else []
     manager = UploadManager(services)
     await manager.sweep(starting=True)
-    sweepers = manager, services.classroom, services.courses
+    sweepers = manager, services.classroom, services.courses, services.homework
     background += [asyncio.create_task(sweeper.keep_sweeping()) for sweeper in sweepers]
     background.append(asyncio.create_task(follow_news(services)))
     try:
@@ -94,8 +126,9 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     runner = Runner(settings, catalog)
     own_courses = Courses(runner)
     live_classes = Classroom(Rooms(database, settings.room_hours, own_courses.get_in_thread), runner, own_courses)
+    set_work = Homework(Records(database, settings.assignment_days), own_courses, runner)
     templates = make_environment(settings)
-    app.state.services = Services(settings, catalog, runner, database, templates, live_classes, own_courses)
+    app.state.services = Services(settings, catalog, runner, database, templates, live_classes, own_courses, set_work)
     app.include_router(api_router)
     app.include_router(health.router)
     for page in PAGES:

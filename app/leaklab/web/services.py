@@ -11,6 +11,7 @@ from pydantic import BaseModel, Field
 from leaklab.classroom.classroom import Classroom
 from leaklab.course.courses import Courses
 from leaklab.datasets.catalog import Catalog
+from leaklab.homework.homework import Homework
 from leaklab.jobs.runner import Runner
 from leaklab.settings import Settings
 from leaklab.store.database import Database
@@ -30,6 +31,7 @@ class Services:
     templates: Environment
     classroom: Classroom
     courses: Courses
+    homework: Homework
     store_health: StoreHealth = field(default_factory=StoreHealth)
     """As the last sweep found it."""
     closing: asyncio.Event = field(default_factory=asyncio.Event)

@@ -1,7 +1,14 @@
 """The HTTP status of each kind of refusal."""
 
-from leaklab.classroom.room import ConflictError, UnauthorizedError
-from leaklab.engine.errors import BusyError, ForbiddenError, LabError, NotFoundError, TooLargeError
+from leaklab.engine.errors import (
+    BusyError,
+    ConflictError,
+    ForbiddenError,
+    LabError,
+    NotFoundError,
+    TooLargeError,
+    UnauthorizedError,
+)
 
 STATUSES: dict[type[LabError], int] = {
     UnauthorizedError: 401,

@@ -11,7 +11,8 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import BaseModel, Field, TypeAdapter
 
 from leaklab.classroom.contest_scoring import ContestEntry, ScoreEntries
-from leaklab.classroom.room import Activity, AnyRound, Column, ConflictError, Room, Round
+from leaklab.classroom.room import Activity, AnyRound, Column, Room, Round
+from leaklab.engine.errors import ConflictError
 
 if TYPE_CHECKING:
     from leaklab.classroom.classroom import Classroom

@@ -7,13 +7,13 @@ from typing import TYPE_CHECKING, Any, Literal
 from pydantic import BaseModel, Field, TypeAdapter
 from pydantic.json_schema import SkipJsonSchema
 
-from leaklab.classroom.room import Activity, AnyRound, Column, ConflictError, Room, Round
+from leaklab.classroom.room import Activity, AnyRound, Column, Room, Round
 from leaklab.course.built_in import QUESTIONS
 from leaklab.course.course import Course
 from leaklab.course.item import Markdown
 from leaklab.course.questions import MOST_OPTIONS, Option, OptionText, Question
 from leaklab.engine.dataset import Frozen
-from leaklab.engine.errors import LabError, NotFoundError
+from leaklab.engine.errors import ConflictError, LabError, NotFoundError
 from leaklab.engine.metrics import MetricName
 from leaklab.engine.words import listing, shorten
 

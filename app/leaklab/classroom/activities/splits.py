@@ -8,8 +8,9 @@ from typing import TYPE_CHECKING, Any, Literal, NamedTuple
 
 from pydantic import BaseModel, Field, RootModel, TypeAdapter
 
-from leaklab.classroom.room import Activity, AnyRound, Column, ConflictError, Room, Round
+from leaklab.classroom.room import Activity, AnyRound, Column, Room, Round
 from leaklab.course.labs import LABS, FitOn, LabQuery
+from leaklab.engine.errors import ConflictError
 from leaklab.engine.recipe import ArrivalMode
 from leaklab.jobs.job import Run
 

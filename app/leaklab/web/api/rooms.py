@@ -23,6 +23,7 @@ from leaklab.classroom.views import RoomView, view_of
 from leaklab.engine.dataset import Frozen
 from leaklab.engine.errors import ForbiddenError, LabError
 from leaklab.engine.recipe import Recipe
+from leaklab.store.tokens import tidy_code
 from leaklab.web.api.exports import download
 from leaklab.web.keys import check_key
 from leaklab.web.services import AppServices
@@ -95,10 +96,6 @@ class Member:
 
     async def view(self) -> RoomView:
         return view_of(await asyncio.to_thread(self.classroom.rooms.load, self.code), self.number)
-
-
-def tidy_code(code: str) -> str:
-    return "".join(code.split()).upper()
 
 
 async def _member(

@@ -5,7 +5,7 @@ from pydantic import BaseModel
 
 from leaklab.engine.errors import LabError
 from leaklab.engine.words import listing, shorten
-from leaklab.web.api import cases, catalog, checks, courses, datasets, exports, labs, lessons, rooms, runs
+from leaklab.web.api import assignments, cases, catalog, checks, courses, datasets, exports, labs, lessons, rooms, runs
 from leaklab.web.errors import PROBLEM_RESPONSES
 
 
@@ -25,5 +25,5 @@ async def refuse_unknown_query(request: Request) -> None:
 
 
 router = APIRouter(prefix="/api/v1", dependencies=[Depends(refuse_unknown_query)], responses=PROBLEM_RESPONSES)
-for part in (labs, runs, catalog, exports, datasets, checks, cases, rooms, lessons, courses):
+for part in (labs, runs, catalog, exports, datasets, checks, cases, rooms, lessons, courses, assignments):
     router.include_router(part.router)

@@ -16,10 +16,14 @@ def naming_cookie(request: dict[bytes, bytes], root_path: str) -> Headers:
     """The header that names a browser, unless it has a name."""
     if COOKIE.encode() in request.get(b"cookie", b""):
         return []
+    return [cookie_header(request, f"{COOKIE}={secrets.token_hex(8)}", root_path or "/")]
+
+
+def cookie_header(request: dict[bytes, bytes], cookie: str, path: str) -> tuple[bytes, bytes]:
     # Another site's frame keeps only a partitioned cookie. That needs https or localhost, as Sec-Fetch-Dest does.
     framed = request.get(b"sec-fetch-dest") == b"iframe"
     reach = "SameSite=None; Secure; Partitioned" if framed else "SameSite=Lax"
-    return [(b"set-cookie", f"{COOKIE}={secrets.token_hex(8)}; Path={root_path or '/'}; HttpOnly; {reach}".encode())]
+    return b"set-cookie", f"{cookie}; Path={path}; HttpOnly; {reach}".encode()
 
 
 def client_name(request: Request) -> str:

@@ -44,6 +44,9 @@ class BuilderQuery(Frozen):
     dataset: str | None = Field(None, description="Without a recipe: the data set to start on.")
     target: str | None = Field(None, description="Without a recipe: the column to predict.")
     challenge: str | None = None
+    homework: str | None = Field(
+        None, pattern=r"^[A-Z0-9]{1,12}-[0-9]{1,4}$", description="An assignment's code and task."
+    )
     split: int = Field(1, ge=1, le=MOST_SPLITS, description="The split that is opened, from 1.")
     prove: Literal["value", "label"] | None = None
     row: int = Field(1, ge=1, le=1_000_000, description="Which held-back row the proof changes, from 1.")
@@ -141,6 +144,7 @@ async def _prove(work: Workspace, form: Form[BuilderQuery], query: BuilderQuery,
 async def builder(request: Request, compute: Compute, services: AppServices) -> Response:
     form = read_form(BuilderQuery, request.query_params)
     kept = {name: form.values[name] for name in ("recipe", "dataset", "target", "challenge")}
+    kept |= {} if "homework" in form.errors else {"homework": form.values["homework"]}
     query = form.data or BuilderQuery.model_validate(kept)
     challenge = await services.courses.challenge(query.challenge) if query.challenge else None
     await services.catalog.look_up(query.dataset or FIRST_DATASET)
@@ -175,6 +179,7 @@ async def builder(request: Request, compute: Compute, services: AppServices) -> 
         "work": work,
         "form": form,
         "challenge": challenge,
+        "homework": query.homework,
         "challenges": CHALLENGES,
         "unmet": challenge and work.result and work.info and challenge.unmet(work.result, work.info),
         "blocks": BLOCKS,

@@ -28,8 +28,9 @@ from leaklab.engine.dataset import Frozen
 from leaklab.engine.errors import NotFoundError
 from leaklab.engine.metrics import METRICS
 from leaklab.settings import whole_address
+from leaklab.store.tokens import tidy_code
 from leaklab.web.addresses import is_local, network_addresses
-from leaklab.web.api.rooms import Anyone, room_events, tidy_code
+from leaklab.web.api.rooms import Anyone, room_events
 from leaklab.web.charts.dots import Dots, Strip
 from leaklab.web.forms import read_form
 from leaklab.web.pages.labs import arrival_words

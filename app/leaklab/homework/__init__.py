@@ -1,0 +1,1 @@
+"""Assignments: what a teacher sets, what students hand in, and the marks."""

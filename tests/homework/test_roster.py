@@ -1,0 +1,46 @@
+import pytest
+
+from leaklab.engine.errors import LabError
+from leaklab.homework.roster import MOST_STUDENTS, id_key, read_roster, tidy_id
+
+TWO = ["s0012", "s0345"]
+
+
+@pytest.mark.parametrize(
+    ("pasted", "ids"),
+    [
+        ("\ufeffs0012\r\n\r\n  s0345 \r\nS 0012\r\n", TWO),
+        ("s0012, s0345,", TWO),
+        ("s0012; s0345", TWO),
+        ("s0012 s0345", TWO),
+        ("s0012, s0345\ns0678", [*TWO, "s0678"]),
+        ("- s0012\n2. s0345", TWO),
+        ("Student ID\ns0012\ns0345", TWO),
+        ("s0012\tAda Lovelace\ns0345\tAlan Turing", TWO),
+        ("Ada\ts0012\t85\nAlan\ts0345\t85", TWO),
+        ("1,s0012,Ada\n2,s0345,Alan", TWO),
+        ("s0012 Ada Lovelace\ns0345 Alan Turing", TWO),
+        ('"First name","Last name","ID number","Email address"\nAda,"L, jr",s0012,a@x.org\nAl,T,s0345,b@x.org', TWO),
+        ("No.;Name;Student number\n1;Ada;s0012\n2;Alan;s0345", TWO),
+        ("First name,ID number,Email address\nAda,,a@x.org\nAlan,,b@x.org", ["a@x.org", "b@x.org"]),
+        ("Lovelace, Ada <a@x.org>; Alan <b@x.org>", ["a@x.org", "b@x.org"]),
+        ("AB 0012\nCD 0345", ["AB 0012", "CD 0345"]),
+        ("007\n07\n1e3\nNA\nnull", ["007", "07", "1e3", "NA", "null"]),
+        ("ada lovelace\nalan turing", ["ada lovelace", "alan turing"]),
+        ("Student id\nTuring, A\nid", ["Turing, A", "id"]),
+        (["Turing, A", " ", "turing,a"], ["Turing, A"]),
+        (" \n", []),
+    ],
+)
+def test_a_roster_is_read_as_people_paste_it(pasted, ids):
+    assert read_roster(pasted) == ids
+
+
+def test_capitals_spaces_and_invisible_marks_do_not_tell_ids_apart():
+    assert len({id_key(tidy_id(typed)) for typed in ("AB 12", "ab12", "\u200bａｂ\u00a012 ")}) == 1
+
+
+@pytest.mark.parametrize("roster", [["a" * 101], ["a\0b"], [f"s{number}" for number in range(MOST_STUDENTS + 1)]])
+def test_a_roster_past_a_limit_is_refused(roster):
+    with pytest.raises(LabError, match=r"100|2,000"):
+        read_roster(roster)
