@@ -7,6 +7,7 @@ from leaklab.cases.marking import Outcome
 from leaklab.cases.seeds import secret_seed
 from leaklab.course.challenges import Challenge, MarkChallenge
 from leaklab.course.exercises import LONGEST_MEND, Exercise, LineNumbers, MarkExercise
+from leaklab.course.markdown import plain_text
 from leaklab.course.questions import Question
 from leaklab.engine.dataset import Frozen
 from leaklab.engine.errors import LabError
@@ -54,9 +55,8 @@ async def mark(subject: Subject, answer: BaseModel, compute: Computing) -> Marki
     match subject, answer:
         case Question() as question, QuestionAnswer(option=option):
             right = question.is_right(option)
-            return Marking(
-                share=right, message="Right." if right else "Not right.", picked=question.options[option].text
-            )
+            picked = plain_text(question.options[option].text)
+            return Marking(share=right, message="Right." if right else "Not right.", picked=picked)
         case Challenge() as challenge, ChallengeAnswer(recipe=recipe):
             if recipe.dataset != challenge.recipe.dataset:
                 raise LabError("That pipeline is for another data set. Start the challenge again.", field="recipe")

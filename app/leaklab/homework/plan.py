@@ -10,6 +10,7 @@ from leaklab.course.challenges import Challenge
 from leaklab.course.course import Course
 from leaklab.course.exercises import Exercise
 from leaklab.course.lessons import LESSONS
+from leaklab.course.markdown import plain_text
 from leaklab.course.questions import Question
 from leaklab.engine.dataset import Frozen
 from leaklab.engine.errors import LabError
@@ -91,11 +92,7 @@ def shelf(course: Course, kind: str) -> Mapping[str, Material]:
 
 
 def title_of(material: Material) -> str:
-    return (
-        shorten(" ".join(material.text.replace("`", "").split()), 110)
-        if isinstance(material, Question)
-        else material.title
-    )
+    return shorten(plain_text(material.text), 160) if isinstance(material, Question) else material.title
 
 
 def lay_out(items: Sequence[Item], tries: int, course: Course | None) -> list[SetItem]:
