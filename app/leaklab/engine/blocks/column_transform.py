@@ -40,6 +40,10 @@ class ColumnTransform(Transform):
     def for_numbers(self, task: Task, seed: int) -> Any:
         return None
 
+    def to_fit_on_numbers(self, task: Task, seed: int) -> Any:
+        """What a run uses. An export always names scikit-learn's own."""
+        return self.for_numbers(task, seed)
+
     def for_text(self, task: Task, seed: int) -> Any:
         return None
 
@@ -135,7 +139,7 @@ class ColumnTransform(Transform):
     def fit(self, rows: Rows, seed: int) -> Fitted:
         own, task = self.own(rows), rows.table.task
         fitted = Fitted(self, rows, rows, own.columns, own.columns)
-        fitted.estimator = self.for_numbers(task, seed) if own.columns.numbers else None
+        fitted.estimator = self.to_fit_on_numbers(task, seed) if own.columns.numbers else None
         fitted.text_estimator = self.for_text(task, seed) if own.columns.texts else None
         X = _by_part(fitted, own.X, "fit_transform", own.y)
         fitted.columns_out = self.columns_after(fitted)

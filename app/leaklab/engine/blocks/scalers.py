@@ -9,6 +9,7 @@ from sklearn import preprocessing
 from leaklab.engine.blocks.base import Fitted, Learned, per_column
 from leaklab.engine.blocks.column_transform import ColumnTransform
 from leaklab.engine.blocks.kinds import TargetTransform
+from leaklab.engine.blocks.quick_scalers import SMALLEST_DIVISOR, QuickMinMax, QuickStandard
 from leaklab.engine.dataset import Task
 from leaklab.engine.rows import Array, Rows
 from leaklab.engine.shape import Shape
@@ -16,17 +17,22 @@ from leaklab.engine.words import listing
 
 MOST_PADDING = 8
 """Batches are padded to a common length while that takes at most this many times their own size."""
-SMALLEST_DIVISOR = 10 * np.finfo(float).eps
-"""scikit-learn divides by 1 in place of anything smaller."""
 
 
 class Scaler(ColumnTransform):
     kind = "scale"
     estimator_class: ClassVar[Any]
+    quick_class: ClassVar[Any] = None
     pads_batches: ClassVar[bool] = True
 
     def for_numbers(self, task: Task, seed: int) -> Any:
         return self.estimator_class(**self.parameters)
+
+    def to_fit_on_numbers(self, task: Task, seed: int) -> Any:
+        return self._quickest()
+
+    def _quickest(self) -> Any:
+        return (self.quick_class or self.estimator_class)(**self.parameters)
 
     def notes_on(self, fitted: Fitted, own: Rows) -> dict[str, str]:
         names = own.columns.numbers
@@ -84,7 +90,7 @@ class Scaler(ColumnTransform):
         return rows.with_values(X)
 
     def scale_afresh(self, X: Array) -> Array:
-        scaled: Array = self.estimator_class(**self.parameters).fit_transform(X)
+        scaled: Array = self._quickest().fit_transform(X)
         return scaled
 
 
@@ -92,6 +98,7 @@ class StandardScaler(Scaler):
     title = "Standard scaler"
     summary = "Subtracts each column's mean, then divides by its spread (the standard deviation)."
     estimator_class = preprocessing.StandardScaler
+    quick_class = QuickStandard
 
     block: Literal["standard_scaler"] = "standard_scaler"
     with_mean: bool = Field(True, title="Subtract the mean")
@@ -104,22 +111,12 @@ class StandardScaler(Scaler):
     def learned(self, fitted: Fitted) -> list[Learned]:
         return per_column(fitted, mean="mean_", spread="scale_")
 
-    def scale_afresh(self, X: Array) -> Array:
-        # For a small batch, scikit-learn's input checks take ten times as long as its sums. These give the same bits.
-        present = np.count_nonzero(~np.isnan(X), axis=0)
-        mean = np.nansum(X, axis=0) / present
-        offsets = X - mean
-        variance = (np.nansum(offsets**2, axis=0) - np.nansum(offsets, axis=0) ** 2 / present) / present
-        rounding = present * np.finfo(float).eps
-        no_spread = variance <= rounding * variance + (rounding * mean) ** 2
-        centred: Array = offsets if self.with_mean else X
-        return centred / np.where(no_spread, 1.0, np.sqrt(variance)) if self.with_std else centred
-
 
 class MinMaxScaler(Scaler):
     title = "Min-max scaler"
     summary = "Moves each column's smallest value to 0 and its largest to 1."
     estimator_class = preprocessing.MinMaxScaler
+    quick_class = QuickMinMax
 
     block: Literal["minmax_scaler"] = "minmax_scaler"
     feature_range: tuple[float, float] = Field((0, 1), title="Range", description="Where the two ends go.")
