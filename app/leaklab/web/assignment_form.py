@@ -13,7 +13,7 @@ from leaklab.course.course import Course
 from leaklab.course.lessons import LESSONS
 from leaklab.engine.errors import LabError
 from leaklab.homework.plan import shelf, title_of
-from leaklab.web.api.assignments import NewAssignment
+from leaklab.web.assignment_bodies import NewAssignment
 from leaklab.web.validation import explain_on_page
 
 M = TypeVar("M", bound=BaseModel)

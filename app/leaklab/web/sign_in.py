@@ -7,7 +7,7 @@ from fastapi import Request, Response
 from fastapi.responses import RedirectResponse
 
 from leaklab.store.tokens import tidy_code
-from leaklab.web.api.assignments import StudentOf, TeacherOf, holder_of
+from leaklab.web.holders import StudentOf, TeacherOf, holder_of
 from leaklab.web.middleware.browsers import cookie_header
 from leaklab.web.rendering import render
 from leaklab.web.services import services_of

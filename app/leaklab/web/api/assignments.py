@@ -1,157 +1,38 @@
 """Homework. The teacher's and the students' pages do the same things."""
 
 import asyncio
-import time
-from dataclasses import dataclass
-from datetime import datetime
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Depends, Request, Response
 from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
-from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, ValidationError
+from pydantic import ValidationError
 
-from leaklab.engine.dataset import Frozen
-from leaklab.engine.errors import ForbiddenError, LabError
+from leaklab.engine.errors import LabError
 from leaklab.engine.validation import explain
 from leaklab.homework.asking import Asked, asked
-from leaklab.homework.assignment import Assignment, Learner
-from leaklab.homework.gradebook import gradebook_csv
-from leaklab.homework.homework import Homework
 from leaklab.homework.marking import ANSWER_TYPES
-from leaklab.homework.plan import MOST_ITEMS, Item, Tries
 from leaklab.homework.roster import read_roster, tidy_id
-from leaklab.homework.standing import Standing
-from leaklab.homework.views import ClassView, TaskView, WorkView, class_view, moment, task_view, work_view
+from leaklab.homework.views import ClassView, TaskView, WorkView, task_view, work_view
 from leaklab.store.tokens import tidy_code
-from leaklab.web.api.exports import download
+from leaklab.web.assignment_bodies import (
+    AssignmentChange,
+    AssignmentCopy,
+    AssignmentSet,
+    Enrolled,
+    Enrolling,
+    Extension,
+    NewAssignment,
+    SigningIn,
+    assignment_set,
+    enrolled,
+)
 from leaklab.web.computing import Compute
+from leaklab.web.holders import StudentOf, TeacherOf, as_student, as_teacher, holder_of
 from leaklab.web.keys import check_key
-from leaklab.web.services import AppServices, public_address, services_of
+from leaklab.web.services import AppServices, services_of
 
 router = APIRouter(prefix="/assignments", tags=["Homework"])
 bearer = HTTPBearer(auto_error=False, description="An assignment's teacher token, or a student's token.")
-TITLE_LENGTH = 120
-
-
-def _one_line(title: str) -> str:
-    if not (words := " ".join(title.split())).isprintable() or not words:
-        raise ValueError("give it a name of one line")
-    return words
-
-
-def _within_reach(due: datetime) -> datetime:
-    if not 2000 <= due.year < 3000:
-        raise ValueError("use a year from 2000 to 2999")
-    return due
-
-
-Title = Annotated[str, Field(max_length=TITLE_LENGTH), AfterValidator(_one_line)]
-Due = Annotated[AwareDatetime, Field(description="ISO 8601, with an offset."), AfterValidator(_within_reach)]
-Roster = Annotated[str | list[str], Field(description="Only these ids can join: a list, or text as it was pasted.")]
-Key = Annotated[str, Field(max_length=200, description="Needed when the server sets LEAKLAB_ROOM_KEY.")]
-
-
-class NewAssignment(Frozen):
-    title: Title
-    due: Due
-    items: list[Item] = Field(min_length=1, max_length=MOST_ITEMS)
-    tries: Tries = 1
-    roster: Roster = ""
-    course: str | None = Field(None, max_length=100, description="A loaded course, whose ids the items may name.")
-    key: Key = ""
-
-
-class AssignmentCopy(Frozen):
-    due: Due
-    title: Title | None = None
-    key: Key = ""
-
-
-class AssignmentChange(Frozen):
-    title: Title | None = None
-    due: Due | None = None
-    roster: Roster | None = None
-
-
-class Extension(Frozen):
-    due: Due | None = Field(description="Null takes the extension back.")
-
-
-class AssignmentSet(BaseModel):
-    code: str = Field(examples=["KB7TQ4M"])
-    teacher_token: str
-    student_link: str
-    teacher_link: str
-    expires_at: datetime
-
-
-class Enrolling(Frozen):
-    student_id: str = Field(max_length=1000, description="Capitals and spaces do not tell two ids apart.")
-
-
-class SigningIn(Enrolling):
-    short_code: str = Field(max_length=100)
-
-
-class Enrolled(BaseModel):
-    student_id: str
-    token: str
-    short_code: str | None = Field(description="With the id, it gets a token on another device.")
-    link: str
-
-
-def assignment_set(request: Request, assignment: Assignment, token: str) -> AssignmentSet:
-    base, code = public_address(request), assignment.code
-    links = {"student_link": f"{base}/homework/{code}", "teacher_link": f"{base}/teach/{code}/open/{token}"}
-    return AssignmentSet(code=code, teacher_token=token, expires_at=moment(assignment.expires), **links)
-
-
-def enrolled(request: Request, code: str, learner: Learner, token: str) -> Enrolled:
-    link = f"{public_address(request)}/homework/{code}/open/{token}"
-    return Enrolled(student_id=learner.student_id, token=token, short_code=learner.short_code, link=link)
-
-
-@dataclass
-class Holder:
-    """Whoever holds a token, and the assignment that it opens."""
-
-    homework: Homework
-    assignment: Assignment
-    arrived: float
-    """When the request came, which is before any wait for the store."""
-
-    @property
-    def code(self) -> str:
-        return self.assignment.code
-
-
-@dataclass
-class TeacherOf(Holder):
-    async def view(self) -> ClassView:
-        return await asyncio.to_thread(class_view, self.assignment, await self.homework.standings(self.code))
-
-    async def standing(self, key: str) -> Standing:
-        return await asyncio.to_thread(self.homework.records.standing, self.code, key)
-
-    async def gradebook(self) -> Response:
-        return download(gradebook_csv(await self.view()), "text/csv", f"gradebook-{self.code}.csv")
-
-
-@dataclass
-class StudentOf(Holder):
-    learner: Learner
-
-    async def standing(self) -> Standing:
-        return await asyncio.to_thread(self.homework.records.standing, self.code, self.learner.key)
-
-    async def hand_in(self, number: int, answer: BaseModel) -> Standing:
-        return await self.homework.hand_in(self.code, self.learner, self.assignment.task(number), answer, self.arrived)
-
-
-async def holder_of(request: Request, code: str, token: str | None) -> TeacherOf | StudentOf:
-    homework, arrived = services_of(request).homework, time.time()
-    assignment, learner = await asyncio.to_thread(homework.records.identify, tidy_code(code), token)
-    return StudentOf(homework, assignment, arrived, learner) if learner else TeacherOf(homework, assignment, arrived)
 
 
 async def _holder(
@@ -161,18 +42,6 @@ async def _holder(
 
 
 Anyone = Annotated[TeacherOf | StudentOf, Depends(_holder)]
-
-
-def as_teacher(holder: Holder) -> TeacherOf:
-    if not isinstance(holder, TeacherOf):
-        raise ForbiddenError("Only this assignment's teacher can do that. Use the teacher's private link or token.")
-    return holder
-
-
-def as_student(holder: Holder) -> StudentOf:
-    if not isinstance(holder, StudentOf):
-        raise ForbiddenError("Only a student can do that. Join the assignment, and use the link or token you get.")
-    return holder
 
 
 async def _teacher(holder: Anyone) -> TeacherOf:

@@ -9,8 +9,13 @@ from leaklab.homework.roster import ID_LENGTH
 from leaklab.homework.views import moment, work_view
 from leaklab.store.tokens import tidy_code
 from leaklab.web.api import assignments as api
-from leaklab.web.api.assignments import StudentOf, as_student, holder_of
+from leaklab.web.assignment_bodies import (
+    Enrolling,
+    SigningIn,
+    enrolled,
+)
 from leaklab.web.assignment_form import Posted, Typed, validated
+from leaklab.web.holders import StudentOf, as_student, holder_of
 from leaklab.web.services import AppServices, services_of
 from leaklab.web.sign_in import Door, private_page
 from leaklab.web.statuses import status_of
@@ -55,7 +60,7 @@ async def work_page(code: str, request: Request) -> Response:
     except (ForbiddenError, NotFoundError) as error:
         return await _join_page(request, code, Typed(), error)
     standing = await student.standing()
-    link = api.enrolled(request, student.code, student.learner, DOOR.token(request)).link
+    link = enrolled(request, student.code, student.learner, DOOR.token(request)).link
     context = {"work": work_view(standing), "link": link, "overdue": standing.is_overdue}
     return private_page(request, "homework/work.html", context | {"extended": standing.due > student.assignment.due})
 
@@ -67,13 +72,13 @@ async def join(code: str, request: Request, typed: Posted, services: AppServices
     fields = {"student_id": typed.text("student_id")}
     try:
         if typed.text("do") == "sign-in":
-            returning = validated(api.SigningIn, fields | {"short_code": typed.text("short_code")})
-            enrolled = await api.sign_in(code, returning, request, services)
+            returning = validated(SigningIn, fields | {"short_code": typed.text("short_code")})
+            admitted = await api.sign_in(code, returning, request, services)
         else:
-            enrolled = await api.join(code, validated(api.Enrolling, fields), request, services)
+            admitted = await api.join(code, validated(Enrolling, fields), request, services)
     except LabError as error:
         return await _join_page(request, code, typed, error)
-    return DOOR.let_in(request, code, enrolled.token)
+    return DOOR.let_in(request, code, admitted.token)
 
 
 @router.get("/{code}/open/{token}")

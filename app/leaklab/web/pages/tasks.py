@@ -21,13 +21,13 @@ from leaklab.homework.marking import (
 from leaklab.homework.plan import Task, shelf
 from leaklab.homework.standing import TaskStanding
 from leaklab.homework.views import task_view, work_view
-from leaklab.web.api.assignments import StudentOf
 from leaklab.web.assignment_form import Posted, Typed, validated
 from leaklab.web.case_attempt import Attempt
 from leaklab.web.case_page import CasePlace, case_page
 from leaklab.web.computing import Compute, JobClient
 from leaklab.web.draft import read_draft
 from leaklab.web.exercise_forms import read_attempt
+from leaklab.web.holders import StudentOf
 from leaklab.web.links import draft_of, link_text
 from leaklab.web.pages.homework import DOOR, signed_in
 from leaklab.web.rendering import is_partial

@@ -10,9 +10,17 @@ from leaklab.homework import plan
 from leaklab.homework.roster import MOST_STUDENTS
 from leaklab.homework.views import work_view
 from leaklab.web.api import assignments as api
-from leaklab.web.api.assignments import TeacherOf, as_teacher, holder_of
+from leaklab.web.assignment_bodies import (
+    TITLE_LENGTH,
+    AssignmentChange,
+    AssignmentCopy,
+    Enrolled,
+    Extension,
+    assignment_set,
+)
 from leaklab.web.assignment_form import AssignmentForm, Posted, Typed, validated
 from leaklab.web.computing import JobClient
+from leaklab.web.holders import TeacherOf, as_teacher, holder_of
 from leaklab.web.homework_answers import shown_answers
 from leaklab.web.services import services_of
 from leaklab.web.sign_in import Door, private_page
@@ -21,7 +29,7 @@ from leaklab.web.statuses import status_of
 DOOR = Door("/teach")
 router = APIRouter(prefix=DOOR.path)
 LIMITS = {"tries": plan.MOST_TRIES, "cases": plan.MOST_CASES, "students": MOST_STUDENTS}
-LIMITS |= {"title": api.TITLE_LENGTH}
+LIMITS |= {"title": TITLE_LENGTH}
 
 
 async def _teacher(code: str, request: Request) -> TeacherOf:
@@ -74,7 +82,7 @@ async def open_private_link(code: str, token: str, request: Request) -> Response
 
 
 async def _class_page(request: Request, teacher: TeacherOf, typed: Typed, refusal: LabError | None) -> Response:
-    links = api.assignment_set(request, teacher.assignment, DOOR.token(request))
+    links = assignment_set(request, teacher.assignment, DOOR.token(request))
     context = {"view": await teacher.view(), "links": links, "typed": typed, "choices": CHOICE_WORDS}
     return _page(request, "homework/class.html", context, refusal)
 
@@ -90,13 +98,13 @@ async def change_assignment(request: Request, teacher: Teacher, typed: Posted) -
         match typed.text("do"):
             case "change":
                 fields = {"title": typed.text("title"), "due": typed.moment("due")}
-                await api.change(teacher, validated(api.AssignmentChange, fields))
+                await api.change(teacher, validated(AssignmentChange, fields))
             case "roster":
-                await api.change(teacher, validated(api.AssignmentChange, {"roster": typed.text("roster")}))
+                await api.change(teacher, validated(AssignmentChange, {"roster": typed.text("roster")}))
                 return DOOR.go_to(request, teacher.code, "#students")
             case "copy":
                 fields = {"due": typed.coming_moment("copy-due"), "key": typed.text("key")}
-                made = await api.copy(teacher, validated(api.AssignmentCopy, fields), request)
+                made = await api.copy(teacher, validated(AssignmentCopy, fields), request)
                 return DOOR.let_in(request, made.code, made.teacher_token)
             case "delete":
                 await api.delete(teacher)
@@ -114,7 +122,7 @@ async def gradebook(teacher: Teacher) -> Response:
 
 
 async def _student_page(
-    request: Request, teacher: TeacherOf, key: str, link: api.Enrolled | None = None, refusal: LabError | None = None
+    request: Request, teacher: TeacherOf, key: str, link: Enrolled | None = None, refusal: LabError | None = None
 ) -> Response:
     standing = await teacher.standing(key)
     context = {"work": work_view(standing, for_teacher=True), "key": key, "link": link}
@@ -134,9 +142,9 @@ async def change_student(request: Request, teacher: Teacher, key: str, typed: Po
             case "reissue":
                 return await _student_page(request, teacher, key, link=await api.reissue(teacher, key, request))
             case "extend":
-                await api.extend(teacher, key, validated(api.Extension, {"due": typed.moment("due")}))
+                await api.extend(teacher, key, validated(Extension, {"due": typed.moment("due")}))
             case "end-extension":
-                await api.extend(teacher, key, api.Extension(due=None))
+                await api.extend(teacher, key, Extension(due=None))
             case "delete":
                 await api.remove(teacher, key)
                 return DOOR.go_to(request, teacher.code, "#students")
