@@ -1,6 +1,5 @@
 """Puts an answer to use beside the team's pipeline and the mended one, and marks it."""
 
-from collections.abc import Collection
 
 from cachetools import LRUCache
 from pydantic import BaseModel, Field
@@ -64,21 +63,25 @@ class Points(BaseModel):
     penalties: float
 
 
-class Outcome(BaseModel):
+class Grade(BaseModel):
     mark: float = Field(description="From 0 to 1.")
     points: Points
     planted: list[FaultCode]
-    faults: list[PlantedFault] = Field(description="One for each of `planted`.")
+    unmended: list[FaultCode] = Field(description="Those of `planted` that earned nothing for mending.")
     false_accusations: list[FaultCode]
     brought_in: list[FaultCode] = Field(description="Faults that your pipeline has and theirs had not.")
     wrecked: Wrecked | None = Field(description="Why no mend counts, where too much was deleted.")
+    theirs: Scores
+    yours: Scores
+    mended: Mended
+
+
+class Outcome(Grade):
+    faults: list[PlantedFault] = Field(description="One for each of `planted`.")
     metric: MetricName
     forecast: float
     baseline: float = Field(description="What a plain guess scores.")
     newcomers: int = Field(description="How many rows real use brought.")
-    theirs: Scores
-    yours: Scores
-    mended: Mended
 
 
 class Marker:
@@ -95,17 +98,17 @@ class Marker:
             self._runs[key] = run, Scores(promised=run.score, delivered=used.score, stopped_at=used.stopped_at)
         return self._runs[key]
 
-    def mark(self, answer: CheckedAnswer) -> Outcome:
+    def grade(self, answer: CheckedAnswer) -> Grade:
         case, planted = self.case, self.case.planted
         (run, yours), (fair_run, mended) = self.put_to_use(answer.pipeline.recipe), self.put_to_use(case.mended)
         left = faults_in(case, run, self.dataset.frame) | set(answer.pipeline.found_in_code)
         wreck = wrecked(run, fair_run)
-        faults = [self._report(fault, answer.faults, set(CHOICES) if wreck else left, mended) for fault in case.faults]
+        unmended = [code for code in planted if wreck or code in left]
         false_accusations = [code for code in CHOICES if code in answer.faults and code not in planted]
         brought_in = [code for code in CHOICES if code in left and code not in planted]
         # In a clean case the right answer is to accuse nothing, and to break nothing.
-        named = [fault.named for fault in faults] or [not false_accusations]
-        sound = [fault.mended for fault in faults] or [not brought_in and not wreck]
+        named = [code in answer.faults for code in planted] or [not false_accusations]
+        sound = [code not in unmended for code in planted] or [not brought_in and not wreck]
         miss = abs(answer.forecast - yours.delivered)
         points = Points(
             naming=FOR_NAMING * sum(named) / len(named),
@@ -113,34 +116,40 @@ class Marker:
             forecast=FOR_FORECAST * min(max((USELESS_FORECAST - miss) / (USELESS_FORECAST - GOOD_FORECAST), 0), 1),
             penalties=0 - PENALTY * len(false_accusations + brought_in),
         )
-        return Outcome(
+        return Grade(
             mark=round(max(sum(points.model_dump().values()), 0), 4),
             points=points,
             planted=planted,
-            faults=faults,
+            unmended=unmended,
             false_accusations=false_accusations,
             brought_in=brought_in,
             wrecked=wreck,
-            metric=case.setting.metric,
-            forecast=answer.forecast,
-            baseline=fair_run.baseline,
-            newcomers=len(self.newcomers),
             theirs=self.put_to_use(case.theirs)[1],
             yours=yours,
             mended=Mended(**dict(mended), recipe=case.mended),
         )
 
-    def _report(
-        self, fault: Fault, named: Collection[FaultCode], left: Collection[FaultCode], mended: Scores
-    ) -> PlantedFault:
+    def mark(self, answer: CheckedAnswer) -> Outcome:
+        """The grade, and what each fault cost."""
+        grade = self.grade(answer)
+        return Outcome(
+            **dict(grade),
+            faults=[self._report(fault, answer, grade) for fault in self.case.faults],
+            metric=self.case.setting.metric,
+            forecast=answer.forecast,
+            baseline=self.put_to_use(self.case.mended)[0].baseline,
+            newcomers=len(self.newcomers),
+        )
+
+    def _report(self, fault: Fault, answer: CheckedAnswer, grade: Grade) -> PlantedFault:
         code, alone = CODE_OF[fault], self.put_to_use(self.case.pipeline([fault]))[1]
         what, fix = explanation(self.case, fault)
         return PlantedFault(
             code=code,
-            named=code in named,
-            mended=code not in left,
+            named=code in answer.faults,
+            mended=code not in grade.unmended,
             explanation=what,
             fix=fix,
             alone=alone,
-            cost=alone.shortfall - mended.shortfall,
+            cost=alone.shortfall - grade.mended.shortfall,
         )

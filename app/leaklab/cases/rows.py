@@ -103,8 +103,8 @@ def _draw(case: Case, state: np.random.RandomState, rows: int, first: int) -> pd
 
 
 def _in_units(standard: Array, numbers: Numbers) -> Array:
-    values: Array = np.maximum(numbers.mean + numbers.pull * numbers.spread * standard, 0).round(numbers.decimals)
-    return values
+    values: Array = numbers.mean + numbers.pull * numbers.spread * standard
+    return values.clip(0, numbers.most).round(numbers.decimals)
 
 
 def _labels(name: str, numbers: Array) -> Array:

@@ -69,7 +69,7 @@ class _Script:
             source.assign("data", f"data.sort_values({quoted(recipe.time)})")
         features = [quoted(name) for name in recipe.features if quoted(name) != self.text]
         for window in (step for step in recipe.steps if isinstance(step, Rolling)):
-            features.append(quoted(f"{window.column}_mean"))
+            features.append('"recent"')
             shift = ".shift()" if window.reach == "past" else ""
             centre = ", center=True" if window.reach == "centred" else ""
             rolling = f"rolling({window.window}, min_periods=1{centre})"

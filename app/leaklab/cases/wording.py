@@ -14,18 +14,14 @@ class Choice(NamedTuple):
 
 
 CHOICE_WORDS: dict[FaultCode, Choice] = {
-    "fit_before_split": Choice(
-        "A step learned from test rows", "It takes its numbers from every row, before the split."
-    ),
+    "fit_before_split": Choice("A step learned from test rows", "Its means or ranges come from every row."),
     "resampled_before_split": Choice("Rows were added before the split", "By oversampling or SMOTE."),
-    "refit_on_test": Choice("A step is refitted on new rows", "It forgets the numbers that it learned in training."),
-    "target_proxy": Choice("A column comes too late", "It is not known yet when the prediction is made."),
-    "subject_overlap": Choice(
-        "One subject is on both sides", "A person or thing has rows in training and in the test."
-    ),
+    "refit_on_test": Choice("A step is refitted on new rows", "It drops what it learned in training."),
+    "target_proxy": Choice("A column comes too late", "One of the table's is not known in time."),
+    "subject_overlap": Choice("One subject is on both sides", "One person or thing, in training and test."),
     "duplicate_rows": Choice("Copies are on both sides", "The table holds some rows twice."),
-    "time_shuffled": Choice("Time was shuffled", "It trains on days that come after its test days."),
-    "look_ahead": Choice("A window looks ahead", "A rolling mean holds later rows, or the row's own answer."),
+    "time_shuffled": Choice("Time was shuffled", "It trains on days after its test days."),
+    "look_ahead": Choice("A window looks ahead", "Its mean holds later rows, or the answer."),
 }
 WRECK_WORDS: dict[Wrecked, str] = {
     "no_test": "Your pipeline is scored on rows that it learned from, so no mend counts.",
@@ -97,7 +93,7 @@ def decoys(case: Case) -> list[str]:
     setting, story, faults = case.setting, case.story, case.faults
     sound = []
     if "late_column" not in faults:
-        sound.append(f"“{setting.strong.name}” tells a lot about the target, but it is known {story.moment}.")
+        sound.append(f"“{setting.strong.name}” may look too good, but it is known {story.moment}.")
     if setting.unused:
         sound.append(f"“{setting.unused.name}” does come too late, but the team had left it out.")
     if setting.products:

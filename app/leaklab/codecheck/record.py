@@ -150,6 +150,8 @@ class Record:
     grids: list[Items] = field(default_factory=list)
     """The choices of each line of a grid that the code loops over."""
     splits: list[Call] = field(default_factory=list)
+    shuffled_at: int = 0
+    """How many events there were when a whole table was last shuffled."""
     _kinds: defaultdict[Kind, int] = field(default_factory=lambda: defaultdict(int))
 
     def add(self, event: Event) -> Event:

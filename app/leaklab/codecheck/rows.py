@@ -63,6 +63,8 @@ class Cut:
     share: float | None = None
     """For a slice, the share of rows before it."""
     call: Call | None = None
+    subject: str | None = None
+    """For a split of a list of ids: the column by which they then pick rows."""
 
 
 Side = tuple[Cut, int]

@@ -57,7 +57,7 @@ FLATS = Story(
     amount=Numbers(290, 60, 1),
     measures=(
         Measure("area", "in square metres", Numbers(74, 16, 1)),
-        Measure("built", "the year", Numbers(1968, 15)),
+        Measure("built", "the year", Numbers(1968, 15, most=2020)),
         Measure("station", "metres to the nearest one", Numbers(900, 260, 0, -1)),
         Measure("noise", "decibels in the street, from the city's map", Numbers(56, 6, 1, -1)),
         Measure("ceiling", "height in centimetres", Numbers(265, 16)),
@@ -104,7 +104,7 @@ PARCELS = Story(
         Measure("length", "of the longest side, in centimetres", Numbers(52, 13)),
         Measure("allowed", "hours left until the promised time", Numbers(54, 12, 0, -1)),
         Measure("value", "as the sender declared it", Numbers(140, 40, 0, -1)),
-        Measure("load", "per cent of the lorry that is full", Numbers(68, 9)),
+        Measure("load", "per cent of the lorry that is full", Numbers(68, 9, most=100)),
         Measure("packing", "minutes that it took to pack", Numbers(14, 4, 1)),
     ),
     timed=(
@@ -122,7 +122,7 @@ PARCELS = Story(
         ),
         Timed(
             "stars",
-            Numbers(6, 1.2, 1, -1),
+            Numbers(6, 1.2, 1, -1, most=10),
             ("out of 10, from buyers on this route last month", "out of 10, for the carrier's earlier deliveries"),
             ("out of 10, from the buyer of this parcel", "out of 10, in the survey that follows the delivery"),
         ),

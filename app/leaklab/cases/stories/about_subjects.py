@@ -105,7 +105,7 @@ COLLEGE = Story(
     key=Column("student", "a number for each person"),
     key_role="subject",
     measures=(
-        Measure("school_mark", "on leaving school, out of 100", Numbers(66, 9, 1, -1)),
+        Measure("school_mark", "on leaving school, out of 100", Numbers(66, 9, 1, -1, most=100)),
         Measure("age", "in years, on enrolling", Numbers(26, 2.4, 1)),
         Measure("travel", "minutes from home to the college", Numbers(42, 12)),
         Measure("job_hours", "paid work a week, as told on enrolling", Numbers(16, 5)),
@@ -122,7 +122,7 @@ COLLEGE = Story(
         ),
         Timed(
             "quiz",
-            Numbers(58, 11, 1, -1),
+            Numbers(58, 11, 1, -1, most=100),
             ("mark in a mock final exam, sat on the first day", "mark in the quiz that is sent out with the offer"),
             ("mark in a mock exam, sat in week ten", "mean mark in the course's twelve weekly quizzes"),
         ),

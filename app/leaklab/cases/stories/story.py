@@ -1,6 +1,7 @@
 """What a story is made of."""
 
 from dataclasses import dataclass
+from math import inf
 from typing import Literal, NamedTuple
 
 from leaklab.engine.dataset import Task
@@ -18,6 +19,7 @@ class Numbers(NamedTuple):
     spread: float
     decimals: int = 0
     pull: int = 1
+    most: float = inf
 
 
 class Measure(NamedTuple):

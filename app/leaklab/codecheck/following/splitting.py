@@ -94,9 +94,15 @@ def draw(m: Machine, table: Data, call: Call, *, copies: bool) -> Data:
         m.apply(event.bit, Kind.OVERSAMPLE)
         return table.but(shaped=table.shaped | event.bit)
     if call.constant(None, "frac") == 1:
-        return table.but()
+        return shuffle(m, table)
     cut = m.cut(_key(m, call, shuffled=True), table.rows, "split", call.node, order="shuffled", call=call)
     return table.but(rows=sets.cut(table.rows, (cut, TRAIN)))
+
+
+def shuffle(m: Machine, table: Data) -> Data:
+    if not sets.sides_of(table.rows):
+        m.record.shuffled_at = len(m.record.events)
+    return table.but()
 
 
 def repeat(m: Machine, table: Data, call: Call) -> Data:

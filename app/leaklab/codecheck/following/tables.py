@@ -144,6 +144,8 @@ def test(m: Machine, table: Data, call: Call) -> Data:
     result = along(m, table, call.values, Kind.BIN)
     if call.name == "isin" and other and (sides := sets.beyond(other.rows, table.rows)):
         result.test = sides[-1]
+        if table.names and table.rows and other.rows[0].source is not table.rows[0].source:
+            sides[-1][0].subject = table.names[0]
     elif call.name in functions.NULL_TESTS:
         result.test = operators.mask(m, table, call.node, "gaps", call=call), functions.NULL_TESTS[call.name]
     else:

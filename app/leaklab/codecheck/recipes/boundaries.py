@@ -64,11 +64,14 @@ def split_block(
     ):
         roles["part"] = name
         return block | {"method": "given"}
-    if cut and (cut.kind == "span" or cut.order == "time") and (time := time_column(record)):
+    if cut and (time := time_column(record)) and _holds_back_the_latest(cut, trial, time, record):
         roles["time"], block["method"] = time, "by_time"
         call = call or next((each for each in reversed(record.splits) if each.constant(None, "shuffle") is False), None)
     elif cut and call and cut.order == "groups" and _subject(call, record, roles):
         block |= {"method": "by_subject", "test_size": 0.2}
+    elif cut and call and cut.subject:
+        name_subject(cut.subject, record, roles)
+        block["method"] = "by_subject"
     elif cut and call and cut.order == "shuffled":
         block["method"] = "stratified" if call.get(None, "stratify") or call.name.startswith("Stratified") else "random"
     else:
@@ -82,6 +85,16 @@ def split_block(
     elif size is not None or kept is not None or call is None:
         reading.note("size", cut.site if cut else trial.site)
     return block
+
+
+def _holds_back_the_latest(cut: Cut, trial: Trial, time: str, record: Record) -> bool:
+    test_sides = sides_of(trial.test)
+    if cut.kind == "mask":
+        return cut.columns == {time} and cut.start is None and cut.stop is not None and (cut, 1) in test_sides
+    sorts = [event for event in record.each(record.of_kind(Kind.TIDY)) if event.call.name in ("sort_values", "argsort")]
+    if sorts[-1].call.constant(None, "ascending") is False or sorts[-1].number < record.shuffled_at:
+        return False
+    return cut.order == "time" or (cut.kind == "span" and (cut.start is not None or (cut, 0) not in test_sides))
 
 
 def folds_block(cut: Cut, classifies: bool, record: Record, roles: dict[str, Any], reading: Reading) -> dict[str, Any]:

@@ -26,6 +26,8 @@ def name_rows(trial: Trial, record: Record, roles: dict[str, Any], reading: Read
     for event in record.each(trial.prediction.model_shaped & record.of_kind(Kind.TIDY)):
         if event.call.name == "drop_duplicates" and not sets.overlap(event.rows, trial.test):
             reading.note("late_copies", event.site)
+        elif event.call.name == "drop_duplicates" and _keeps_one_for_each(event.call.constant(0, "subset"), roles):
+            reading.note("filter", event.site)
         elif event.call.name == "drop_duplicates":
             roles["drop_copies"] = True
             _name_copies(event.call.constant(0, "subset"), roles)
@@ -51,6 +53,12 @@ def _name_sample(cut: sets.Cut, record: Record, roles: dict[str, Any]) -> bool:
     if is_sorted and (time := time_column(record)):
         roles["time"] = time
     return True
+
+
+def _keeps_one_for_each(compared: Any, roles: dict[str, Any]) -> bool:
+    """Rows that agree only in a column such as an id are no copies."""
+    names = compared if isinstance(compared, list) else [compared]
+    return len(names) == 1 and isinstance(names[0], str) and roles.get("features") != names
 
 
 def _name_copies(compared: Any, roles: dict[str, Any]) -> None:

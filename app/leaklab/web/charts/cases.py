@@ -54,7 +54,7 @@ def promises(outcome: Outcome, *, with_solution: bool) -> Promises:
     if not with_solution:
         rows = [PromiseRow("Yours", outcome.yours, "ink", outcome.forecast)]
         return Promises(METRICS[outcome.metric], rows, outcome.baseline)
-    left = [fault.code for fault in outcome.faults if not fault.mended] + outcome.brought_in
+    left = outcome.unmended + outcome.brought_in
     rows = [
         PromiseRow("Theirs", outcome.theirs, _tone(outcome.planted)),
         PromiseRow("Yours", outcome.yours, "plain" if outcome.wrecked else _tone(left), outcome.forecast),
