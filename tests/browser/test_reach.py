@@ -25,6 +25,7 @@ PAGES = [
     *(f"/lessons/{slug}" for slug in LESSONS),
     *["/builder?challenge=scaler-first", "/datasets", "/datasets/wine/audit?wait=1", "/class"],
     *["/teach", "/homework", "/check", "/check?example=loans"],
+    *["/cases/7?marked=1&faults=nothing&forecast=70", "/cases/56"],
 ]
 
 
@@ -93,8 +94,9 @@ def test_in_a_class_room_through_each_activity(new_page):
         (teacher, "grams. What happens", ".ballot"),
         (teacher, "Start the splits: penguins", "text=Run my split"),
         (teacher, "Start a new contest", "#entry"),
+        (teacher, "Case: level 1", "text=Open the case"),
     ]:
-        if button.startswith("Start"):
+        if button.startswith(("Start", "Case")):
             page.get_by_role("button", name="Activities").click()
         page.get_by_role("button", name=button).click()
         expect(student.locator(then_shown)).to_be_visible()

@@ -47,7 +47,7 @@ def test_no_request_breaks_the_server_or_the_schema(operation, data, room, serve
     # Made-up codes and names would all end at the first check, so real ones are put in.
     if "/rooms/{code}" in path and (case.method, path) != ("DELETE", "/api/v1/rooms/{code}"):
         case.path_parameters["code"] = code
-        for_students = path.endswith(("/votes", "/runs", "/entries", "/challenges"))
+        for_students = path.endswith(("/votes", "/runs", "/entries", "/challenges", "/answers"))
         headers = {"Authorization": f"Bearer {student if for_students else teacher}"}
     if isinstance(case.body, dict) and "steps" in case.body:
         case.body = body("penguins", "split", "knn") | case.body | {"dataset": "penguins", "splits": 1}

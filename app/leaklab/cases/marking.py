@@ -1,6 +1,5 @@
 """Puts an answer to use beside the team's pipeline and the mended one, and marks it."""
 
-
 from cachetools import LRUCache
 from pydantic import BaseModel, Field
 

@@ -17,7 +17,7 @@ CHOICE_WORDS: dict[FaultCode, Choice] = {
     "fit_before_split": Choice("A step learned from test rows", "Its means or ranges come from every row."),
     "resampled_before_split": Choice("Rows were added before the split", "By oversampling or SMOTE."),
     "refit_on_test": Choice("A step is refitted on new rows", "It drops what it learned in training."),
-    "target_proxy": Choice("A column comes too late", "One of the table's is not known in time."),
+    "target_proxy": Choice("A column comes too late", "One in the table is not known in time."),
     "subject_overlap": Choice("One subject is on both sides", "One person or thing, in training and test."),
     "duplicate_rows": Choice("Copies are on both sides", "The table holds some rows twice."),
     "time_shuffled": Choice("Time was shuffled", "It trains on days after its test days."),
@@ -98,6 +98,10 @@ def decoys(case: Case) -> list[str]:
         sound.append(f"“{setting.unused.name}” does come too late, but the team had left it out.")
     if setting.products:
         sound.append("“Polynomial features” may stand above the split, because it learns nothing from the rows.")
+    if setting.text == "words":
+        sound.append(
+            f"In the script, get_dummies may stand above the split: “{story.words.name}” has a few set values."
+        )
     if setting.window and "window" not in faults:
         sound.append("The rolling mean may stand above the split: it learns nothing, and holds only what is known.")
     if story.key and not setting.related:

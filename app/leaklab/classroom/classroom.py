@@ -62,7 +62,7 @@ class Classroom:
     async def close(self, code: str) -> AnyRound:
         def close(current: AnyRound) -> AnyRound:
             if not current.activity.has_reveal:
-                raise ConflictError("There is no vote or contest under way. Start one first.")
+                raise ConflictError("There is no vote, contest or case under way. Start one first.")
             return replace(current, stage="closed") if current.stage == "open" else current
 
         return await self.write(code, self.rooms.change_round, code, close)

@@ -8,6 +8,7 @@ from contextlib import AbstractContextManager
 from typing import Any, TypeVar
 
 import sqlalchemy as sa
+from pydantic import BaseModel
 
 from leaklab.classroom.activities import ACTIVITY
 from leaklab.classroom.activities.lobby import Lobby
@@ -135,12 +136,13 @@ class Rooms:
     def delete(self, code: str) -> None:
         self._end(code, "deleted")
 
-    def start_round(self, code: str, activity: Activity) -> None:
+    def start_round(self, code: str, activity: Activity, outcome: BaseModel | None = None) -> None:
+        start = {"activity": activity.model_dump_json()} | ({"outcome": outcome.model_dump_json()} if outcome else {})
         with self._changing(code) as db:
             number = self._round(db, code).number + 1
             if number > MOST_ROUNDS:
                 raise ConflictError(f"A room takes {MOST_ROUNDS} rounds. Download its answers and open a new one.")
-            db.execute(rounds.insert().values(room=code, number=number, activity=activity.model_dump_json()))
+            db.execute(rounds.insert().values(room=code, number=number, **start))
 
     def resume_contest(self, code: str) -> None:
         """The contest that was left becomes the latest round, with its entries."""
@@ -188,6 +190,14 @@ class Rooms:
         """That round, or the current one, with its answers."""
         with self._database.reading() as db:
             return _with_answers(db, code, self._round(db, code, number))
+
+    def own_round(self, code: str, number: int, student: int) -> AnyRound:
+        """With only this student's answer."""
+        with self._database.reading() as db:
+            played = self._round(db, code, number)
+            if (own := db.scalar(_OWN_ANSWER, {"code": code, "number": number, "who": student})) is not None:
+                played.answers[student] = played.activity.answer_type.validate_json(own)
+        return played
 
     def unfinished_rounds(self) -> list[tuple[str, int]]:
         with self._database.reading() as db:

@@ -8,21 +8,23 @@ from pydantic import BaseModel, Field
 
 from leaklab.classroom.activities.contest import Board, Leader
 from leaklab.classroom.activities.poll import PollView, own_questions
+from leaklab.classroom.activities.shared_case import CaseView, OwnCase
 from leaklab.classroom.activities.splits import Cloud
 from leaklab.classroom.room import Room, Stage
 from leaklab.classroom.rooms import TEACHER
 
 
 class Shared(BaseModel):
-    """The current round. One of `vote`, `cloud` and `board` is set, except in the lobby."""
+    """The current round. One of `vote`, `cloud`, `board` and `case` is set, except in the lobby."""
 
     number: int
-    kind: Literal["lobby", "predict", "splits", "contest"]
+    kind: Literal["lobby", "predict", "splits", "contest", "case"]
     stage: Stage
     answered: int
     vote: PollView | None = None
     cloud: Cloud | None = None
     board: Board | None = None
+    case: CaseView | None = None
 
 
 class You(BaseModel):
@@ -33,6 +35,7 @@ class You(BaseModel):
     option: int | None = None
     best: Leader | None = None
     rank: int | None = None
+    case: OwnCase | None = None
     mended: list[str]
 
 

@@ -47,6 +47,7 @@ from leaklab.web.pages import (
     labs,
     lessons,
     progress,
+    room_case,
     tasks,
     teach,
 )
@@ -67,6 +68,7 @@ PAGES = (
     audit,
     check,
     cases,
+    room_case,
     courses,
     teach,
     homework,

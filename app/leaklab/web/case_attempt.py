@@ -1,7 +1,6 @@
 """A student's work on a case, as it stands in the page's address or form. It may be unfinished or wrong."""
 
 import re
-from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -77,9 +76,8 @@ class Attempt:
         verdict = {"faults": self._named(), "forecast": self._forecast()}
         if self.in_code:
             return Answer.model_validate(verdict | {"code": self.script})
-        with suppress(LabError):
-            if recipe := read_draft(self.recipe).recipe():
-                return Answer.model_validate(verdict | {"recipe": recipe})
+        if recipe := read_draft(self.recipe).recipe():
+            return Answer.model_validate(verdict | {"recipe": recipe})
         raise LabError("Your pipeline cannot run yet. The message in red says what to change.", field="steps")
 
     def _named(self) -> list[str]:

@@ -59,7 +59,7 @@ async def case_page(
     info, metric = case_dataset(case.seed).info, METRICS[case.setting.metric]
     opened, look = await compute.all(OpenCase(seed=case.seed), LookAtColumn(seed=case.seed, column=attempt.column))
     draft = _draft(attempt)
-    recipe = draft.recipe()
+    recipe = None if draft.errors else draft.recipe()
     draft.find_shapes(info)
     score, used = None, None
     try:

@@ -34,7 +34,7 @@ BIKES = Story(
             "sun",
             Numbers(6, 1.9, 1),
             ("hours of sun until dusk, in the night's forecast", "hours of sun that were expected the day before"),
-            ("hours of sun until dusk, as measured on the roof", "hours of sun, from the evening's weather report"),
+            ("hours of sun until dusk, as measured on the roof", "hours of sun, from that evening's weather report"),
         ),
         Timed(
             "repairs",
@@ -78,7 +78,7 @@ SMOG = Story(
         Timed(
             "coughs",
             Numbers(64, 16),
-            ("calls about breathing during the night before", "visits to doctors booked for that day, by its eve"),
+            ("calls about breathing during the night before", "visits to doctors that day, as booked the day before"),
             ("calls about breathing by the end of that day", "visits to doctors that took place that day"),
         ),
         Timed(

@@ -118,7 +118,7 @@ PARCELS = Story(
             "queue",
             Numbers(95, 28),
             ("minutes' wait at the next depot, as forecast on leaving", "minutes that it waited to be loaded"),
-            ("minutes' wait at the next depot, as logged there", "minutes that it waited for the last van"),
+            ("minutes' wait at the next depot, as logged there", "minutes that it waited for the van to the door"),
         ),
         Timed(
             "stars",

@@ -11,7 +11,7 @@ HOSPITAL = Story(
     row="stay",
     newcomers="stays of new patients",
     target=Column("back", "1 if the patient was back within 30 days"),
-    key=Column("patient", "a number for each person"),
+    key=Column("patient", "a code for each person"),
     key_role="subject",
     measures=(
         Measure("age", "in years", Numbers(64, 11)),
@@ -57,7 +57,7 @@ HARVEST = Story(
     newcomers="fields of new farms",
     target=Column("harvest", "tonnes of wheat from each hectare"),
     amount=Numbers(7.5, 1.5, 2),
-    key=Column("farm", "a number for each farm"),
+    key=Column("farm", "a code for each farm"),
     key_role="subject",
     measures=(
         Measure("height", "metres above the sea", Numbers(240, 70, 0, -1)),
@@ -102,7 +102,7 @@ COLLEGE = Story(
     row="enrolment",
     newcomers="enrolments of new students",
     target=Column("failed", "1 if the student failed the course"),
-    key=Column("student", "a number for each person"),
+    key=Column("student", "a code for each person"),
     key_role="subject",
     measures=(
         Measure("school_mark", "on leaving school, out of 100", Numbers(66, 9, 1, -1, most=100)),

@@ -12,7 +12,8 @@ from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import BaseModel, Field, field_validator
 
-from leaklab.classroom.activities import AnyActivity, contest, lobby, poll, splits
+from leaklab.cases.answers import Answer
+from leaklab.classroom.activities import AnyActivity, contest, lobby, poll, shared_case, splits
 from leaklab.classroom.classroom import Classroom
 from leaklab.classroom.contest_scoring import ContestEntry
 from leaklab.classroom.nicknames import NICKNAME_LENGTH
@@ -23,6 +24,7 @@ from leaklab.classroom.views import RoomView, view_of
 from leaklab.engine.dataset import Frozen
 from leaklab.engine.errors import ForbiddenError, LabError
 from leaklab.engine.recipe import Recipe
+from leaklab.jobs.cases import OpenCase, OpenedCase
 from leaklab.store.tokens import tidy_code
 from leaklab.web.api.exports import download
 from leaklab.web.keys import check_key
@@ -248,3 +250,15 @@ async def enter(
 @router.post("/{code}/challenges", status_code=204, summary="Hand in a mended challenge")
 async def hand_in(student: Pupil, solution: Solution) -> None:
     await lobby.hand_in(student.classroom, student.code, student.number, solution.challenge, solution.recipe)
+
+
+@router.get("/{code}/case", summary="Open the room's case")
+async def open_case(member: Anyone) -> OpenedCase:
+    seed = shared_case.seed_of(await asyncio.to_thread(member.classroom.rooms.current_round, member.code))
+    return await member.classroom.runner.result(OpenCase(seed=seed), member.code)
+
+
+@router.post("/{code}/answers", status_code=204, summary="Answer the room's case")
+async def answer_case(student: Pupil, answer: Answer) -> None:
+    """A later answer replaces an earlier one. The mark comes with the reveal."""
+    await shared_case.hand_in(student.classroom, student.code, student.number, answer)

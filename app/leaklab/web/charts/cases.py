@@ -7,6 +7,7 @@ from typing import NamedTuple
 from leaklab.cases.looking import ColumnLook
 from leaklab.cases.marking import Outcome, Scores
 from leaklab.cases.stories.story import Story
+from leaklab.classroom.activities.shared_case import CaseReveal
 from leaklab.engine.metrics import METRICS, Metric
 from leaklab.engine.words import figure
 from leaklab.web.charts.axis import Axis, score_axis
@@ -61,6 +62,13 @@ def promises(outcome: Outcome, *, with_solution: bool) -> Promises:
     ]
     rows += [PromiseRow("Fully mended", outcome.mended, "honest")] if outcome.planted else []
     return Promises(METRICS[outcome.metric], rows, outcome.baseline)
+
+
+def room_promises(reveal: CaseReveal, metric: Metric) -> Promises:
+    rows = [PromiseRow("Theirs", reveal.theirs, _tone([fault.code for fault in reveal.faults]))]
+    rows += [PromiseRow("This room", reveal.room, "ink")] if reveal.room else []
+    rows += [PromiseRow("Fully mended", reveal.mended, "honest")] if reveal.faults else []
+    return Promises(metric, rows, reveal.baseline)
 
 
 def _tone(faults: Collection[str]) -> str:

@@ -14,6 +14,7 @@ from jinja2 import Environment
 from markupsafe import Markup
 from pydantic import Field, field_validator
 
+from leaklab.cases.wording import CHOICE_WORDS
 from leaklab.classroom import contest_scoring
 from leaklab.classroom.activities.splits import Cloud
 from leaklab.classroom.nicknames import NICKNAME_LENGTH
@@ -31,6 +32,7 @@ from leaklab.settings import whole_address
 from leaklab.store.tokens import tidy_code
 from leaklab.web.addresses import is_local, network_addresses
 from leaklab.web.api.rooms import Anyone, room_events
+from leaklab.web.charts.cases import Promises, room_promises
 from leaklab.web.charts.dots import Dots, Strip
 from leaklab.web.forms import read_form
 from leaklab.web.pages.labs import arrival_words
@@ -45,7 +47,7 @@ WAYS = {
     "test": ("The test rows", "shift"),
     "none": ("No scaler", "plain"),
 }
-KNOWN = {"labs": LABS, "ways": WAYS, "contest": contest_scoring, "blocks": BLOCKS}
+KNOWN = {"labs": LABS, "ways": WAYS, "contest": contest_scoring, "blocks": BLOCKS, "faults": CHOICE_WORDS}
 """What an activity's template can look up."""
 PLACE_OF_COMMON = Markup("<!--common-->")
 MOST_DOTS_ON_A_PHONE = 40
@@ -124,7 +126,9 @@ def _way_strips(cloud: Cloud) -> list[Strip]:
     return [chosen, Strip("The training rows", cloud.honest_scores, "honest", "the honest pipeline")][: 1 + differs]
 
 
-def _chart(room: Room, shared: Shared, for_teacher: bool) -> Dots | None:
+def _chart(room: Room, shared: Shared, for_teacher: bool) -> Dots | Promises | None:
+    if shared.case and shared.case.reveal:
+        return room_promises(shared.case.reveal, METRICS[shared.case.metric])
     if shared.cloud and shared.cloud.scores:
         strips, names = _way_strips(shared.cloud), [room.students[seed].name for seed in shared.cloud.seeds]
         most = None if for_teacher else MOST_DOTS_ON_A_PHONE
