@@ -17,6 +17,9 @@
   });
   lab.on("change", "#source", (source) => keepScript(source));
 
+  // On a small screen the column's picture lies below the fold. Arrow keys click too, and must not lose their place.
+  lab.on("click", ".pick input", (_, event) => event.detail && byId("look").scrollIntoView({ block: "nearest" }));
+
   // "Nothing" and a fault rule each other out. This runs before the builder reads the ticks.
   document.addEventListener("change", ({ target }) => {
     if (target.name !== "faults" || !target.checked) return;

@@ -82,6 +82,10 @@ class Outcome(Grade):
     baseline: float = Field(description="What a plain guess scores.")
     newcomers: int = Field(description="How many rows real use brought.")
 
+    @property
+    def mending_delivers_more(self) -> bool:
+        return self.mended.delivered - self.theirs.delivered >= NO_COST
+
 
 class Marker:
     """Marks answers to one case. The case's own pipelines are fitted once for all of them."""

@@ -14,14 +14,14 @@ class Choice(NamedTuple):
 
 
 CHOICE_WORDS: dict[FaultCode, Choice] = {
-    "fit_before_split": Choice("A step learned from test rows", "Its means or ranges come from every row."),
+    "fit_before_split": Choice("A step learned from test rows", "Its numbers come from all rows."),
     "resampled_before_split": Choice("Rows were added before the split", "By oversampling or SMOTE."),
     "refit_on_test": Choice("A step is refitted on new rows", "It drops what it learned in training."),
-    "target_proxy": Choice("A column comes too late", "One in the table is not known in time."),
-    "subject_overlap": Choice("One subject is on both sides", "One person or thing, in training and test."),
+    "target_proxy": Choice("A column comes too late", "A table column, not known in time."),
+    "subject_overlap": Choice("One subject is on both sides", "Such as one person, or one farm."),
     "duplicate_rows": Choice("Copies are on both sides", "The table holds some rows twice."),
     "time_shuffled": Choice("Time was shuffled", "It trains on days after its test days."),
-    "look_ahead": Choice("A window looks ahead", "Its mean holds later rows, or the answer."),
+    "look_ahead": Choice("A window looks ahead", "It holds later rows, or the answer."),
 }
 WRECK_WORDS: dict[Wrecked, str] = {
     "no_test": "Your pipeline is scored on rows that it learned from, so no mend counts.",
@@ -61,7 +61,7 @@ def explanation(case: Case, fault: Fault) -> tuple[str, str]:
             )
         case "late_column":
             name, meaning = next(column for column in case.columns if column.name == setting.strong.name)
-            return f"“{name}” holds: {meaning}. That is still empty {story.moment}.", "Leave the column out."
+            return f"“{name}” ({meaning}) is still empty {story.moment}.", "Leave the column out."
         case "subjects":
             return (
                 f"One {key} has several rows, and the split put them on both sides. "
@@ -83,7 +83,7 @@ def explanation(case: Case, fault: Fault) -> tuple[str, str]:
             window = next(step for step in case.theirs.steps if isinstance(step, Rolling))
             return (
                 f"The rolling mean of “{window.column}” held {window.looks_ahead(story.target.name)}. "
-                f"That is not known {story.moment}.",
+                f"Nobody can know that {story.moment}.",
                 "Let the window reach only into the past.",
             )
 

@@ -48,6 +48,7 @@ class FaultTally(BaseModel):
     code: FaultCode
     explanation: str
     cost: float
+    costs_nothing: bool
     named: int = Field(description="By how many students.")
     mended: int
 
@@ -65,6 +66,7 @@ class CaseReveal(BaseModel):
 class CaseView(BaseModel):
     title: str
     story: str
+    moment: str = Field(description="The words of the story that say when the prediction is made.")
     level: int
     metric: MetricName
     promised: float
@@ -106,6 +108,7 @@ class SharedCase(Activity):
         view = CaseView(
             title=case.story.title,
             story=case.story.text,
+            moment=case.story.moment,
             level=self.level,
             metric=case.setting.metric,
             promised=now.outcome.promised,
@@ -178,8 +181,14 @@ def _tally(solution: Outcome, answers: list[HandedIn]) -> CaseReveal:
 
     def tally(fault: PlantedFault) -> FaultTally:
         mended = sum(fault.code in one.mended for one in answers)
-        code, words = fault.code, fault.explanation
-        return FaultTally(code=code, explanation=words, cost=fault.cost, named=named[code], mended=mended)
+        return FaultTally(
+            code=fault.code,
+            explanation=fault.explanation,
+            cost=fault.cost,
+            costs_nothing=fault.costs_nothing,
+            named=named[fault.code],
+            mended=mended,
+        )
 
     room = None
     if scores := [one.scores for one in answers]:
