@@ -4,7 +4,7 @@
 
   function read() {
     const kept = lab.recall("lessons");
-    return { answers: { ...kept?.answers }, done: list(kept?.done) };
+    return { answers: { ...kept?.answers }, done: list(kept?.done), mended: list(kept?.mended) };
   }
 
   function write(progress) {
@@ -40,14 +40,18 @@
       mark(link, isMended ? "done" : "", isMended ? "✓ Mended" : "");
     }
     for (const button of document.querySelectorAll("[data-forget-progress]")) {
-      button.hidden = !Object.keys(read().answers).length;
+      button.hidden = !Object.keys(read().answers).length && !read().mended.length;
     }
   }
 
   lab.on("click", "[data-forget-progress]", () => {
-    const before = read();
-    write({ answers: {}, done: [] });
-    lab.notify("Your answers are cleared.", "Undo", () => write(before));
+    const before = read(), edits = lab.recall("exercises", {});
+    lab.remember("exercises", {});
+    write({ answers: {}, done: [], mended: [] });
+    lab.notify("Your answers are cleared.", "Undo", () => {
+      lab.remember("exercises", edits);
+      write(before);
+    });
   });
 
   document.addEventListener("htmx:after:swap", show);

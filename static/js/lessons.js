@@ -4,42 +4,60 @@
   const words = (element) => element?.textContent.replace(/\s+/g, " ").trim();
 
   // A wrong prediction counts: guessing first is the point.
-  function isSettled(question, answers) {
-    const { question: id, kind, answer } = question.dataset;
+  function isSettled(task, { answers, mended }) {
+    const { question: id, kind, answer, exercise } = task.dataset;
+    if (exercise) return mended.includes(exercise);
     return kind === "prediction" ? id in answers : answers[id] === Number(answer);
   }
+
+  const openTasks = (progress) => [...document.querySelectorAll("[data-question], [data-exercise]")].filter((task) => !isSettled(task, progress));
 
   function showAnswers() {
     const standing = document.querySelector("[data-standing]");
     if (!standing) return;
-    const { answers } = lab.progress.read();
+    const progress = lab.progress.read();
     for (const question of questions()) {
       for (const radio of question.querySelectorAll("input")) {
-        radio.checked = answers[question.dataset.question] === Number(radio.value);
+        radio.checked = progress.answers[question.dataset.question] === Number(radio.value);
       }
     }
-    const open = questions().filter((question) => !isSettled(question, answers));
-    standing.classList.toggle("good", !open.length);
+    for (const badge of document.querySelectorAll("[data-mended-badge]")) badge.hidden = !progress.mended.includes(badge.dataset.mendedBadge);
+    // A lesson stays done when it gains a question.
+    const open = openTasks(progress), isDone = !open.length || progress.done.includes(document.getElementById("lesson").dataset.slug);
+    standing.classList.toggle("good", isDone);
     if (!open.length) {
       standing.textContent = "✓ Lesson done.";
       return;
     }
+    const noun = open.some((task) => task.dataset.exercise) ? "task" : "question";
     const link = Object.assign(document.createElement("a"), { href: `#${open[0].id}` });
-    link.textContent = open.length === 1 ? "One question" : `${open.length} questions`;
-    standing.replaceChildren(link, " left to finish this lesson.");
+    link.textContent = open.length === 1 ? `One ${noun}` : `${open.length} ${noun}s`;
+    standing.replaceChildren(isDone ? "✓ Lesson done. " : "", link, isDone ? " still to try." : " left to finish this lesson.");
+  }
+
+  // Returns whether this finished the lesson.
+  function record(progress) {
+    const { slug } = document.getElementById("lesson").dataset;
+    const finished = !progress.done.includes(slug) && !openTasks(progress).length;
+    lab.progress.write(finished ? { ...progress, done: [...progress.done, slug] } : progress);
+    showAnswers();
+    return finished;
   }
 
   lab.on("change", "[data-question] input", (radio) => {
-    const question = radio.closest("[data-question]");
-    const { slug } = document.getElementById("lesson").dataset;
-    const { answers, done } = lab.progress.read();
-    answers[question.dataset.question] = Number(radio.value);
-    const finished = !done.includes(slug) && questions().every((each) => isSettled(each, answers));
-    lab.progress.write({ answers, done: finished ? [...done, slug] : done });
-    showAnswers();
+    const question = radio.closest("[data-question]"), progress = lab.progress.read();
+    progress.answers[question.dataset.question] = Number(radio.value);
     const explanation = radio.closest(".option").querySelector(".explanation") ?? question.querySelector(".explanation");
+    const finished = record(progress);
     lab.announce(words(explanation) + (finished ? " Lesson done." : ""));
   });
+
+  function recordMends() {
+    const progress = lab.progress.read();
+    const passed = [...document.querySelectorAll("[data-exercise]:has([data-done])")].map((one) => one.dataset.exercise);
+    const fresh = passed.filter((id) => !progress.mended.includes(id));
+    if (fresh.length) record({ ...progress, mended: [...progress.mended, ...fresh] });
+  }
 
   // A mark with the id drag-NAME sets the control NAME. The axis is read once, since the answer may change it.
   let drag = null;
@@ -111,8 +129,10 @@
   // A page has several results, and only the one whose control was changed is read out.
   let changedBench = null;
   lab.on("change", ".bench", (bench) => (changedBench = bench.id));
+  lab.on("click", "[data-exercise]", () => (changedBench = null));
 
   document.addEventListener("htmx:after:swap", () => {
+    recordMends();
     showAnswers();
     if (drag) showDrag();
     else if (changedBench) lab.announce(words(document.querySelector(`#${changedBench} .outcome:not(.stale) .headline`)) ?? "");

@@ -6,10 +6,10 @@ The test set is small and the signal weak, so tuning finds luck sooner than skil
 from functools import cache
 from typing import Annotated, Any, Literal
 
-import numpy as np
 import pandas as pd
 from pydantic import BaseModel, Field, field_validator
 
+from leaklab.course.machines import SENSORS, machines
 from leaklab.datasets.catalog import Catalog
 from leaklab.datasets.describe import describe
 from leaklab.engine.dataset import Dataset, Frozen
@@ -20,11 +20,8 @@ from leaklab.jobs.job import Context, Job
 TRAINING_ROWS = 120
 TEST_ROWS = 40
 SEALED_ROWS = 1800
-SENSORS = 10
 SHARED_SEED = 14
 """Its test rows are neither easy nor hard for an untuned pipeline, so any fall comes from choosing by them."""
-SIGNAL = (0.7, 0.5, 0.5)
-"""How far a fault shifts sensors 2, 5 and 9. The others are noise."""
 
 KNOBS: dict[str, tuple[str, list[Any]]] = {
     "knn": ("n_neighbors", [41, 31, 21, 15, 11, 7, 5, 3, 2, 1]),
@@ -69,27 +66,19 @@ class ContestEntry(Frozen):
         return Recipe.model_validate({"dataset": "contest", "features": features, "steps": steps, "splits": 1})
 
 
-def _machines(rows: int, seed: int) -> pd.DataFrame:
-    rng = np.random.RandomState(seed)
-    faulty = rng.permutation(np.arange(rows) % 2)
-    readings = rng.standard_normal((rows, SENSORS))
-    readings[:, [1, 4, 8]] += np.outer(faulty, SIGNAL)
-    return pd.DataFrame(readings, columns=[f"sensor_{i + 1}" for i in range(SENSORS)]).assign(faulty=faulty)
-
-
 def _after_training(held_back: pd.DataFrame) -> Dataset:
-    frame = pd.concat([_machines(TRAINING_ROWS, SHARED_SEED), held_back], ignore_index=True)
+    frame = pd.concat([machines(TRAINING_ROWS, SHARED_SEED), held_back], ignore_index=True)
     return describe(frame.assign(row=frame.index), id="contest", target="faulty", time="row")
 
 
 @cache
 def _shared() -> Dataset:
-    return _after_training(_machines(TEST_ROWS, SHARED_SEED + 1))
+    return _after_training(machines(TEST_ROWS, SHARED_SEED + 1))
 
 
 def score_entries(entries: list[ContestEntry], sealed_seed: int | None = None) -> list[float]:
     """On the shared test rows, or on sealed rows drawn from this seed. The training rows are always the same."""
-    dataset = _shared() if sealed_seed is None else _after_training(_machines(SEALED_ROWS, sealed_seed))
+    dataset = _shared() if sealed_seed is None else _after_training(machines(SEALED_ROWS, sealed_seed))
     test_rows = dataset.info.rows - TRAINING_ROWS
     joint = JointRun(dataset)
     records = [joint.add(entry.recipe(test_rows)) for entry in entries]

@@ -109,7 +109,7 @@ def words(fault: Fault, scored: str, learned: str) -> Words:
                 "The target is made from this. Drop it from the features."
                 if fault.makes_target
                 else "Use earlier rows only.",
-                "beyond-pipelines",
+                "everyday-pandas",
                 large=not fills,
             )
         case "time_shuffled":
@@ -136,7 +136,7 @@ def words(fault: Fault, scored: str, learned: str) -> Words:
                 f"{'The stopping point is' if stops else 'Settings are'} chosen on the rows {tested}.",
                 "The best of many tries is partly luck, and that luck is counted as skill.",
                 "Choose on rows split from the training rows, or by cross-validation. Score on the test rows once.",
-                "part-of-the-model",
+                "choosing-without-peeking",
                 large=False,
             )
         case "refit_on_test":

@@ -54,3 +54,21 @@ questions:
         explanation: Then the test rows shape the scaler, and they are no longer new to it.
       - text: Always cut it down to 1
         explanation: Then “large” and “very large” look the same. Clip only if a later step needs it.
+
+  - id: what-is-printed
+    lesson: fit-transform
+    kind: code
+    text: What does this print?
+    code: |
+      scaler = MinMaxScaler()
+      scaler.fit([[0], [10]])
+      scaler.fit_transform([[0], [20]])
+      print(scaler.transform([[10]]))
+    options:
+      - text: "[[1.]]"
+        explanation: That was true after line 2. But line 3 fits again, and the first numbers are forgotten.
+      - text: "[[0.5]]"
+        right: true
+        explanation: "`fit_transform` starts with a `fit`. The scaler now runs from 0 to 20, and 10 is halfway."
+      - text: "[[0.]]"
+        explanation: That would take a new fit on the 10 alone. `transform` learns nothing.

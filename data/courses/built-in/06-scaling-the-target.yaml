@@ -60,3 +60,19 @@ questions:
         explanation: It is a quantity. Fit its scaler on the training rows, and scale the predictions back.
       - text: 'None: it always leaks'
         explanation: It does not leak, as long as its scaler learns from the training rows only.
+
+  - id: way-back
+    lesson: scaling-the-target
+    kind: code
+    text: Which line gives the predictions in °C?
+    code: |
+      model.fit(x_scaler.fit_transform(X_train), y_scaler.fit_transform(y_train))
+      guesses = model.predict(x_scaler.transform(X_test))
+    options:
+      - text: y_scaler.inverse_transform(guesses)
+        right: true
+        explanation: The model answers in the scaled target's units, and that same scaler knows the way back.
+      - text: y_scaler.transform(guesses)
+        explanation: The guesses are scaled already. This scales them a second time.
+      - text: x_scaler.inverse_transform(guesses)
+        explanation: That scaler holds the inputs' numbers, not the target's.

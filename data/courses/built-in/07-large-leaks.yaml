@@ -123,3 +123,18 @@ questions:
             - {block: split, method: stratified, test_size: 0.3}
             - {block: standard_scaler}
             - {block: logistic}
+
+  - id: honest-selection
+    lesson: large-leaks
+    kind: code
+    text: Which line gives an honest score for a model on the ten best columns?
+    code: |
+      pick, model = SelectKBest(k=10), LogisticRegression()
+    options:
+      - text: cross_val_score(model, pick.fit_transform(X, y), y)
+        explanation: The columns are picked once, with every label in view, before any fold is held back.
+      - text: make_pipeline(pick, model).fit(X, y).score(X, y)
+        explanation: There is a pipeline, but no rows are held back. It is scored on what it learned from.
+      - text: cross_val_score(make_pipeline(pick, model), X, y)
+        right: true
+        explanation: The columns are picked afresh in each fold, from that fold's training rows.

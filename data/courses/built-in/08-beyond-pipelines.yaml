@@ -85,3 +85,18 @@ questions:
           dataset: patients
           splits: 100
           steps: [{block: split, method: by_subject}, {block: standard_scaler}, {block: knn}]
+
+  - id: folds-by-patient
+    lesson: beyond-pipelines
+    kind: code
+    text: Each patient has several rows, and the model is for new patients. What belongs in the blank?
+    code: |
+      cross_val_score(pipe, X, y, ______)
+    options:
+      - text: cv=KFold(5, shuffle=True)
+        explanation: Shuffling deals each patient's rows out to several folds.
+      - text: cv=GroupKFold(5), groups=patient
+        right: true
+        explanation: All the rows of one patient are held back together.
+      - text: cv=StratifiedKFold(5)
+        explanation: That keeps the mix of ill and well in each fold. It knows nothing about patients.

@@ -2,6 +2,8 @@
 
 from leaklab.course.lessons import (
     beyond_pipelines,
+    choosing,
+    everyday_pandas,
     fit_transform,
     large_leaks,
     part_of_the_model,
@@ -27,6 +29,8 @@ LESSONS: dict[str, Lesson] = {
         scaling_the_target.LESSON,
         large_leaks.LESSON,
         beyond_pipelines.LESSON,
+        everyday_pandas.LESSON,
+        choosing.LESSON,
     )
 }
 

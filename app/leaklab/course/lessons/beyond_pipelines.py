@@ -7,7 +7,7 @@ import pandas as pd
 from pydantic import BaseModel, Field
 
 from leaklab.course.lessons import presets
-from leaklab.course.lessons.lesson import Controls, Jobs, Lesson
+from leaklab.course.lessons.lesson import CaseLink, Controls, Jobs, Lesson
 from leaklab.course.lessons.predictions import PredictSplit
 from leaklab.datasets.describe import describe
 from leaklab.engine.blocks.boundaries import Split
@@ -98,6 +98,7 @@ LESSON = Lesson(
     summary="Five leaks that get past perfect code: copies, people, time, hindsight and luck.",
     minutes=10,
     controls=BeyondPipelines,
+    case=CaseLink(level=1, theme="table"),
     code="""\
 import numpy as np
 from sklearn.model_selection import GroupKFold, TimeSeriesSplit

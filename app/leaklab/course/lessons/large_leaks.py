@@ -5,7 +5,7 @@ from typing import Literal, get_args
 from pydantic import BaseModel, Field
 
 from leaklab.course.lessons import presets
-from leaklab.course.lessons.lesson import Controls, Jobs, Lesson
+from leaklab.course.lessons.lesson import CaseLink, Controls, Jobs, Lesson
 from leaklab.datasets.catalog import Catalog
 from leaklab.engine.blocks.models import Logistic
 from leaklab.engine.blocks.prepare import SelectKBest
@@ -98,6 +98,7 @@ LESSON = Lesson(
     summary="Build a model that seems to predict coin flips, and map when that happens.",
     minutes=10,
     controls=LargeLeaks,
+    case=CaseLink(level=1, theme="steps"),
     code="""\
 import numpy as np
 from sklearn.feature_selection import SelectKBest

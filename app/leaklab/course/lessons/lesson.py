@@ -1,7 +1,7 @@
 """A lesson is its words, its controls, and the jobs that follow from those controls."""
 
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from leaklab.course.built_in import EXERCISES, QUESTIONS
 from leaklab.course.exercises import Exercise
@@ -25,6 +25,13 @@ class Controls(Frozen):
         raise NotImplementedError
 
 
+class CaseLink(NamedTuple):
+    """The query of `/cases/new`."""
+
+    level: int
+    theme: str | None = None
+
+
 @dataclass(frozen=True)
 class Lesson:
     slug: str
@@ -34,6 +41,8 @@ class Lesson:
     controls: type[Controls]
     code: str
     """A short program that runs as it stands."""
+    case: CaseLink | None = None
+    """The kind of case that it ends in."""
 
     @property
     def questions(self) -> list[Question]:

@@ -2,15 +2,17 @@
 
 from fastapi import APIRouter, Request, Response
 
-from leaklab.course.built_in import CHALLENGES
+from leaklab.course.built_in import CHALLENGES, EXERCISES
 from leaklab.course.lessons import LESSONS, find_lesson
 from leaklab.course.lessons.lesson import Controls
+from leaklab.engine.errors import NotFoundError
 from leaklab.web import working
 from leaklab.web.charts import lessons as charts
+from leaklab.web.coaching import coach
 from leaklab.web.computing import Compute
 from leaklab.web.forms import Form, read_form
 from leaklab.web.links import recipe_view
-from leaklab.web.rendering import render
+from leaklab.web.rendering import is_partial, render
 
 router = APIRouter()
 
@@ -52,3 +54,11 @@ async def lesson_page(slug: str, request: Request, compute: Compute) -> Response
         "working": working,
     }
     return render(request, f"lessons/{slug}.html", context, form.status)
+
+
+@router.api_route("/lessons/exercises/{name}", methods=["GET", "POST"])
+async def exercise_page(name: str, request: Request, compute: Compute) -> Response:
+    if name not in EXERCISES:
+        raise NotFoundError("There is no exercise at this address. Open it from its lesson.")
+    context = {"item": EXERCISES[name], "coaching": await coach(request, EXERCISES[name], compute)}
+    return render(request, "course/coached.html" if is_partial(request) else "lessons/exercise.html", context)

@@ -1,0 +1,119 @@
+"""What counts as a mend, of a script and of a pipeline."""
+
+import pytest
+
+from leaklab.course.built_in import CHALLENGES, EXERCISES
+from leaklab.course.challenges import MarkChallenge
+from leaklab.course.exercises import MarkExercise
+from leaklab.datasets.catalog import Catalog
+from leaklab.engine.errors import LabError
+from leaklab.engine.twin import honest_twin
+from leaklab.jobs.job import Context
+from leaklab.settings import Settings
+
+CONTEXT = Context(Catalog(Settings(database_url="")), lambda share: None)
+FILL, SPLIT = "X = X.fillna(X.mean())\n", "train_test_split(X, y)\n"
+RISK = 'df["risk"] = df.groupby("postcode")["late"].transform("mean")\n'
+SMOTE = "X, y = SMOTE().fit_resample(X, y)\n"
+every_exercise = pytest.mark.parametrize("exercise", EXERCISES.values(), ids=list(EXERCISES))
+
+
+def mark(exercise, source, lines=None, **more):
+    lines = exercise.lines if lines is None else lines
+    return MarkExercise(exercise=exercise, lines=lines, source=source, **more).compute(CONTEXT)
+
+
+def edited(name, edits):
+    source = EXERCISES[name].code
+    for old, new in edits.items():
+        assert old in source
+        source = source.replace(old, new)
+    return mark(EXERCISES[name], source)
+
+
+@every_exercise
+def test_only_the_leaking_lines_and_a_real_mend_get_the_full_mark(exercise):
+    lines = exercise.code.split("\n")
+    assert mark(exercise, exercise.solution).share == 1
+    assert mark(exercise, exercise.solution, lines=range(1, len(lines) + 1)).share == 0.5
+    without = [line for number, line in enumerate(lines, 1) if number not in exercise.lines]
+    ignored = [f"{line}  # leaklab: ignore" for line in lines]
+    for source in (
+        exercise.code,
+        "",
+        "# nothing",
+        "print(1)",
+        "\n".join(without),
+        "\n".join(ignored),
+        "\n".join(lines[:-1]),
+    ):
+        assert mark(exercise, source, lines=[1]).share == 0, source
+
+
+@every_exercise
+def test_only_coaching_says_which_line_leaks(exercise):
+    assert not any(map(str.isdigit, mark(exercise, exercise.code).about_mend))
+    assert mark(exercise, exercise.code, coaching=True).about_mend.startswith(f"Line {exercise.lines[0]} still")
+
+
+@pytest.mark.parametrize(
+    ("name", "edits"),
+    [
+        ("fill-the-gaps", {FILL: "", "make_pipeline(": "make_pipeline(SimpleImputer(), "}),
+        ("fill-the-gaps", {FILL: "", SPLIT: f"{SPLIT}X_test = X_test.fillna(X_train.median())\nX_train = X_train.fillna(X_train.median())\n"}),
+        ("fill-the-gaps", {FILL: "", SPLIT: f"{SPLIT}for part in X_test, X_train:\n    part.fillna(X_train.mean(), inplace=True)\n"}),
+        ("column-transformer", {"X = prepare.fit_transform(X)\n": "", "score(Ridge()": 'score(Pipeline([("a", prepare), ("b", Ridge())])'}),
+        ("risky-postcodes", {RISK: "", '"risk"]': '"postcode"]', "make_pipeline(": 'make_pipeline(make_column_transformer((TargetEncoder(), ["postcode"]), remainder="passthrough"), '}),
+        ("risky-postcodes", {RISK: "", "columns =": 'train["risk"] = train.groupby("postcode")["late"].transform("mean")\ntest["risk"] = test["postcode"].map(train.groupby("postcode")["late"].mean())\ncolumns ='}),
+        ("recent-form", {".mean()\ndf": ".mean().shift()\ndf"}),
+        ("recent-form", {"rolling(5)": 'rolling(5, closed="left")'}),
+        ("even-the-classes", {SMOTE: "from imblearn.pipeline import make_pipeline\n", "make_pipeline(": "make_pipeline(SMOTE(), "}),
+    ],
+)  # fmt: skip
+def test_any_honest_way_passes(name, edits):
+    assert edited(name, edits).about_mend.startswith("Mended")
+
+
+@pytest.mark.parametrize(
+    ("name", "edits", "words", "followed"),
+    [
+        ("fill-the-gaps", {"X.mean()": "X_train.mean()"}, "Line 3 uses X_train before", False),
+        ("fill-the-gaps", {"X.mean()": "means"}, "means, which no line makes", False),
+        ("fill-the-gaps", {"X.mean())": "X.mean()"}, "Line 3 does not read as Python", False),
+        ("fill-the-gaps", {"X.fillna(X.mean())": "tidy(X)"}, "cannot be judged", False),
+        ("fill-the-gaps", {"X.mean()": "X.median()"}, "still leaks", True),
+        ("fill-the-gaps", {FILL: "", SPLIT: f"{SPLIT}X_train = X_train.fillna(X_train.mean())\nX_test = X_test.fillna(X_test.mean())\n"}, "still leaks", True),
+        ("fill-the-gaps", {FILL: "", SPLIT: f"{SPLIT}X_train = X_train.fillna(X_train.mean())\n"}, "Keep the step", True),
+        ("fill-the-gaps", {FILL: "", SPLIT: f"{SPLIT}unused = X_train.fillna(X_train.mean())\n"}, "Keep the step", True),
+        ("fill-the-gaps", {FILL: "", SPLIT: f"{SPLIT}X = X.fillna(X_train.mean())\n"}, "Keep the step", True),
+        ("fill-the-gaps", {"X.mean()": 'pd.read_csv("old.csv").mean()'}, "Keep the", True),
+        ("risky-postcodes", {', "risk"]': "]"}, "Keep the step", True),
+        ("risky-postcodes", {RISK: "", "columns =": RISK.replace("df", "train") + RISK.replace("df", "test") + "columns ="}, "still leaks", True),
+        ("risky-postcodes", {RISK: "", "columns =": RISK + "columns ="}, "Keep the step", True),
+        ("recent-form", {'df["rose"].rolling': 'df["rose"].shift(-1).rolling'}, "still leaks", True),
+        ("recent-form", {"rolling(5)": "shift(1).rolling(5, center=True)"}, "still leaks", True),
+        ("recent-form", {'"form"]], df["rose"]': '"form"]], df["day"]'}, "Keep the table and the target", True),
+        ("even-the-classes", {SMOTE: "", "model =": "X_test, y_test = SMOTE().fit_resample(X_test, y_test)\nmodel ="}, "still leaks", True),
+        ("even-the-classes", {SMOTE: "", "model =": "X_new, y_new = SMOTE().fit_resample(X_train, y_train)\nmodel ="}, "Keep the step", True),
+    ],
+)  # fmt: skip
+def test_what_is_no_mend_is_told_why(name, edits, words, followed):
+    found = edited(name, edits)
+    assert (found.mended, found.followed) == (False, followed) and words in found.about_mend, found.about_mend
+
+
+def test_code_that_is_too_long_or_too_deep_is_refused():
+    exercise = EXERCISES["fill-the-gaps"]
+    with pytest.raises(LabError, match="12,000 characters"):
+        MarkExercise(exercise=exercise, lines=(), source="x" * 12_001).seconds(CONTEXT.catalog)
+    for source in ("(" * 6000, "x = " + "-" * 11_000 + "1", "x = 1" + "+x" * 5000, "\0"):
+        assert not mark(exercise, source).mended
+
+
+def test_a_challenge_is_not_mended_by_dropping_the_step_or_changing_the_table():
+    challenge = CHALLENGES["scaler-first"]
+    broken = challenge.recipe.changed(splits=1)
+    mended = honest_twin(broken)
+    recipes = mended, broken, broken.changed(steps=broken.steps[1:]), mended.changed(dataset="wine")
+    marks = [MarkChallenge(challenge=challenge, recipe=recipe).compute(CONTEXT) for recipe in recipes]
+    assert [one.mended for one in marks] == [True, False, False, False]
