@@ -6,7 +6,7 @@ import random
 import time
 
 from benchmarks.measuring import ask, lab, p95, send
-from leaklab.classroom.contest_scoring import SENSORS
+from leaklab.course.machines import SENSORS
 from tests.server import Server
 
 STUDENTS = 500

@@ -23,7 +23,7 @@ MANY_MISTAKES = body(
 PAGES = [
     *["/", "/labs/penguins?fit_on=test&arrival=batches", "/labs/cancer?fit_on=test&arrival=by_class", "/lessons"],
     *(f"/lessons/{slug}" for slug in LESSONS),
-    *["/builder?challenge=scaler-first", "/datasets", "/datasets/wine/audit?wait=1", "/class"],
+    *["/builder?challenge=scaler-first", "/datasets", "/datasets/wine/audit?wait=1", "/class", "/courses"],
     *["/teach", "/homework", "/check", "/check?example=loans"],
     *["/cases/7?marked=1&faults=nothing&forecast=70", "/cases/56"],
 ]

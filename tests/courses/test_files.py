@@ -1,7 +1,9 @@
 """Course files, checked with no server: what loads, and what each error says."""
 
 import json
+import re
 import zipfile
+from pathlib import Path
 
 import jsonschema_rs
 import pytest
@@ -45,6 +47,12 @@ def test_the_command_passes_the_example_and_places_each_error(tmp_path, capsys):
     assert command("check", tmp_path / "week.yaml") == 1
     assert "week.yaml:4: error “txt” is not known here." in capsys.readouterr().out
     assert command("check", tmp_path / "none.yaml") == 2
+
+
+def test_the_manuals_example_loads_with_no_warning():
+    manual = (Path(__file__).parents[2] / "docs" / "course-files.md").read_text(encoding="utf-8")
+    course, warnings = check_file(re.search(r"```yaml\n(.*?)```", manual, re.DOTALL)[1].encode(), "week5.yaml")
+    assert ([item.id for _, item in course.items()], warnings) == (["noise", "too-soon", "one-line"], [])
 
 
 def test_the_shipped_schema_is_current_and_fits_the_shipped_files():

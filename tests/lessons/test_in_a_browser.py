@@ -1,16 +1,29 @@
 """A student's way through the course."""
 
+import json
 import re
 
 import pytest
 from playwright.sync_api import expect
 
+from leaklab.course.built_in import EXERCISES
 from leaklab.course.lessons import LESSONS
+from leaklab.course.markdown import plain_text
 from tests.browsing import serious_faults, settled, visit
 
 
 def answer(page, question, index):
     page.check(f"#q-{question.id}-{index}")
+
+
+def pick(script, line):
+    script.locator(f"[name=line][value='{line}']").check()
+    script.get_by_role("button", name="Check my pick").click()
+
+
+def mend(script, source):
+    script.get_by_label("Mend it here").fill(source)
+    script.get_by_role("button", name="Check my mend").click()
 
 
 def test_a_student_finishes_every_lesson(page):
@@ -21,7 +34,9 @@ def test_a_student_finishes_every_lesson(page):
         expect(page.locator("[data-standing]")).to_contain_text("left to finish")
         prediction, *quiz = lesson.questions
         answer(page, prediction, 0)
-        expect(page.locator(".reveal:visible")).to_contain_text(prediction.options[prediction.answer].explanation)
+        expect(page.locator(".reveal:visible")).to_contain_text(
+            plain_text(prediction.options[prediction.answer].explanation)
+        )
 
         # The experiment answers, and the guess outlives the new page.
         outcome = page.locator(".outcome").first
@@ -34,23 +49,29 @@ def test_a_student_finishes_every_lesson(page):
         expect(outcome).not_to_have_text(before, use_inner_text=True)
         expect(settled(page).locator(f"#q-{prediction.id}-0")).to_be_checked()
 
+        for exercise in lesson.exercises:
+            script = page.locator(f"#x-{exercise.id}")
+            pick(script, *exercise.lines)
+            mend(script, exercise.solution)
+            expect(page.locator(f"[data-mended-badge={exercise.id}]")).to_be_visible()
+
         for question in quiz:
             miss = [((question.answer + 1) % len(question.options), "Not quite")] if question is quiz[-1] else []
             for index, mark in (*miss, (question.answer, "Right")):
                 expect(page.locator("[data-standing]")).to_contain_text("left to finish")
                 answer(page, question, index)
                 shown = page.locator(f"#q-{question.id} .explanation:visible")
-                expect(shown).to_contain_text(f"{mark}. {question.options[index].explanation}")
+                expect(shown).to_contain_text(f"{mark}. {plain_text(question.options[index].explanation)}")
         expect(page.locator("[data-standing]")).to_contain_text("Lesson done")
         if page.locator("[rel=next]").count():
             page.click("[rel=next]")
 
     visit(page, "/lessons")
-    expect(page.locator("[data-tally]")).to_contain_text("8 of 8 lessons done")
+    expect(page.locator("[data-tally]")).to_contain_text("10 of 10 lessons done")
     page.get_by_role("button", name="Clear my answers").click()
     expect(page.locator("[data-progress=done]")).to_have_count(0)
     page.get_by_role("button", name="Undo").click()
-    expect(page.locator("[data-progress=done]")).to_have_count(8)
+    expect(page.locator("[data-progress=done]")).to_have_count(10)
 
 
 @pytest.mark.parametrize(
@@ -86,6 +107,38 @@ def test_a_bad_value_keeps_the_last_result_until_it_is_mended(page):
 def test_a_cell_of_the_map_opens_on_a_click(page):
     visit(page, "/lessons/large-leaks").locator(".heat td[class]").nth(3).click()
     expect(page.locator("#map-outcome .headline")).to_contain_text("25 rows and 2,500 columns")
+
+
+def test_a_script_is_coached_and_its_edits_outlive_an_experiment_and_a_reload(page):
+    exercise = EXERCISES["recent-form"]
+    script = visit(page, "/lessons/everyday-pandas").locator("#x-recent-form")
+    pick(script, 3)
+    expect(script).to_contain_text("That line does not leak.")
+    script.locator("[name=line][value='3']").uncheck()
+    pick(script, 2)
+    attempt = exercise.code.replace("rolling(5)", "rolling(3)")
+    mend(script, attempt)
+    expect(script).to_contain_text("Line 2 still")
+    page.get_by_label("Ends yesterday").check()
+    expect(page.locator("#window-outcome .headline")).to_contain_text("0 of the 5")
+    expect(script.get_by_label("Mend it here")).to_have_value(attempt)
+    page.reload()
+    expect(script.get_by_label("Mend it here")).to_have_value(attempt)
+    script.get_by_role("button", name="Show the answer").click()
+    expect(script).to_contain_text("One way to mend it")
+    expect(page.locator("[data-mended-badge=recent-form]")).to_be_hidden()
+
+
+def test_progress_from_the_course_of_eight_lessons_opens_whole(page):
+    kept = {"answers": {"same-patient": 1, "best-seed": 0}, "done": list(LESSONS)[:8]}
+    page.add_init_script(f"localStorage['leaklab.lessons'] ??= {json.dumps(json.dumps(kept))}")
+    visit(page, "/lessons/beyond-pipelines")
+    expect(page.locator("#q-same-patient-1")).to_be_checked()
+    expect(page.locator("#q-best-seed-0")).to_be_checked()
+    page.check("#q-folds-by-patient-0")
+    expect(page.locator("[data-standing]")).to_contain_text("Lesson done")
+    expect(visit(page, "/lessons").locator("[data-tally]")).to_contain_text("8 of 10 lessons done")
+    expect(page.locator("[data-progress=next]")).to_contain_text("everyday pandas")
 
 
 def test_broken_progress_is_started_afresh(page):

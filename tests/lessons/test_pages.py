@@ -4,15 +4,17 @@ import html
 import re
 import runpy
 from collections import Counter
+from itertools import pairwise
 from pathlib import Path
 
 import pytest
 
-from leaklab.course.built_in import CHALLENGES, QUESTIONS
+from leaklab.course.built_in import CHALLENGES, EXERCISES, QUESTIONS
 from leaklab.course.lessons import LESSONS
 from leaklab.engine.validation import schema_of
 from leaklab.web.warm_up import first_pages
 
+GUIDE = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text(encoding="utf-8")
 every_lesson = pytest.mark.parametrize("lesson", LESSONS.values(), ids=LESSONS)
 
 # Each of these starts a run of a second or more, and draws the same kind of picture as the default.
@@ -91,7 +93,6 @@ def test_every_default_result_is_computed_at_start():
 def test_the_api_lists_lessons_with_evidence_that_can_be_run(http):
     course = http.get("/api/v1/lessons").json()["lessons"]
     assert [lesson["slug"] for lesson in course] == list(LESSONS)
-    assert sum(lesson["minutes"] for lesson in course) == 90
     question = http.get("/api/v1/lessons/why-scale").json()["questions"][0]
     raw, scaled = (http.post("/api/v1/runs", json=recipe).json() for recipe in question["evidence"]["job"]["all"])
     assert (raw["mean"], scaled["mean"]) == pytest.approx((0.7660, 0.9869), abs=1e-4)
@@ -111,8 +112,25 @@ def test_a_refusal_says_what_is_allowed(http, address, status, words):
     assert response.status_code == status and words in response.text
 
 
+def test_the_last_four_lessons_end_in_a_case_and_none_shows_json(http):
+    pages = [http.get(f"/lessons/{slug}").text for slug in LESSONS]
+    links = [re.findall(r'href="(/cases/new[^"]*)"', page) for page in pages]
+    assert [len(found) for found in links] == [0] * 6 + [1] * 4
+    for (link,) in links[6:]:
+        assert re.match(r"/cases/\d+", http.get(html.unescape(link)).headers["location"])
+    assert not any("As JSON" in page for page in pages)
+
+
+def test_each_plan_fills_its_time_ends_in_slack_and_names_real_lessons():
+    plans = [re.findall(r"^\| (\d+)–(\d+) \| (.+?) \|", part, re.MULTILINE) for part in GUIDE.split("\n## ")]
+    plans = [plan for plan in plans if plan]
+    assert [(plan[0][0], *plan[-1][1:]) for plan in plans] == [("0", end, "Slack") for end in ("75", "75", "45")]
+    assert all(one[1] == following[0] for plan in plans for one, following in pairwise(plan))
+    assert set(re.findall(r"`/lessons/([\w-]+)", GUIDE)) <= set(LESSONS)
+
+
 def test_the_teachers_guide_has_every_answer():
-    guide = (Path(__file__).parents[2] / "docs" / "teaching.md").read_text(encoding="utf-8")
+    assert all(f"| {one.title} | {one.lines[0]} |" in GUIDE for one in EXERCISES.values())
     for question in QUESTIONS.values():
         right = question.options[question.answer]
-        assert any(question.text in line and right.text in line for line in guide.splitlines()), question.id
+        assert any(question.text in line and right.text in line for line in GUIDE.splitlines()), question.id

@@ -63,6 +63,7 @@ BORNE_OUT = {
     "worst-table": lambda tall, wide: gap(wide) > gap(tall) + 0.15 and wide.mean > tall.mean + 0.15,
     "same-patient": lambda rows, patients: rows.mean > patients.mean + 0.15 and codes(rows) == ["subject_overlap"],
     "shuffled-days": lambda shuffled, latest: shuffled.mean > latest.mean + 0.1 and not latest.findings,
+    "postcode-share": lambda honest, leaky: leaky.mean > honest.mean + 0.15 and not honest.findings,
     "best-seed": lambda many: len(many.splits) == 100 and max(scores(many)) > many.mean + 0.1,
 }
 

@@ -173,7 +173,7 @@ exercises:
   - id: recent-form
     lesson: everyday-pandas
     title: Beating the market
-    story: Each morning this model says whether a share will rise that day. Its folds follow time, as they should.
+    story: Each morning this model says whether a price will rise that day. Its folds follow time, as they should.
     code: |
       df = pd.read_csv("shares.csv").sort_values("day")
       df["form"] = df["rose"].rolling(5).mean()

@@ -59,7 +59,7 @@ challenges:
         - {block: svm}
 
   - id: oversample-first
-    lesson: beyond-pipelines
+    lesson: everyday-pandas
     title: Copies on both sides
     story: Faults are rare, so their rows were copied until the classes were even. Then came the split.
     hint: A copy of a test row can land among the training rows.
@@ -91,7 +91,7 @@ challenges:
       steps: [{block: split}, {block: standard_scaler}, {block: knn}]
 
   - id: group-means
-    lesson: large-leaks
+    lesson: everyday-pandas
     title: The telling postcode
     story: Each postcode was replaced by its share of late payers. The model now seems to know who will pay late.
     hint: A postcode has only a few borrowers. Whose answers went into its share?
@@ -100,7 +100,7 @@ challenges:
       steps: [{block: target_encode, cross_fit: false}, {block: split}, {block: standard_scaler}, {block: logistic}]
 
   - id: look-ahead
-    lesson: beyond-pipelines
+    lesson: everyday-pandas
     title: Smoothed with tomorrow
     story: The folds follow time, as they should. Someone added a three-day trend, and now it beats the market.
     hint: Which three days? Open Rolling mean, and look at its reach.

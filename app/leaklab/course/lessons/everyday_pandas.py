@@ -1,4 +1,4 @@
-"""Ordinary lines of pandas that learn from other rows, though none of them says `fit`."""
+"""Ordinary lines of pandas that learn from other rows, though few of them say `fit`."""
 
 from typing import Literal
 
@@ -22,9 +22,11 @@ from leaklab.engine.run import open_split, run
 from leaklab.jobs.job import Context, Job, Run
 
 GAP_SHARE = 0.3
-WINDOW, TODAY, DAYS_SHOWN = 5, 12, range(6, 16)
+WINDOW, TODAY = 5, 9
+"""On this day the three windows have three different means."""
+DAYS_SHOWN = range(TODAY - 6, TODAY + 4)
 
-Habit = Literal["fillna", "columns", "groupby", "rolling", "smote"]
+Habit = Literal["groupby", "rolling", "smote", "fillna", "columns"]
 Reach = Literal["past", "present", "centred"]
 
 
@@ -114,7 +116,7 @@ class OpenWindow(Job[Window]):
 
 
 class EverydayPandas(Controls):
-    habit: Habit = Field("fillna", description="The line whose splits are shown.")
+    habit: Habit = Field("groupby", description="The line whose splits are shown.")
     borrowers: Literal["2", "5", "20", "100"] = Field("2", description="How many borrowers share a postcode.")
     shares_from: Literal["all", "train"] = Field("all", description="The rows that the group means come from.")
     reach: Reach = Field("present", description="The days in the window.")
