@@ -128,8 +128,13 @@ def _summary(m: Machine, call: Call) -> Value:
     result = stats.summarise(m, table, call.to(call.name, **call.keywords), [])
     if key is None or not result.total & m.record.of_kind(Kind.SCORE):
         return result
-    # The best of some models, or of their names.
-    return containers.read(m, containers.elements(m, call.args[0]), [m.unknown(shaped=result.total)], call.node)
+    # The best of some models, or of their names. It is a choice even if no loop made them.
+    chosen = result.total
+    if not chosen & m.record.of_kind(Kind.CHOICE) and (
+        choice := scoring.choose(m, chosen, call, picks=True, varied=True)
+    ):
+        chosen |= choice.bit
+    return containers.read(m, containers.elements(m, call.args[0]), [m.unknown(shaped=chosen)], call.node)
 
 
 def _map(m: Machine, call: Call) -> Value:

@@ -92,10 +92,18 @@ def method(m: Machine, estimator: Estimator, call: Call) -> Value:
     return _other_method(m, estimator, call)
 
 
+def _set(m: Machine, estimator: Estimator, shaped: int, depth: int = 3) -> None:
+    """A pipeline's settings are those of its steps."""
+    estimator.shaped |= shaped
+    for part in leaves(m, *(part for _, part, _ in estimator.parts)) if shaped and depth else ():
+        if isinstance(part, Estimator):
+            _set(m, part, shaped, depth - 1)
+
+
 def _other_method(m: Machine, estimator: Estimator, call: Call) -> Value:
     name = call.name
     if name in ("set_params", "add", "compile"):
-        estimator.shaped |= shaping(m, *call.values) & m.record.of_kind(Kind.CHOICE, Kind.LOOP)
+        _set(m, estimator, shaping(m, *call.values) & m.record.of_kind(Kind.CHOICE, Kind.LOOP))
         estimator.shaped |= adapted(m, call) if name == "add" else 0
         return estimator
     if name in classes.RESETS:

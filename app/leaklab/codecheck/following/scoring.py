@@ -65,6 +65,9 @@ def score(m: Machine, predicted: Data, truth: Data | None, call: Call, *, quiet:
     event = m.event(Kind.SCORE, call, rows, predictions=predictions)
     # A curve has a score for each threshold.
     event.varied = bool(settings & m.loops) or call.name.endswith("_curve")
+    # One loop may make the models, and a later one score them.
+    if m.repeats or m.unrolled > 1:
+        event.varied |= any(each.model.shaped & m.record.of_kind(Kind.LOOP) for each in predictions)
     event.picks = bool(seeds & m.loops)
     return Data(rows or predicted.rows, Level.SUMMARY, shaped=event.bit)
 

@@ -40,8 +40,12 @@ def read(m: Machine, call: Call) -> Value:
         if isinstance(same := m.files.setdefault(key, table.but()), Data):
             table.rows = same.rows
     if call.name in functions.MAKERS or call.constant(None, "return_X_y") is True:
-        return Items([table.but(names=None), table.but(names=("target",))])
+        return Items([features_of(table.but(names=None)), table.but(names=(functions.BUNDLED_TARGET,))])
     return table
+
+
+def features_of(bundle: Data) -> Data:
+    return bundle.but(dropped=bundle.dropped | {functions.BUNDLED_TARGET})
 
 
 def write(m: Machine, value: Value | None, to: Value | None) -> None:

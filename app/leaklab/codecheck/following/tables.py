@@ -41,6 +41,8 @@ def attribute(m: Machine, table: Data, name: str, node: ast.AST) -> Value:
         return estimators.attribute(m, table.estimator, name, node)
     if name in _ACCESSORS:
         return table.but(via=Call(name, node), owner=table)
+    if name == "data" and not table.frame:
+        return sources.features_of(table).but(owner=table, test=table.test)
     if name in _ITSELF or (table.via and table.via.name == "dt"):
         return table.but(frame=table.frame and name in ("T", "frame"), owner=table, test=table.test)
     if name == "shape":

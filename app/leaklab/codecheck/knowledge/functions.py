@@ -33,6 +33,8 @@ READERS = words("""open load loadtxt genfromtxt loadmat fromfile loadarff DataRe
 DATASET_MODULES = ("torchvision.datasets",)
 MODEL_MODULES = ("torchvision.models",)
 READER_PREFIXES = ("read_", "load_", "fetch_", "scan_")
+BUNDLED_TARGET = "target"
+"""What a loader or a maker calls the labels, which it keeps apart from the features."""
 MAKERS = words("""make_classification make_regression make_blobs make_moons make_circles make_friedman1
     make_hastie_10_2 make_multilabel_classification make_gaussian_quantiles""")
 ONE_ROW_READERS = words("imread load_img")

@@ -5,7 +5,7 @@ from typing import Any
 
 from leaklab.codecheck import rows as sets
 from leaklab.codecheck.judging import Judge
-from leaklab.codecheck.knowledge import blocks
+from leaklab.codecheck.knowledge import blocks, functions
 from leaklab.codecheck.recipes.boundaries import (
     folds_block,
     grid_of,
@@ -21,7 +21,7 @@ from leaklab.codecheck.recipes.steps import Step, from_class, name_of, steps_of
 from leaklab.codecheck.record import LEARNING, RESAMPLING, Event, Kind, Record
 from leaklab.codecheck.rows import Cut
 from leaklab.codecheck.trial import Trial
-from leaklab.codecheck.values import Call, Entries, Estimator, Value, constant
+from leaklab.codecheck.values import Call, Data, Entries, Estimator, Value, constant
 from leaklab.engine.words import listing
 
 MOST_STEPS, MOST_EVENTS = 16, 400
@@ -208,6 +208,11 @@ def _name_arrival(refit: Event, trial: Trial, roles: dict[str, Any], reading: Re
             reading.note("batches", refit.site)
 
 
+def _dropped_by_hand(table: Data) -> frozenset[str]:
+    from_file = any(part.source.call and part.source.call.name.startswith("read_") for part in table.rows)
+    return table.dropped if from_file else table.dropped - {functions.BUNDLED_TARGET}
+
+
 def _name_columns(trial: Trial, steps: list[Step], record: Record, roles: dict[str, Any], reading: Reading) -> None:
     table = trial.prediction.fits[-1].features
     if len(trial.target) == 1:
@@ -226,7 +231,7 @@ def _name_columns(trial: Trial, steps: list[Step], record: Record, roles: dict[s
             name for name in dict.fromkeys([*table.names, *needed]) if name not in made and name not in trial.target
         ]
         roles |= {"features": names} if names else {}
-    elif without := sorted(table.dropped - made - trial.target - set(needed)):
+    elif without := sorted(_dropped_by_hand(table) - made - trial.target - set(needed)):
         roles["without"] = without
     if table.names is None and table.vague and not table.dropped:
         reading.note("features")
