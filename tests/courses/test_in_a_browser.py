@@ -27,6 +27,7 @@ def test_a_teacher_mends_a_file_previews_it_and_asks_from_it_and_off_the_cuff(ne
     teacher.get_by_role("button", name="Activities").click()
     teacher.get_by_role("button", name="Is it so?").click()
     expect(student.locator("#screen")).to_contain_text("Is it so?")
+    expect(teacher.locator("#desk")).to_be_hidden()
 
     teacher.get_by_role("button", name="Activities").click()
     teacher.get_by_text("Type a question of your own").click()

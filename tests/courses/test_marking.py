@@ -15,7 +15,17 @@ CONTEXT = Context(Catalog(Settings(database_url="")), lambda share: None)
 FILL, SPLIT = "X = X.fillna(X.mean())\n", "train_test_split(X, y)\n"
 RISK = 'df["risk"] = df.groupby("postcode")["late"].transform("mean")\n'
 SMOTE = "X, y = SMOTE().fit_resample(X, y)\n"
+MAPPED = 'test["risk"] = test["postcode"].map(train.groupby("postcode")["late"].mean())\n'
+ENCODER = 'make_column_transformer((TargetEncoder(), ["postcode"]), remainder="passthrough")'
 every_exercise = pytest.mark.parametrize("exercise", EXERCISES.values(), ids=list(EXERCISES))
+
+
+def filled(table, source):
+    return f"{table} = {table}.fillna({source}.mean())"
+
+
+def below_split(*lines):
+    return {FILL: "", SPLIT: SPLIT + "\n".join(lines) + "\n"}
 
 
 def mark(exercise, source, lines=None, **more):
@@ -60,14 +70,18 @@ def test_only_coaching_says_which_line_leaks(exercise):
     ("name", "edits"),
     [
         ("fill-the-gaps", {FILL: "", "make_pipeline(": "make_pipeline(SimpleImputer(), "}),
-        ("fill-the-gaps", {FILL: "", SPLIT: f"{SPLIT}X_test = X_test.fillna(X_train.median())\nX_train = X_train.fillna(X_train.median())\n"}),
-        ("fill-the-gaps", {FILL: "", SPLIT: f"{SPLIT}for part in X_test, X_train:\n    part.fillna(X_train.mean(), inplace=True)\n"}),
-        ("column-transformer", {"X = prepare.fit_transform(X)\n": "", "score(Ridge()": 'score(Pipeline([("a", prepare), ("b", Ridge())])'}),
-        ("risky-postcodes", {RISK: "", '"risk"]': '"postcode"]', "make_pipeline(": 'make_pipeline(make_column_transformer((TargetEncoder(), ["postcode"]), remainder="passthrough"), '}),
-        ("risky-postcodes", {RISK: "", "columns =": 'train["risk"] = train.groupby("postcode")["late"].transform("mean")\ntest["risk"] = test["postcode"].map(train.groupby("postcode")["late"].mean())\ncolumns ='}),
+        ("fill-the-gaps", below_split(filled("X_test", "X_train"), filled("X_train", "X_train"))),
+        ("fill-the-gaps", below_split("for part in X_test, X_train:", "    part.fillna(X_train.mean(), inplace=True)")),
+        ("column-transformer", {"X = prepare.fit_transform(X)\n": "",
+                                "score(Ridge()": 'score(Pipeline([("a", prepare), ("b", Ridge())])'}),
+        ("risky-postcodes", {RISK: "", '"risk"]': '"postcode"]', "make_pipeline(": f"make_pipeline({ENCODER}, "}),
+        ("risky-postcodes", {RISK: "", "columns =": RISK.replace("df", "train") + MAPPED + "columns ="}),
         ("recent-form", {".mean()\ndf": ".mean().shift()\ndf"}),
         ("recent-form", {"rolling(5)": 'rolling(5, closed="left")'}),
-        ("even-the-classes", {SMOTE: "from imblearn.pipeline import make_pipeline\n", "make_pipeline(": "make_pipeline(SMOTE(), "}),
+        ("even-the-classes", {SMOTE: "from imblearn.pipeline import make_pipeline\n",
+                              "make_pipeline(": "make_pipeline(SMOTE(), "}),
+        ("best-k", {"model.score(X_test, y_test))\nprint": "cross_val_score(model, X_train, y_train).mean())\nprint"}),
+        ("search-too-soon", {"search.fit(X, y)\n": "", "pipe.set": "search.fit(X_train, y_train)\npipe.set"}),
     ],
 )  # fmt: skip
 def test_any_honest_way_passes(name, edits):
@@ -82,19 +96,27 @@ def test_any_honest_way_passes(name, edits):
         ("fill-the-gaps", {"X.mean())": "X.mean()"}, "Line 3 does not read as Python", False),
         ("fill-the-gaps", {"X.fillna(X.mean())": "tidy(X)"}, "cannot be judged", False),
         ("fill-the-gaps", {"X.mean()": "X.median()"}, "still leaks", True),
-        ("fill-the-gaps", {FILL: "", SPLIT: f"{SPLIT}X_train = X_train.fillna(X_train.mean())\nX_test = X_test.fillna(X_test.mean())\n"}, "still leaks", True),
-        ("fill-the-gaps", {FILL: "", SPLIT: f"{SPLIT}X_train = X_train.fillna(X_train.mean())\n"}, "Keep the step", True),
-        ("fill-the-gaps", {FILL: "", SPLIT: f"{SPLIT}unused = X_train.fillna(X_train.mean())\n"}, "Keep the step", True),
-        ("fill-the-gaps", {FILL: "", SPLIT: f"{SPLIT}X = X.fillna(X_train.mean())\n"}, "Keep the step", True),
+        ("fill-the-gaps", below_split(filled("X_train", "X_train"), filled("X_test", "X_test")), "still leaks", True),
+        ("fill-the-gaps", below_split(filled("X_train", "X_train")), "Keep the step", True),
+        ("fill-the-gaps", below_split("unused = X_train.fillna(X_train.mean())"), "Keep the step", True),
+        ("fill-the-gaps", below_split(filled("X", "X_train")), "Keep the step", True),
         ("fill-the-gaps", {"X.mean()": 'pd.read_csv("old.csv").mean()'}, "Keep the", True),
         ("risky-postcodes", {', "risk"]': "]"}, "Keep the step", True),
-        ("risky-postcodes", {RISK: "", "columns =": RISK.replace("df", "train") + RISK.replace("df", "test") + "columns ="}, "still leaks", True),
+        ("risky-postcodes", {RISK: "",
+                             "columns =": RISK.replace("df", "train") + RISK.replace("df", "test") + "columns ="},
+         "still leaks", True),
         ("risky-postcodes", {RISK: "", "columns =": RISK + "columns ="}, "Keep the step", True),
         ("recent-form", {'df["rose"].rolling': 'df["rose"].shift(-1).rolling'}, "still leaks", True),
         ("recent-form", {"rolling(5)": "shift(1).rolling(5, center=True)"}, "still leaks", True),
         ("recent-form", {'"form"]], df["rose"]': '"form"]], df["day"]'}, "Keep the table and the target", True),
-        ("even-the-classes", {SMOTE: "", "model =": "X_test, y_test = SMOTE().fit_resample(X_test, y_test)\nmodel ="}, "still leaks", True),
-        ("even-the-classes", {SMOTE: "", "model =": "X_new, y_new = SMOTE().fit_resample(X_train, y_train)\nmodel ="}, "Keep the step", True),
+        ("best-k", {"max(models, key=lambda model: model.score(X_test, y_test))": "models[0]"},
+         "Keep the step", True),
+        ("search-too-soon", {"search.fit(X, y)\n": "", "pipe.set": "search.fit(X, y)\npipe.set"},
+         "still leaks", True),
+        ("even-the-classes", {SMOTE: "", "model =": "X_test, y_test = SMOTE().fit_resample(X_test, y_test)\nmodel ="},
+         "still leaks", True),
+        ("even-the-classes", {SMOTE: "", "model =": "X_new, y_new = SMOTE().fit_resample(X_train, y_train)\nmodel ="},
+         "Keep the step", True),
     ],
 )  # fmt: skip
 def test_what_is_no_mend_is_told_why(name, edits, words, followed):

@@ -1,5 +1,6 @@
 """What lessons 9 and 10 say about their results, checked against runs and against plain pandas and scikit-learn."""
 
+import runpy
 from statistics import fmean
 
 import numpy as np
@@ -52,7 +53,7 @@ def test_the_window_is_the_one_that_pandas_makes(results, reach, shift, centred)
 
 
 @pytest.mark.parametrize("exercise", EXERCISES.values(), ids=list(EXERCISES))
-def test_a_script_and_its_mend_really_run(exercise, monkeypatch, capsys):
+def test_a_script_and_its_mend_really_run(exercise, monkeypatch, tmp_path, capsys):
     tables = {"penguins.csv": "penguins_full", "machines.csv": "rare"}
 
     def read_csv(name):
@@ -66,7 +67,8 @@ def test_a_script_and_its_mend_really_run(exercise, monkeypatch, capsys):
     names = {name: value for module in modules for name, value in vars(module).items() if name[0] != "_"}
     for source in (exercise.code, exercise.solution):
         np.random.seed(0)
-        exec(source, names | {"pd": pd, "np": np, "SMOTE": SMOTE})
+        (tmp_path / "script.py").write_text(source)
+        runpy.run_path(str(tmp_path / "script.py"), names | {"pd": pd, "np": np, "SMOTE": SMOTE})
         assert 0 < float(capsys.readouterr().out) <= 1
 
 

@@ -158,7 +158,8 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import TargetEncoder
 
 rng = np.random.RandomState(0)
-df = pd.DataFrame({"postcode": rng.choice(200, 400), "debt": rng.choice([0.1, 0.5, np.nan], 400)})
+df = pd.DataFrame({"postcode": rng.choice(200, 400), "debt": rng.uniform(size=400)})
+df.loc[::3, "debt"] = None  # gaps
 df["late"] = rng.choice(2, 400)  # coin flips
 
 # WRONG: each row's feature holds its own answer
