@@ -117,7 +117,7 @@
       box.checked = box.defaultChecked;
     }
     for (const option of document.querySelectorAll("main option[selected]:not(.stale *, [data-own] *)")) option.selected = true;
-    for (const error of document.querySelectorAll("details:not([open]) .error")) error.closest("details").open = true;
+    for (const error of document.querySelectorAll("details:not([open]) .error:not([hidden])")) error.closest("details").open = true;
     const text = document.querySelector("[data-announce]")?.textContent.replace(/\s+/g, " ").trim();
     if (text && text !== announced) lab.announce((announced = text));
   });

@@ -119,6 +119,7 @@ def test_a_script_is_coached_and_its_edits_outlive_an_experiment_and_a_reload(pa
     attempt = exercise.code.replace("rolling(5)", "rolling(3)")
     mend(script, attempt)
     expect(script).to_contain_text("Line 2 still")
+    expect(page).to_have_title(re.compile("everyday pandas"))
     page.get_by_label("Ends yesterday").check()
     expect(page.locator("#window-outcome .headline")).to_contain_text("0 of the 5")
     expect(script.get_by_label("Mend it here")).to_have_value(attempt)
