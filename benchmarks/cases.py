@@ -54,7 +54,8 @@ def main() -> None:
     figures = simulate()
     print(f"{len(SEEDS)} seeds, played in {time.process_time() - started:.0f} s of CPU")
     for name, values in figures.items():
-        print(f"  {name:40} mean {mean(values):6.3f}, from {min(values):6.3f} to {max(values):.3f}")
+        spread = f"median {median(values):6.3f}, from {min(values):6.3f} to {max(values):.3f}"
+        print(f"  {name:40} mean {mean(values):6.3f}, {spread}")
 
 
 if __name__ == "__main__":

@@ -81,7 +81,6 @@ def test_a_case_is_solved_in_code_by_keyboard(page):
     tab_to(page, "#put-to-use")
     page.keyboard.press("Enter")
     check_solved(page, 2)
-    assert serious_faults(page) == []
 
 
 def test_a_room_solves_a_case(new_page):

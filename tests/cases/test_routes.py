@@ -7,6 +7,7 @@ import pytest
 
 from leaklab.cases.faults import CHOICES
 from leaklab.cases.seeds import dataset_name, secret_seed
+from leaklab.cases.wording import CHOICE_WORDS
 from tests.cases.finding import case_with
 
 CASE = case_with("late_column", "subjects", where=lambda case: case.story.task == "classification")
@@ -17,6 +18,7 @@ RIGHT = {"faults": CASE.planted, "recipe": MENDED, "forecast": 0.7}
 
 def test_a_case_is_opened_run_and_answered(http):
     opened = http.get(ROUTE).json()
+    assert set(opened) == {"title", "level", "story", "columns", "recipe", "code", "metric", "promised", "choices"}
     assert opened["choices"] == list(CHOICES)
     assert http.post("/api/v1/runs", json=opened["recipe"]).json()["mean"] == opened["promised"]
     idle = http.post(f"{ROUTE}/answers", json={"faults": [], "code": opened["code"], "forecast": 1}).json()
@@ -26,6 +28,13 @@ def test_a_case_is_opened_run_and_answered(http):
     assert (fair["findings"], fair["mean"]) == ([], idle["mended"]["promised"])
     right = RIGHT | {"forecast": idle["mended"]["delivered"]}
     assert http.post(f"{ROUTE}/answers", json=right).json()["mark"] == 1
+
+
+@pytest.mark.parametrize("path", ["/api/v1/cases/{}", "/cases/{}?view=blocks", "/cases/{}?view=code"])
+def test_before_the_answer_every_fault_is_named_as_often_as_in_a_clean_case(http, path):
+    words = [*CHOICES, *(choice.title for choice in CHOICE_WORDS.values()), "leak", "honest", "finding", "⚠"]
+    faulty, clean = (http.get(path.format(case.seed)).raise_for_status().text for case in (CASE, case_with()))
+    assert {word: faulty.count(word) for word in words} == {word: clean.count(word) for word in words}
 
 
 @pytest.mark.parametrize(

@@ -105,12 +105,12 @@ COLLEGE = Story(
     key=Column("student", "a code for each person"),
     key_role="subject",
     measures=(
-        Measure("school_mark", "on leaving school, out of 100", Numbers(66, 9, 1, -1, most=100)),
+        Measure("past_mark", "mean of all earlier marks, out of 100", Numbers(66, 9, 1, -1, most=100)),
         Measure("age", "in years, on enrolling", Numbers(26, 2.4, 1)),
         Measure("travel", "minutes from home to the college", Numbers(42, 12)),
         Measure("job_hours", "paid work a week, as told on enrolling", Numbers(16, 5)),
         Measure("credits", "how much they signed up for this term", Numbers(30, 6)),
-        Measure("reading", "score in the entrance test", Numbers(510, 80, 0, -1)),
+        Measure("reading", "score in a test taken on enrolling", Numbers(510, 80, 0, -1)),
         Measure("rent", "a month, as told on enrolling", Numbers(540, 120)),
     ),
     timed=(
@@ -129,7 +129,7 @@ COLLEGE = Story(
         Timed(
             "missed",
             Numbers(18, 5),
-            ("classes missed in the last year at school", "hours missed of the welcome fortnight, before term"),
+            ("classes missed in the year before this course", "hours missed of the welcome fortnight, before term"),
             ("hours of this course that were missed", "classes missed by the time that marks go out"),
         ),
     ),
