@@ -10,7 +10,7 @@ from tests.cases.finding import case_with
 def check_solved(page, faults):
     expect(page.locator("[data-fault]")).to_have_count(faults)
     expect(page.locator(".badge.good")).to_have_count(2 * faults)
-    assert int(page.locator("#mark").inner_text().split()[0]) >= 90
+    assert float(page.locator("#mark").inner_text().split()[0]) >= 90
 
 
 def test_a_case_is_solved_in_blocks_by_touch(new_page):

@@ -97,7 +97,7 @@ def read_code(case: Case, code: str, info: DatasetInfo) -> Pipeline:
     except LabError as error:
         raise _unfollowed(error.message) from None
     doubts = [f"{named(doubt).capitalize()}: {doubt.message}" for doubt in check.not_followed]
-    if (lost := doubts + check.recipe_omissions) or check.recipe is None:
+    if (lost := doubts or check.recipe_omissions) or check.recipe is None:
         raise _unfollowed(f"The lab cannot follow all of this script. {' '.join(lost[:2])} {WAY_OUT}")
     if check.data_file != file_name(info):
         raise _unfollowed(f'This script reads other rows than the case\'s. Use pd.read_csv("{file_name(info)}").')

@@ -47,7 +47,8 @@ class Promises:
     @property
     def axis(self) -> Axis:
         scores = [score for row in self.rows for score in (row.scores.promised, row.scores.delivered)]
-        return score_axis(self.metric, [*scores, self.baseline])
+        forecasts = [row.forecast for row in self.rows if row.forecast is not None]
+        return score_axis(self.metric, [*scores, *forecasts, self.baseline])
 
 
 def promises(outcome: Outcome, *, with_solution: bool) -> Promises:
