@@ -8,7 +8,7 @@ import zipfile
 
 import pytest
 
-from leaklab.course.markdown import markdown
+from leaklab.markdown import markdown
 from tests.classroom.people import Person
 from tests.courses.writing import EXAMPLE, ORCHARD, SMALL, line_of, load, zipped
 

@@ -8,7 +8,7 @@ from playwright.sync_api import expect
 
 from leaklab.course.built_in import EXERCISES
 from leaklab.course.lessons import LESSONS
-from leaklab.course.markdown import plain_text
+from leaklab.markdown import plain_text
 from tests.browsing import serious_faults, settled, visit
 
 

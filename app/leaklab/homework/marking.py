@@ -7,7 +7,6 @@ from leaklab.cases.marking import Outcome
 from leaklab.cases.seeds import secret_seed
 from leaklab.course.challenges import Challenge, MarkChallenge
 from leaklab.course.exercises import LONGEST_MEND, Exercise, LineNumbers, MarkExercise
-from leaklab.course.markdown import plain_text
 from leaklab.course.questions import Question
 from leaklab.engine.dataset import Frozen
 from leaklab.engine.errors import LabError
@@ -16,6 +15,7 @@ from leaklab.homework.assignment import Learner, Marking
 from leaklab.homework.plan import Material, Task, TaskKind
 from leaklab.jobs.cases import MarkAnswer, check_answer
 from leaklab.jobs.job import Computing
+from leaklab.markdown import plain_text
 
 Subject = Material | int
 """What a task is about. A case is its seed."""

@@ -10,11 +10,11 @@ from leaklab.course.challenges import Challenge
 from leaklab.course.course import Course
 from leaklab.course.exercises import Exercise
 from leaklab.course.lessons import LESSONS
-from leaklab.course.markdown import plain_text
 from leaklab.course.questions import Question
 from leaklab.engine.dataset import Frozen
 from leaklab.engine.errors import LabError
 from leaklab.engine.words import listing, shorten
+from leaklab.markdown import plain_text
 
 MOST_ITEMS = 100
 MOST_CASES = 10

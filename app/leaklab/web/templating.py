@@ -12,10 +12,10 @@ from pygments.formatters import HtmlFormatter
 from pygments.lexers import get_lexer_by_name
 
 from leaklab.assets import asset_folder
-from leaklab.course.markdown import inline_markdown, markdown, plain_text
 from leaklab.engine import words
 from leaklab.engine.export import WRONG
 from leaklab.engine.metrics import METRICS
+from leaklab.markdown import inline_markdown, markdown, plain_text
 from leaklab.settings import Settings
 from leaklab.web.charts.dots import side_by_side
 
