@@ -10,6 +10,7 @@ from schemathesis.specs.openapi import checks, definitions
 from leaklab.settings import Settings
 from leaklab.web.app import create_app
 from tests.building import body
+from tests.homework.people import Teacher
 
 CHECKS = (
     not_a_server_error,
@@ -26,6 +27,12 @@ def room(http):
     return opened["code"], opened["teacher_token"], student["token"]
 
 
+@pytest.fixture(scope="module")
+def homework(server):
+    teacher = Teacher(server, {"kind": "lesson", "slug": "why-scale"}, tries=10)
+    return teacher, teacher.student("s1"), teacher.path_of("s1").rpartition("/")[2]
+
+
 SCHEMA = schemathesis.openapi.from_dict(create_app(Settings(workers=1)).openapi())
 # A room's event stream never ends, and has tests of its own.
 OPERATIONS = [found.ok() for found in SCHEMA.exclude(path_regex="/events$").get_all_operations()]
@@ -40,7 +47,7 @@ def test_the_description_is_valid_in_the_version_that_it_declares(http):
 @pytest.mark.parametrize("operation", OPERATIONS, ids=lambda operation: operation.label)
 @settings(max_examples=6, phases=[Phase.generate])
 @given(data=st.data())
-def test_no_request_breaks_the_server_or_the_schema(operation, data, room, server):
+def test_no_request_breaks_the_server_or_the_schema(operation, data, room, homework, server):
     case = data.draw(st.one_of(operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode))
     code, teacher, student = room
     path, headers = case.operation.path, {}
@@ -49,6 +56,11 @@ def test_no_request_breaks_the_server_or_the_schema(operation, data, room, serve
         case.path_parameters["code"] = code
         for_students = path.endswith(("/votes", "/runs", "/entries", "/challenges", "/answers"))
         headers = {"Authorization": f"Bearer {student if for_students else teacher}"}
+    if "/assignments/{code}" in path and case.method != "DELETE" and not path.endswith("/link"):
+        setter, learner, key = homework
+        real = {"code": setter.code, "key": key, "number": 1}
+        case.path_parameters = {name: real[name] for name in case.path_parameters}
+        headers = {"Authorization": f"Bearer {(learner if '/tasks/' in path else setter).token}"}
     if isinstance(case.body, dict) and "steps" in case.body:
         case.body = body("penguins", "split", "knn") | case.body | {"dataset": "penguins", "splits": 1}
     if "/experiments/" in path and isinstance(case.query, dict):
