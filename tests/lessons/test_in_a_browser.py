@@ -45,7 +45,7 @@ def test_a_student_finishes_every_lesson(page):
         if choice.count():
             choice.last.click()
         else:
-            page.locator(".knobs .stepper input").first.press("ArrowUp")
+            page.locator(".knobs").first.locator(".stepper input, [type=range]").first.press("ArrowUp")
         expect(outcome).not_to_have_text(before, use_inner_text=True)
         expect(settled(page).locator(f"#q-{prediction.id}-0")).to_be_checked()
 

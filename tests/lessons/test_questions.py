@@ -76,10 +76,10 @@ def test_the_evidence_bears_out_the_answer(name):
 
 
 @pytest.mark.parametrize("lesson", LESSONS.values(), ids=LESSONS)
-def test_a_lesson_has_a_prediction_and_then_two_or_three_questions(lesson):
+def test_a_lesson_has_a_prediction_and_then_two_to_four_questions(lesson):
     first, *rest = lesson.questions
     assert first.kind == "prediction" and 2 <= len(first.options) <= 4
-    assert 2 <= len(rest) <= 3 and all(question.kind != "prediction" for question in rest)
+    assert 2 <= len(rest) <= 4 and all(question.kind != "prediction" for question in rest)
     assert all(option.explanation for question in lesson.questions for option in question.options)
 
 
