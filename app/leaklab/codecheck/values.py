@@ -154,6 +154,8 @@ class Items:
     open: bool = False
     as_rows: Rows | None = None
     """The rows that it is, if it holds only constants and is used as a table."""
+    ranked: int = 0
+    """The choice that sorted them by a score."""
 
 
 @dataclass(eq=False)

@@ -75,7 +75,8 @@ def _list(m: Machine, call: Call) -> Value:
         return stats.best(m, scores, call)
     items = containers.elements(m, value)
     m.spend(len(items.items) // 8)
-    return Items(list(items.items), items.open or call.name in ("sorted", "reversed"))
+    ranked = containers.ranking(m, items, call) if call.name == "sorted" else 0
+    return Items(list(items.items), items.open or call.name in ("sorted", "reversed"), ranked=ranked)
 
 
 def _dict(m: Machine, call: Call) -> Value:

@@ -96,7 +96,7 @@ def read(m: Machine, owner: Value, index: list[Index], node: ast.AST) -> Value:
         return m.unknown(identity(owner), *ends, shaped=shaping(m, owner), all_but=getattr(owner, "all_but", None))
     if isinstance(key, Data) and key.per_row:
         return combine(m, [key, owner], Kind.ENCODE)
-    chosen = shaping(m, key) & m.selecting
+    chosen = (shaping(m, key) | (owner.ranked if isinstance(owner, Items) else 0)) & m.selecting
     found = _item(m, owner, key)
     if isinstance(key, Plain) and key.loop and key.loop.stop and isinstance(found, Items):
         m.counted_out[key.loop] = found
@@ -182,6 +182,8 @@ def list_method(m: Machine, items: Items, call: Call) -> Value:
         return join(m, items.items)
     if name in ("copy", "tolist", "to_list"):
         return Items(list(items.items), items.open)
+    if name == "sort":
+        items.ranked, items.open = ranking(m, items, call), items.open or "key" in call.keywords
     if name in ("sort", "reverse", "remove", "discard", "clear", "count"):
         return m.unknown()
     table = as_data(m, items)
@@ -192,6 +194,14 @@ def list_method(m: Machine, items: Items, call: Call) -> Value:
         if name in _ARRAY_ONLY
         else combine(m, [items, *call.values])
     )
+
+
+def ranking(m: Machine, items: Items, call: Call) -> int:
+    """The choice that is made by taking one of these once they are sorted, if the `key` scores them."""
+    key = call.get(None, "key")
+    scores = shaping(m, m.call(key, call.to("key", join(m, items.items)))) if key else 0
+    choice = scoring.choose(m, scores & ~shaping(m, items), call, picks=True, varied=True)
+    return choice.bit if choice else 0
 
 
 _ARRAY_ONLY = ("reshape", "mean", "std", "min", "max", "astype")

@@ -92,12 +92,13 @@ def method(m: Machine, estimator: Estimator, call: Call) -> Value:
     return _other_method(m, estimator, call)
 
 
-def _set(m: Machine, estimator: Estimator, shaped: int, depth: int = 3) -> None:
+def _set(m: Machine, value: Value, shaped: int, depth: int = 3) -> None:
     """A pipeline's settings are those of its steps."""
-    estimator.shaped |= shaped
-    for part in leaves(m, *(part for _, part, _ in estimator.parts)) if shaped and depth else ():
-        if isinstance(part, Estimator):
-            _set(m, part, shaped, depth - 1)
+    for estimator in leaves(m, value) if shaped else ():
+        if isinstance(estimator, Estimator):
+            estimator.shaped |= shaped
+            for _, part, _ in estimator.parts if depth else ():
+                _set(m, part, shaped, depth - 1)
 
 
 def _other_method(m: Machine, estimator: Estimator, call: Call) -> Value:
@@ -230,9 +231,12 @@ def _search(m: Machine, search: Estimator, features: Data, labels: Data | None, 
     cross_validate(m, model, features, labels, search.call.get(None, "cv"), call, quiet=True)
     for prediction in m.record.predictions[count:]:
         search.folds, prediction.search = prediction, search
-    search.shaped |= m.event(Kind.CHOICE, call, features.rows, estimator=search).bit
+    choice = m.event(Kind.CHOICE, call, features.rows, estimator=search).bit
+    search.shaped |= choice
     best = clone(m, model)
     m.method(best, call.to("fit", features, labels))
+    # Fitted again on other rows, it still has the settings that these rows chose.
+    _set(m, best, choice)
     m.put(vars(search), "best", best)
     return search
 
