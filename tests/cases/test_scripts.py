@@ -47,6 +47,11 @@ IDS = "a, b = train_test_split(data[KEY].unique())\ntrain, test = data[data[KEY]
 DATES = 'train, test = data[data[KEY] < "2022-01-01"], data[data[KEY] >= "2022-01-01"]'
 ENCODER = 'ColumnTransformer([("t", TargetEncoder(), [CODE])], remainder="passthrough"), '
 WITH_LATE = "X, y = data[FEATURES + [LATE]], data[TARGET]"
+SWAPPED = "X_test, X_train, y_test, y_train"
+NEWEST_FIRST = "data = data.sort_values(KEY, ascending=False)"
+BY_TIME = f"print(cross_val_score({MODEL}, X, y, cv=TimeSeriesSplit(3)))"
+MONTHS = "early = data[KEY].dt.month < 9\ntrain, test = data[early], data[~early]"
+PAST = 'data["w"] = data[TARGET].shift().rolling(3).mean()'
 SCRIPTS = [
     ("subjects", [XY, f"print(cross_val_score({MODEL}, X, y, groups=data[KEY], cv=GroupKFold(3)))"], None),
     ("subjects", [XY, f"print(cross_val_score({MODEL}, X, y, groups=data[KEY], cv=3))"], "subject_overlap"),
@@ -55,10 +60,19 @@ SCRIPTS = [
     ("time", [SORT, XY, IN_ORDER, END], None),
     ("time", [SORT, "n = int(0.7 * len(data))", "train, test = data[:n], data[n:]", SIDES, END], None),
     ("time", [SORT, DATES, SIDES, END], None),
-    ("time", [SORT, XY, f"print(cross_val_score({MODEL}, X, y, cv=TimeSeriesSplit(3)))"], None),
+    ("time", [SORT, XY, BY_TIME], None),
     ("time", [SORT, "train, test = data[400:], data[:400]", SIDES, END], REFUSED),
-    ("time", ["data = data.sort_values(KEY, ascending=False)", XY, IN_ORDER, END], REFUSED),
+    ("time", [NEWEST_FIRST, XY, IN_ORDER, END], REFUSED),
     ("time", [SORT, "data = data.sample(frac=1)", XY, IN_ORDER, END], REFUSED),
+    ("time", ["data = data.sort_values([KEY])", XY, IN_ORDER, END], None),
+    ("time", [SORT, "data = data.iloc[::-1]", XY, IN_ORDER, END], REFUSED),
+    ("time", [SORT, XY, IN_ORDER.replace("X_train, X_test, y_train, y_test", SWAPPED), END], REFUSED),
+    ("time", [NEWEST_FIRST, XY, BY_TIME], REFUSED),
+    ("time", [SORT, "data = data.sample(frac=1)", XY, BY_TIME], REFUSED),
+    ("time", [SORT, MONTHS, SIDES, END], REFUSED),
+    ("time", [NEWEST_FIRST, PAST, SORT, *window("")[2:]], REFUSED),
+    ("time", ["data = data.sample(frac=1)", PAST, SORT, *window("")[2:]], REFUSED),
+    ("time", [PAST, SORT, *window("")[2:]], None),
     ("time", window("rolling(3).mean().shift(1)"), None),
     ("time", window('rolling(3, closed="left").mean()'), None),
     ("time", window("rolling(3).mean()"), "look_ahead"),
@@ -70,6 +84,11 @@ SCRIPTS = [
     ("copies", ["data = data.drop_duplicates(subset=FEATURES)", XY, SPLIT, END], None),
     ("copies", [XY, "data = data.drop_duplicates()", SPLIT, END], "duplicate_rows"),
     ("copies", ["train, test = train_test_split(data)", "train = train.drop_duplicates()", SIDES, END], REFUSED),
+    ("copies", [XY, "X = X.drop_duplicates()", SPLIT, END], REFUSED),
+    ("late", [XY, "X[FEATURES[0]] = data[LATE]", SPLIT, END], REFUSED),
+    ("late", ["data = data.drop(columns=LATE)", WITH_LATE, SPLIT, END], REFUSED),
+    ("late", ["data = data.drop(columns=LATE)", XY, SPLIT, END], None),
+    ("late", [XY, "X = X.drop(columns='misspelt')", SPLIT, END], REFUSED),
     ("late", [WITH_LATE, SPLIT, END], "target_proxy"),
     ("late", [WITH_LATE, "X = X.drop(columns=LATE)", SPLIT, END], None),
     ("late", ["X, y = data.drop([TARGET, LATE], axis=1), data[TARGET]", SPLIT, END], None),
@@ -99,6 +118,7 @@ def test_a_script_is_judged_by_what_it_does_or_else_refused(kind, lines, left):
         with pytest.raises(LabError) as refusal:
             read_code(case, code, dataset.info)
         assert refusal.value.field == "code"
+        assert "builder" not in refusal.value.message
         return
     read = read_code(case, code, dataset.info)
     found = faults_in(case, promise(read.recipe, dataset), dataset.frame) | set(read.found_in_code)

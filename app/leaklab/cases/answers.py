@@ -6,6 +6,8 @@ from pydantic import Field, ValidationError, model_validator
 
 from leaklab.cases.case import Case
 from leaklab.cases.faults import CHOICES, NEAREST_CHOICE, FaultCode
+from leaklab.cases.omissions import WAY_OUT, told
+from leaklab.cases.slips import first_slip
 from leaklab.codecheck import document as documents
 from leaklab.codecheck.checking import check_document, named
 from leaklab.engine.blocks.encoders import Encoder
@@ -21,7 +23,6 @@ from leaklab.engine.words import shorten
 LONGEST_CODE = 8000
 MOST_SECONDS = 5.0
 LOWEST_R2 = -2
-WAY_OUT = "Write that part as the examples under the script do, or switch to blocks."
 Named = Annotated[tuple[FaultCode, ...], Field(max_length=4 * len(CHOICES), fail_fast=True)]
 
 
@@ -96,9 +97,12 @@ def read_code(case: Case, code: str, info: DatasetInfo) -> Pipeline:
         check = check_document(documents.from_text(code))
     except LabError as error:
         raise _unfollowed(error.message) from None
-    doubts = [f"{named(doubt).capitalize()}: {doubt.message}" for doubt in check.not_followed]
-    if (lost := doubts or check.recipe_omissions) or check.recipe is None:
-        raise _unfollowed(f"The lab cannot follow all of this script. {' '.join(lost[:2])} {WAY_OUT}")
+    if slip := first_slip(code, info.by_name):
+        raise _unfollowed(slip)
+    doubts = [f"{named(doubt).capitalize()}: {doubt.message}" for doubt in check.not_followed[:2]]
+    lost = [*doubts, WAY_OUT] if doubts else [told(omission) for omission in check.recipe_omissions[:1]]
+    if lost or check.recipe is None:
+        raise _unfollowed(f"The lab cannot follow all of this script. {' '.join(lost)}")
     if check.data_file != file_name(info):
         raise _unfollowed(f'This script reads other rows than the case\'s. Use pd.read_csv("{file_name(info)}").')
     fields = {"seed": case.theirs.seed, "splits": 1} | check.recipe | {"dataset": info.id}

@@ -89,7 +89,7 @@ def check_document(document: Document, ignore: frozenset[str] = frozenset()) -> 
         not_followed=doubts,
         lines=[LineNote(**place(at), **note) for at, note in sorted(_notes(judge).items())],
         recipe=reading.recipe,
-        recipe_notes=list(reading.notes),
+        recipe_notes=reading.notes,
         recipe_omissions=reading.omissions,
         data_file=reading.file,
     )

@@ -144,14 +144,16 @@ class Record:
     new_columns: set[str] = field(default_factory=set)
     """Columns that the code makes, and so are not in its file."""
     read_columns: set[str] = field(default_factory=set)
+    missing_columns: set[str] = field(default_factory=set)
+    """Columns that were asked of a table from which they had been dropped."""
     merges: set[tuple[Source, Source]] = field(default_factory=set)
     """Each table that was merged in, and the one that it was merged into."""
     sample: Sample | None = None
     grids: list[Items] = field(default_factory=list)
     """The choices of each line of a grid that the code loops over."""
     splits: list[Call] = field(default_factory=list)
-    shuffled_at: int = 0
-    """How many events there were when a whole table was last shuffled."""
+    mixed_at: list[int] = field(default_factory=list)
+    """How many events there were each time that a whole table was shuffled or turned round."""
     _kinds: defaultdict[Kind, int] = field(default_factory=lambda: defaultdict(int))
 
     def add(self, event: Event) -> Event:

@@ -50,6 +50,14 @@ class LineNote(Place):
     text: str
 
 
+class Omission(BaseModel):
+    """A part of the code that its recipe lacks."""
+
+    code: str
+    line: int | None
+    name: str = Field(description="The step or the columns, if it is about some.")
+
+
 class Check(BaseModel):
     status: Literal["found", "clear", "unsure", "no_evaluation"]
     summary: str
@@ -58,5 +66,5 @@ class Check(BaseModel):
     lines: list[LineNote]
     recipe: dict[str, Any] | None = Field(description="If the builder has blocks for it. A file has no `dataset`.")
     recipe_notes: list[str] = Field(description="What the recipe leaves out or approximates, or why there is none.")
-    recipe_omissions: list[str] = Field(description="Those of the notes that say what is left out altogether.")
+    recipe_omissions: list[Omission] = Field(description="For each note on what is left out altogether.")
     data_file: str | None = Field(description="The name of the file that the recipe's rows come from.")

@@ -55,6 +55,7 @@ def select(m: Machine, table: Data, picker: Value | None, *, by_position: bool =
         return result
     result.columns = {name: shaped for name in names if (shaped := _shaped(table, name))}
     m.record.read_columns.update(names)
+    m.record.missing_columns.update(table.dropped.intersection(names).difference(result.columns, table.names or ()))
     result.names, result.vague = names, table.vague and ANY_COLUMN in table.columns
     if single:
         result.shaped, result.columns = result.total, {}
@@ -109,7 +110,8 @@ def assigned(m: Machine, table: Data, picker: Value | None, value: Value | None,
             own = (
                 given.shaped | _shaped(given, key) if given and given.per_row and key in (given.names or ()) else shaped
             )
-            if given and given.names and whole and key not in m.record.read_columns:
+            is_another = given and given.names and key not in given.names and not shaped & ~before
+            if given and given.names and whole and (is_another or key not in m.record.read_columns):
                 m.record.new_columns.add(key)
             columns[key] = own if whole else own | columns.get(key, 0)
             result.vague |= bool(given and given.vague and shaped & before)

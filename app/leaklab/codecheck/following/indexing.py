@@ -98,6 +98,8 @@ def pick_rows(m: Machine, table: Data, row: Index, node: ast.AST) -> Data:
     if table.level == Level.ONE and not isinstance(row, Data):
         return table
     if isinstance(row, Slice):
+        if row.whole and row.step and table.per_row and not sets.sides_of(table.rows):
+            m.record.mixed_at.append(len(m.record.events))
         return table if row.whole else _sliced(m, table, row, node)
     if isinstance(row, Plain) and (_counts(row) or row.single or row.known):
         if isinstance(row.value, str):

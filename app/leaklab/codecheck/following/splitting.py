@@ -101,7 +101,7 @@ def draw(m: Machine, table: Data, call: Call, *, copies: bool) -> Data:
 
 def shuffle(m: Machine, table: Data) -> Data:
     if not sets.sides_of(table.rows):
-        m.record.shuffled_at = len(m.record.events)
+        m.record.mixed_at.append(len(m.record.events))
     return table.but()
 
 

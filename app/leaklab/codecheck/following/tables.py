@@ -230,7 +230,9 @@ def _insert(m: Machine, table: Data, call: Call) -> Value:
 def _rename(m: Machine, table: Data, call: Call) -> Value:
     names = call.get(0, "columns", "mapper", "name")
     if isinstance(names, Entries):
-        return columns.renamed(table, {str(old): str(constant(new)) for old, new in names.entries.items()})
+        renaming = {str(old): str(constant(new)) for old, new in names.entries.items()}
+        m.record.new_columns |= table.dropped.intersection(renaming.values())
+        return columns.renamed(table, renaming).but(dropped=table.dropped.difference(renaming.values()))
     if isinstance(name := constant(names), str) and not table.frame:
         return table.but(names=(name,))
     return table.but() if names is None else columns.renamed(table, None)

@@ -4,6 +4,7 @@ from typing import Any
 
 from leaklab.codecheck.knowledge import blocks
 from leaklab.codecheck.recipes.notes import Reading
+from leaklab.codecheck.recipes.row_order import holds_back_the_latest, time_column
 from leaklab.codecheck.recipes.steps import Step, choices_of, is_setting, settings_of
 from leaklab.codecheck.record import Kind, Record
 from leaklab.codecheck.rows import Cut, sides_of
@@ -13,16 +14,6 @@ from leaklab.codecheck.values import Call, Data, Entries, Estimator, Instance, I
 
 def _column(value: Value | None) -> str | None:
     return value.names[0] if isinstance(value, Data) and value.names and len(value.names) == 1 else None
-
-
-def time_column(record: Record) -> str | None:
-    """The last column by which the rows were put in order."""
-    for event in reversed(list(record.each(record.of_kind(Kind.TIDY)))):
-        if event.call.name == "sort_values" and isinstance(name := event.call.constant(0, "by"), str):
-            return name
-        if event.call.name == "argsort" and event.reads and len(event.reads) == 1:
-            return event.reads[0]
-    return None
 
 
 def _subject(call: Call, record: Record, roles: dict[str, Any]) -> bool:
@@ -64,7 +55,7 @@ def split_block(
     ):
         roles["part"] = name
         return block | {"method": "given"}
-    if cut and (time := time_column(record)) and _holds_back_the_latest(cut, trial, time, record):
+    if cut and (time := time_column(record)) and holds_back_the_latest(cut, trial, time, record):
         roles["time"], block["method"] = time, "by_time"
         call = call or next((each for each in reversed(record.splits) if each.constant(None, "shuffle") is False), None)
     elif cut and call and cut.order == "groups" and _subject(call, record, roles):
@@ -87,17 +78,9 @@ def split_block(
     return block
 
 
-def _holds_back_the_latest(cut: Cut, trial: Trial, time: str, record: Record) -> bool:
-    test_sides = sides_of(trial.test)
-    if cut.kind == "mask":
-        return cut.columns == {time} and cut.start is None and cut.stop is not None and (cut, 1) in test_sides
-    sorts = [event for event in record.each(record.of_kind(Kind.TIDY)) if event.call.name in ("sort_values", "argsort")]
-    if sorts[-1].call.constant(None, "ascending") is False or sorts[-1].number < record.shuffled_at:
-        return False
-    return cut.order == "time" or (cut.kind == "span" and (cut.start is not None or (cut, 0) not in test_sides))
-
-
-def folds_block(cut: Cut, classifies: bool, record: Record, roles: dict[str, Any], reading: Reading) -> dict[str, Any]:
+def folds_block(
+    cut: Cut, trial: Trial, classifies: bool, record: Record, roles: dict[str, Any], reading: Reading
+) -> dict[str, Any]:
     call = cut.call or Call("cv", cut.site.node)
     count = call.constant(0, "n_splits", "n_folds", default=5)
     block = {
@@ -109,6 +92,8 @@ def folds_block(cut: Cut, classifies: bool, record: Record, roles: dict[str, Any
         block["method"] = "by_subject"
     elif cut.order == "time" and (time := _column(call.get(None, "groups")) or time_column(record)):
         roles["time"], block["method"] = time, "by_time"
+        if not holds_back_the_latest(cut, trial, time, record):
+            reading.note("not_latest", cut.site)
     elif cut.order == "kept" and (call.name == "KFold" or not classifies):
         block["method"] = "in_order"
     elif cut.order != "kept":

@@ -3,6 +3,7 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+from leaklab.codecheck.report import Omission
 from leaklab.codecheck.rows import Site
 from leaklab.engine.words import shorten
 
@@ -25,6 +26,10 @@ _NOTES = {
     "filter": "The code uses only some rows. The builder uses all.",
     "late_copies": "This drops copies among the training rows only. The builder drops them before the split, or never.",
     "split": "These rows are held back in a way that the builder lacks. It splits at random.",
+    "not_latest": "These folds may not test on the latest rows. The builder's do.",
+    "window_order": "The rows are not in time order here. The builder sorts them for this window.",
+    "dropped": "The code drops {0} and then asks for it, so it would stop. The builder uses it.",
+    "copies_in_target": "This drops copies from the features, but maybe not from the target. The builder does both.",
     "size": "The share of rows held back is not known, so it is the builder's own.",
     "folds": "The builder cuts its folds in another way.",
     "batches": "This is fitted again on parts of the test rows. The builder refits on all of them at once.",
@@ -39,18 +44,15 @@ class Reading:
     notebook: bool
     recipe: dict[str, Any] | None = None
     file: str | None = None
-    notes: dict[str, str] = field(default_factory=dict)
-    """The code of each, by its words."""
-
-    @property
-    def omissions(self) -> list[str]:
-        """The notes on what the recipe leaves out altogether."""
-        return [text for text, code in self.notes.items() if code not in _STAND_INS]
+    notes: list[str] = field(default_factory=list)
+    omissions: list[Omission] = field(default_factory=list)
 
     def note(self, code: str, site: Site | None = None, value: object = "") -> None:
-        text = _NOTES[code].format(shorten(str(value), 120))
+        text = _NOTES[code].format(name := shorten(str(value), 120))
         if site:
             cell, line = site.place
             text = f"Cell {cell + 1}, line {line}: {text}" if self.notebook else f"Line {line}: {text}"
-        if len(self.notes) < 30:
-            self.notes[text] = code
+        if len(self.notes) < 30 and text not in self.notes:
+            self.notes.append(text)
+            if code not in _STAND_INS:
+                self.omissions.append(Omission(code=code, line=site.place[1] if site else None, name=name))

@@ -13,10 +13,10 @@ from leaklab.codecheck.recipes.boundaries import (
     name_subject,
     seeds,
     split_block,
-    time_column,
 )
 from leaklab.codecheck.recipes.notes import Reading
 from leaklab.codecheck.recipes.row_choice import name_rows
+from leaklab.codecheck.recipes.row_order import is_out_of_order, time_column
 from leaklab.codecheck.recipes.steps import Step, from_class, name_of, steps_of
 from leaklab.codecheck.record import LEARNING, RESAMPLING, Event, Kind, Record
 from leaklab.codecheck.rows import Cut
@@ -70,7 +70,7 @@ def read_recipe(judge: Judge, *, notebook: bool) -> Reading:
     last = 0
     grid = looped_grid(steps, inner.boundary if inner else None, record, reading)
     if inner and inner.boundary:
-        folds = folds_block(inner.boundary, classifies, record, roles, reading)
+        folds = folds_block(inner.boundary, inner, classifies, record, roles, reading)
         search = next(
             (
                 each.prediction.search
@@ -226,6 +226,8 @@ def _name_columns(trial: Trial, steps: list[Step], record: Record, roles: dict[s
         (made if table.names is None else made & set(table.names)) - blocks_own - table.dropped - {"label"}
     ):
         reading.note("new_columns", None, listing(lost))
+    if gone := sorted(record.missing_columns.intersection(table.names or ())):
+        reading.note("dropped", None, listing(gone))
     if table.names is not None:
         names = [
             name for name in dict.fromkeys([*table.names, *needed]) if name not in made and name not in trial.target
@@ -238,6 +240,8 @@ def _name_columns(trial: Trial, steps: list[Step], record: Record, roles: dict[s
     for step in steps:
         if step.block["block"] == "rolling":
             roles |= {"time": time} if (time := time_column(record)) else {}
+            if is_out_of_order(record, step.event):
+                reading.note("window_order", step.event.site)
             if step.event.by:
                 name_subject(step.event.by[0], record, roles)
         elif "columns" in step.block:

@@ -5,8 +5,9 @@ from typing import Any
 
 from leaklab.codecheck import rows as sets
 from leaklab.codecheck.knowledge import blocks
-from leaklab.codecheck.recipes.boundaries import name_subject, time_column
+from leaklab.codecheck.recipes.boundaries import name_subject
 from leaklab.codecheck.recipes.notes import Reading
+from leaklab.codecheck.recipes.row_order import time_column
 from leaklab.codecheck.record import Kind, Record
 from leaklab.codecheck.trial import Trial
 from leaklab.codecheck.values import Data
@@ -30,6 +31,8 @@ def name_rows(trial: Trial, record: Record, roles: dict[str, Any], reading: Read
             reading.note("filter", event.site)
         elif event.call.name == "drop_duplicates":
             roles["drop_copies"] = True
+            if trial.labels and not trial.labels.total & event.bit:
+                reading.note("copies_in_target", event.site)
             _name_copies(event.call.constant(0, "subset"), roles)
         elif event.call.name == "dropna":
             subset = event.call.constant(None, "subset")

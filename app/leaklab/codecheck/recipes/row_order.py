@@ -1,0 +1,49 @@
+"""Whether rows stand in time order, and whether the latest are the ones held back."""
+
+import ast
+
+from leaklab.codecheck.record import Event, Kind, Record
+from leaklab.codecheck.rows import TEST, Cut, sides_of
+from leaklab.codecheck.trial import Trial
+
+_COME_ROUND = ("month", "quarter", "week", "day", "dayofweek", "day_of_week", "weekday", "dayofyear", "hour")
+"""Parts of a date that start again, so that a low one is not an early one."""
+
+
+def _sorts(record: Record) -> list[Event]:
+    return [event for event in record.each(record.of_kind(Kind.TIDY)) if event.call.name in ("sort_values", "argsort")]
+
+
+def time_column(record: Record) -> str | None:
+    """The last column by which the rows were put in order."""
+    for event in reversed(_sorts(record)):
+        by = event.call.constant(0, "by") if event.call.name == "sort_values" else list(event.reads or ())
+        if isinstance(name := by[0] if isinstance(by, list) and len(by) == 1 else by, str):
+            return name
+    return None
+
+
+def is_out_of_order(record: Record, before: Event | None = None) -> bool:
+    """Whether the last thing done to the order of the rows was to mix it, or to turn it round."""
+    end = before.number if before else len(record.events)
+    sort = next((event for event in reversed(_sorts(record)) if event.number < end), None)
+    if any((sort.number if sort else -1) < mixed <= end for mixed in record.mixed_at):
+        return True
+    return sort is not None and sort.call.constant(None, "ascending", default=True) not in (True, [True])
+
+
+def holds_back_the_latest(cut: Cut, trial: Trial, time: str, record: Record) -> bool:
+    test_sides = sides_of(trial.test)
+    if cut.kind == "mask":
+        comes_round = any(map(_comes_round, ast.walk(cut.site.node)))
+        is_bound = cut.columns == {time} and cut.start is None and cut.stop is not None
+        return is_bound and not comes_round and (cut, TEST) in test_sides
+    if is_out_of_order(record):
+        return False
+    if cut.kind == "span":
+        return cut.start is not None or (cut, 0) not in test_sides
+    return cut.order == "time" and (cut, TEST) in test_sides
+
+
+def _comes_round(node: ast.AST) -> bool:
+    return isinstance(node, ast.Attribute) and node.attr in _COME_ROUND and getattr(node.value, "attr", "") == "dt"
