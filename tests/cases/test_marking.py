@@ -60,6 +60,7 @@ def test_deleting_steps_or_columns_mends_nothing():
         "no_steps": mended.changed(steps=[split, Tree(max_depth=4)]),
         "few_columns": mended.changed(features=mended.features[:2]),
         "no_test": swapped(mended, "split"),
+        "small_test": swapped(mended, "split", split.changed(test_size=0.01)),
         "no_skill": mended.changed(steps=[*mended.steps[:-1], Tree(min_samples_leaf=1000)]),
     }
     for why, recipe in wrecks.items():

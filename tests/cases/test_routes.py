@@ -88,6 +88,20 @@ def test_the_form_keeps_the_work_that_it_refuses(http, change, words):
     assert all(kept in html.unescape(page.text) for kept in (words, "my_own = draft()", (form | change)["forecast"]))
 
 
+@pytest.mark.parametrize(
+    ("query", "warns"),
+    [
+        ({"view": "code"}, False),
+        ({"view": "code", "recipe": json.dumps(MENDED)}, True),
+        ({"view": "code", "recipe": '{"steps": 3}'}, True),
+        ({"view": "blocks", "recipe": json.dumps(MENDED)}, False),
+        ({"view": "blocks", "code": "mine = 1"}, True),
+    ],
+)
+def test_the_page_warns_of_changes_that_are_out_of_view(http, query, warns):
+    assert ("Your changes to the" in http.get(PAGE, params=query).text) == warns
+
+
 def test_a_link_leads_to_a_fresh_case(http):
     assert http.get("/cases").headers["location"].startswith("/cases/")
     path, _, query = http.get("/cases/new?level=2&theme=pandas").headers["location"].partition("?")

@@ -10,9 +10,11 @@ from leaklab.cases.faults import NEAREST_CHOICE, FaultCode
 from leaklab.engine.blocks.rolling import Rolling
 from leaklab.engine.real_use import Promise
 
-Wrecked = Literal["no_test", "no_steps", "few_columns", "no_skill"]
+Wrecked = Literal["no_test", "small_test", "no_steps", "few_columns", "no_skill"]
 JUDGED_BY_KEY = ("subject_overlap", "time_shuffled")
 """The engine goes by the column that a recipe names, and a student may have named another."""
+FEWEST_TEST_ROWS = 30
+"""Fewer may miss every copy by luck."""
 LEAST_SKILL = 0.4
 """The share of the mended pipeline's lead over a plain guess that an answer has to keep."""
 
@@ -43,6 +45,8 @@ def wrecked(run: Promise, mended: Promise) -> Wrecked | None:
     recipe, fair = run.trial.recipe, set(mended.trial.recipe.features)
     if any(finding.code == "scored_on_training_rows" for finding in run.findings):
         return "no_test"
+    if sum(len(test) for _, test in run.cuts) < FEWEST_TEST_ROWS:
+        return "small_test"
     if all(step.kind in ("boundary", "model") for step in recipe.steps):
         return "no_steps"
     if 2 * len(fair & set(recipe.features)) < len(fair):

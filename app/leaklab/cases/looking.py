@@ -30,7 +30,8 @@ class ColumnLook(BaseModel):
     """The bands are ranges that cover the column. Otherwise they are its commonest values."""
     first_rows: list[list[str]]
     """The whole table's first rows, in this column's order."""
-    different_rows: int
+    copies: int
+    """How many of the table's rows repeat an earlier one."""
 
 
 def look_at(table: pd.DataFrame, name: str, target: str) -> ColumnLook:
@@ -51,7 +52,7 @@ def look_at(table: pd.DataFrame, name: str, target: str) -> ColumnLook:
         bands=bands,
         banded=banded,
         first_rows=[[_cell(value) for value in row] for row in first.itertuples(index=False)],
-        different_rows=len(table) - table.duplicated().sum(),
+        copies=table.duplicated().sum(),
     )
 
 

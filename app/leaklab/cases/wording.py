@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from leaklab.cases.case import Case
 from leaklab.cases.faults import Fault, FaultCode
-from leaklab.cases.judging import Wrecked
+from leaklab.cases.judging import FEWEST_TEST_ROWS, Wrecked
 from leaklab.engine.blocks.rolling import Rolling
 
 
@@ -14,17 +14,18 @@ class Choice(NamedTuple):
 
 
 CHOICE_WORDS: dict[FaultCode, Choice] = {
-    "fit_before_split": Choice("A step learned from test rows", "Its numbers come from all rows."),
+    "fit_before_split": Choice("A step learned before the split", "Such as a scaler, or group means."),
     "resampled_before_split": Choice("Rows were added before the split", "By oversampling or SMOTE."),
     "refit_on_test": Choice("A step is refitted on new rows", "It drops what it learned in training."),
     "target_proxy": Choice("A column comes too late", "A table column, not known in time."),
     "subject_overlap": Choice("One subject is on both sides", "Such as one person, or one farm."),
-    "duplicate_rows": Choice("Copies are on both sides", "The table holds some rows twice."),
+    "duplicate_rows": Choice("The table's copies were kept", "They land on both sides of the split."),
     "time_shuffled": Choice("Time was shuffled", "It trains on days after its test days."),
     "look_ahead": Choice("A window looks ahead", "It holds later rows, or the answer."),
 }
 WRECK_WORDS: dict[Wrecked, str] = {
     "no_test": "Your pipeline is scored on rows that it learned from, so no mend counts.",
+    "small_test": f"Your pipeline is tested on fewer than {FEWEST_TEST_ROWS} rows, so no mend counts.",
     "no_steps": "You removed every step that prepares the rows. That is no mend, so none counts.",
     "few_columns": "You left out most of the sound columns. That is no mend, so none counts.",
     "no_skill": "Your pipeline has lost most of its lead over a plain guess, so no mend counts.",

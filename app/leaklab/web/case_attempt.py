@@ -60,8 +60,20 @@ class Attempt:
 
     @property
     def script(self) -> str:
-        case = self.case
-        return script(case, case.theirs, case_dataset(case.seed).info) if self.code is None else self.code
+        return self._their_script if self.code is None else self.code
+
+    @property
+    def _their_script(self) -> str:
+        return script(self.case, self.case.theirs, case_dataset(self.case.seed).info)
+
+    @property
+    def has_changes_out_of_view(self) -> bool:
+        if not self.in_code:
+            return self.code is not None and self.code.strip() != self._their_script.strip()
+        try:
+            return read_draft(self.recipe).recipe() != self.case.theirs
+        except LabError:
+            return True
 
     @property
     def query(self) -> dict[str, Any]:
