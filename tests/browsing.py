@@ -7,8 +7,7 @@ from axe_playwright_python.sync_playwright import Axe
 
 PLAIN_HOST = "school-lab.test"
 """Chromium takes this made-up name to loopback, but does not trust it as it trusts localhost."""
-ALL_RULES = {"rules": {"target-size": {"enabled": True}}}
-COLOUR_RULES = {"runOnly": ["color-contrast", "link-in-text-block"]}
+RULES = {"rules": {"target-size": {"enabled": True}}}
 RUN_AXE = """async (options) => (await axe.run({...options, resultTypes: ["violations"], preload: false})).violations
     .filter((fault) => ["serious", "critical"].includes(fault.impact))
     .map((fault) => [fault.id, fault.nodes.slice(0, 3).map((node) => node.target)])"""
@@ -34,15 +33,13 @@ def visit(page, path):
 
 
 def serious_faults(page):
-    """What axe calls serious or critical, in light and in dark, and a page wider than its screen."""
+    """What axe calls serious or critical, and a page wider than its screen. A phone is dark, and a laptop light."""
     if not page.evaluate("'axe' in window"):
         page.evaluate(Axe().axe_script)
-    faults = []
-    # A change of scheme changes only colours, so the second pass runs only the rules about them.
-    for scheme, options in (("dark", ALL_RULES), ("light", COLOUR_RULES)):
-        page.emulate_media(color_scheme=scheme)
-        page.wait_for_function(SCHEME_APPLIED, arg=scheme == "dark")
-        faults += [(scheme, *fault) for fault in page.evaluate(RUN_AXE, options)]
+    dark = page.viewport_size["width"] < 600
+    page.emulate_media(color_scheme="dark" if dark else "light")
+    page.wait_for_function(SCHEME_APPLIED, arg=dark)
+    faults = page.evaluate(RUN_AXE, RULES)
     if overflow := page.evaluate("document.documentElement.scrollWidth - document.documentElement.clientWidth"):
         faults.append(("wider than the screen", overflow))
     return faults

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 
 from leaklab.course.built_in import CHALLENGES, QUESTIONS
 from leaklab.engine.twin import honest_twin
+from leaklab.markdown import plain_text
 from tests.classroom.people import open_room
 
 ASK = {"kind": "predict", "question": "island-by-island"}
@@ -151,7 +152,7 @@ def test_every_activity_fills_a_small_projector_in_large_type(projector, teacher
     teacher("POST", "/reveal")
     assert check("text=The remedy is a validation set").endswith("%")
     button(projector, "Activities").click()
-    expect(projector.locator(".questions button")).to_contain_text([one.text for one in QUESTIONS.values()])
+    expect(projector.locator(".questions button")).to_contain_text([plain_text(one.text) for one in QUESTIONS.values()])
 
 
 def test_one_browser_has_one_seat_and_the_next_student_starts_afresh(phone, teacher):

@@ -1,4 +1,3 @@
-import asyncio
 import csv
 import io
 import json
@@ -19,6 +18,7 @@ from leaklab.web.addresses import network_addresses
 from leaklab.web.app import create_app
 from leaklab.web.pages import classroom as pages
 from tests.classroom.people import Person, open_room
+from tests.loops import awaited
 
 QUESTION = QUESTIONS["island-by-island"]
 ASK = {"kind": "predict", "question": QUESTION.id}
@@ -48,7 +48,7 @@ def test_a_vote_is_secret_until_the_reveal_and_counts_once(teacher):
     teacher("POST", "/reveal")
     shown = first.view()["round"]["vote"]
     assert (shown["tally"][:2], shown["earlier_tally"][:2], shown["answer"]) == ([1, 0], [0, 2], QUESTION.answer)
-    run = teacher.http.post("/api/v1/runs", json=QUESTION.evidence.job.all[0].model_dump(mode="json")).json()
+    run = teacher.http.post("/api/v1/runs", json=QUESTION.evidence[0].recipe.model_dump(mode="json")).json()
     assert shown["evidence"][0]["scores"] == [split["score"] for split in run["splits"]]
 
 
@@ -213,7 +213,5 @@ def test_the_projector_offers_this_computers_other_addresses(tmp_path, monkeypat
     app = create_app(Settings(data_dir=tmp_path, workers=1))
     code = app.state.services.classroom.rooms.create()[0]
     client = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost")
-    # In a thread, because the browser's driver keeps an event loop running in this one.
-    with ThreadPoolExecutor() as pool:
-        page = pool.submit(asyncio.run, client.get(f"/class/{code}/teach")).result().text
+    page = awaited(client.get(f"/class/{code}/teach")).text
     assert 'data-address="http://192.168.1.20:80"' in page and "teach?address=http:%2F%2F10.0.0.7:80" in page

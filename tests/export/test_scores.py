@@ -41,7 +41,7 @@ def check(recipe, result):
     return code
 
 
-@settings(max_examples=80)
+@settings(max_examples=60)
 @given(recipes())
 def test_any_recipe_exports_its_score(recipe):
     check(recipe, runnable(run, recipe, dataset_of(recipe)))

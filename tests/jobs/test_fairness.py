@@ -2,7 +2,6 @@
 
 import asyncio
 import json
-from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack
 
 import httpx
@@ -12,6 +11,7 @@ from leaklab.jobs.lane import Lane, Turn
 from tests.audit.tables import as_csv, clean
 from tests.browsing import settled, visit
 from tests.building import block, body, slow_body
+from tests.loops import awaited
 from tests.server import wait_until
 from tests.uploads.sending import upload
 
@@ -56,8 +56,7 @@ def served(*turns):
         await asyncio.gather(*(lane.run(turn, lambda _, turn=turn: work(turn)) for turn in (blocker, *turns)))
         return "".join(order[1:])
 
-    with ThreadPoolExecutor() as pool:
-        return pool.submit(asyncio.run, play()).result()
+    return awaited(play())
 
 
 def test_a_pages_jobs_keep_their_place_and_a_flood_takes_turns():

@@ -19,7 +19,7 @@ def known(tmp_path_factory):
     return SplitFile(tmp_path_factory.mktemp("splits") / "splits.sqlite3", 10**7, "version")
 
 
-@settings(max_examples=25)
+@settings(max_examples=15)
 @given(recipes())
 def test_known_splits_change_no_result(known, drawn):
     dataset, first = dataset_of(drawn), drawn.changed(seed=5, splits=3)

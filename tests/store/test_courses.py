@@ -1,6 +1,5 @@
 """Courses in the store, on both databases."""
 
-import asyncio
 import time
 
 import pytest
@@ -12,6 +11,7 @@ from leaklab.jobs.runner import Runner
 from leaklab.store.backup import back_up, restore
 from leaklab.store.database import StorageError
 from tests.courses.writing import ORCHARD, zipped
+from tests.loops import awaited
 from tests.store.contents import LARGE
 
 TEXT = """title: Trees
@@ -35,7 +35,7 @@ def with_courses(lab, act):
         finally:
             runner.cache.close()
 
-    return asyncio.run(acting())
+    return awaited(acting())
 
 
 async def table_of(courses, course_id):

@@ -134,7 +134,8 @@ def test_a_room_is_played_across_replicas_and_survives_the_loss_of_one(replicas,
     phone.get_by_role("button", name="Join").click()
     phone.locator(".ballot button").first.click()
     expect(projector.locator("#screen")).to_contain_text("1 of 1")
-    assert "/votes" in dying.log and "/votes" not in staying.log
+    wait_until(lambda: "/votes" in dying.log)
+    assert "/votes" not in staying.log
 
     voters, acknowledged, uploaded = [teacher.admit() for _ in range(60)], [], []
 

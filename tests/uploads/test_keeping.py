@@ -1,6 +1,5 @@
 """What holds across the life of a server: a kill, expiry, the quota, a bad data folder, and uploads turned off."""
 
-import asyncio
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -12,6 +11,7 @@ from leaklab.settings import Settings
 from leaklab.web.app import create_app
 from leaklab.web.upload_manager import UploadManager
 from tests.audit.tables import as_csv, clean
+from tests.loops import awaited
 from tests.server import Server, wait_until
 from tests.uploads.sending import run, send, upload
 
@@ -97,8 +97,7 @@ def test_a_lost_or_damaged_store_shows_in_the_log_and_the_health_check(tmp_path,
         async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://127.0.0.1") as http:
             return (await http.get("/healthz")).raise_for_status().json()["store"]
 
-    with ThreadPoolExecutor() as pool:
-        store = pool.submit(asyncio.run, start()).result()
+    store = awaited(start())
     assert store["state"] == "damaged" and words in store["detail"] and words in caplog.text and original.exists()
 
 
@@ -113,9 +112,7 @@ def test_uploads_can_be_turned_off(tmp_path):
             pasted = await http.post("/datasets", data={"pasted": "a\n1"})
             return await send(http, clean(40)), pasted, (await http.get("/datasets")).text
 
-    # In a thread, because the browser's driver keeps an event loop running in this one.
-    with ThreadPoolExecutor() as pool:
-        sent, pasted, page = pool.submit(asyncio.run, ask()).result()
+    sent, pasted, page = awaited(ask())
     assert sent.status_code == pasted.status_code == 403 and "turned off" in sent.json()["detail"]
     assert "turned off" in page and 'type="file"' not in page and "/datasets/patients/audit" in page
     assert list(tmp_path.iterdir()) == []

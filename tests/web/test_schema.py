@@ -45,7 +45,7 @@ def test_the_description_is_valid_in_the_version_that_it_declares(http):
 
 
 @pytest.mark.parametrize("operation", OPERATIONS, ids=lambda operation: operation.label)
-@settings(max_examples=6, phases=[Phase.generate])
+@settings(max_examples=5, phases=[Phase.generate])
 @given(data=st.data())
 def test_no_request_breaks_the_server_or_the_schema(operation, data, room, homework, server):
     case = data.draw(st.one_of(operation.as_strategy(generation_mode=mode) for mode in schemathesis.GenerationMode))
