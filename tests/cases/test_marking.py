@@ -68,6 +68,18 @@ def test_deleting_steps_or_columns_mends_nothing():
         assert (graded.wrecked, graded.unmended, graded.points.mending) == (why, case.planted, 0)
 
 
+def test_dropping_the_decoy_costs_as_much_as_accusing_it():
+    case = case_of(35975)
+    hedged = case.mended.changed(without=[case.setting.strong.name])
+    silent, accusing = grade(case, hedged, []), grade(case, hedged, ["target_proxy"])
+    assert (case.planted, silent.sound_column) == ([], case.setting.strong.name)
+    assert (silent.points.penalties, accusing.points.penalties, grade(case, case.mended).points.penalties) == (
+        -0.25,
+        -0.25,
+        0,
+    )
+
+
 def test_the_parts_of_the_mark():
     case = case_with("late_column", "copies", where=lambda case: case.setting.unused)
     half = case.pipeline(["copies"])

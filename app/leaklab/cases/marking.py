@@ -17,9 +17,9 @@ from leaklab.engine.resolve import resolve
 
 FOR_NAMING, FOR_MENDING, FOR_FORECAST = 0.45, 0.45, 0.1
 PENALTY = 0.25
-"""For each false accusation, and for each fault that the student brought in."""
+"""For each false accusation, and for each fault that the student brought in, and for dropping the decoy column."""
 GOOD_FORECAST, USELESS_FORECAST = 0.03, 0.12
-NO_COST = 0.01
+NO_COST, CLEAR_LOSS = 0.01, 0.03
 KEPT_RUNS = 8
 
 
@@ -69,6 +69,7 @@ class Grade(BaseModel):
     unmended: list[FaultCode] = Field(description="Those of `planted` that earned nothing for mending.")
     false_accusations: list[FaultCode]
     brought_in: list[FaultCode] = Field(description="Faults that your pipeline has and theirs had not.")
+    sound_column: str | None = Field(description="A strong column that you left out at a loss, though it was sound.")
     wrecked: Wrecked | None = Field(description="Why no mend counts, where too much was deleted.")
     theirs: Scores
     yours: Scores
@@ -109,6 +110,10 @@ class Marker:
         unmended = [code for code in planted if wreck or code in left]
         false_accusations = [code for code in CHOICES if code in answer.faults and code not in planted]
         brought_in = [code for code in CHOICES if code in left and code not in planted]
+        # Else dropping the strongest column of every case would be a free hedge.
+        decoy = {case.setting.strong.name} & set(fair_run.trial.recipe.features) - set(run.trial.recipe.features)
+        sound_column = min(decoy) if decoy and mended.delivered - yours.delivered >= CLEAR_LOSS else None
+        slips = {*false_accusations, *(["target_proxy"] if sound_column else [])}
         # In a clean case the right answer is to accuse nothing, and to break nothing.
         named = [code in answer.faults for code in planted] or [not false_accusations]
         sound = [code not in unmended for code in planted] or [not brought_in and not wreck]
@@ -117,7 +122,7 @@ class Marker:
             naming=FOR_NAMING * sum(named) / len(named),
             mending=FOR_MENDING * sum(sound) / len(sound),
             forecast=FOR_FORECAST * min(max((USELESS_FORECAST - miss) / (USELESS_FORECAST - GOOD_FORECAST), 0), 1),
-            penalties=0 - PENALTY * len(false_accusations + brought_in),
+            penalties=0 - PENALTY * (len(slips) + len(brought_in)),
         )
         return Grade(
             mark=round(max(sum(points.model_dump().values()), 0), 4),
@@ -126,6 +131,7 @@ class Marker:
             unmended=unmended,
             false_accusations=false_accusations,
             brought_in=brought_in,
+            sound_column=sound_column,
             wrecked=wreck,
             theirs=self.put_to_use(case.theirs)[1],
             yours=yours,

@@ -7,6 +7,7 @@ from typing import Literal
 from leaklab.codecheck import rows as sets
 from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.record import LEARNING, RESAMPLING, Event, Kind, Prediction, Record
+from leaklab.codecheck.row_order import is_tested_on_the_start, may_read_later_rows
 from leaklab.codecheck.rows import TEST, Cut, Overlap, Rows, Site
 from leaklab.codecheck.trial import Trial
 from leaklab.codecheck.values import Sureness
@@ -145,6 +146,10 @@ class Judge:
     def _judge_order(self, event: Event, trial: Trial, steers: bool) -> None:
         features, labels = trial.prediction.fits[-1].features, trial.labels
         makes_target = bool(labels and labels.total & event.bit)
+        if event.kind == Kind.PAST and may_read_later_rows(event, trial, self.record):
+            self.doubts.setdefault(event.site.place, ("newest_first", ""))
+        if event.kind == Kind.PAST and trial.boundary and is_tested_on_the_start(trial):
+            self.doubts.setdefault(trial.boundary.site.place, ("swapped", ""))
         if event.kind == Kind.AHEAD:
             if not (makes_target and features.vague) or event.call.name in functions.GAP_FILLERS:
                 self._found("look_ahead", event, trial)

@@ -22,6 +22,8 @@ NOT_FOLLOWED = {
     "target": "The target, {name}, seems to be among the features too. If it is, drop it from them.",
     "second_table": "This learns from another table. That is a leak if the table also tells of the test rows.",
     "overwritten": "What this learns in one fold is written into {name}, where the next fold may find it. Use a copy.",
+    "newest_first": "This reads the rows above each row. They are sorted from high to low, so those may be later ones.",
+    "swapped": "The model learns from the last rows here, and is tested on the first. It may learn from the future.",
     "columns": "This reads later rows. That is right for a target, but it is not clear which columns are features.",
 }
 SUMMARIES = {

@@ -4,9 +4,9 @@ from typing import Any
 
 from leaklab.codecheck.knowledge import blocks
 from leaklab.codecheck.recipes.notes import Reading
-from leaklab.codecheck.recipes.row_order import holds_back_the_latest, time_column
 from leaklab.codecheck.recipes.steps import Step, choices_of, is_setting, settings_of
 from leaklab.codecheck.record import Kind, Record
+from leaklab.codecheck.row_order import holds_back_the_latest, time_column
 from leaklab.codecheck.rows import Cut, sides_of
 from leaklab.codecheck.trial import Trial
 from leaklab.codecheck.values import Call, Data, Entries, Estimator, Instance, Items, Plain, Value, constant

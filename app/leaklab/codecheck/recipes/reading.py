@@ -16,9 +16,9 @@ from leaklab.codecheck.recipes.boundaries import (
 )
 from leaklab.codecheck.recipes.notes import Reading
 from leaklab.codecheck.recipes.row_choice import name_rows
-from leaklab.codecheck.recipes.row_order import is_out_of_order, time_column
 from leaklab.codecheck.recipes.steps import Step, from_class, name_of, steps_of
 from leaklab.codecheck.record import LEARNING, RESAMPLING, Event, Kind, Record
+from leaklab.codecheck.row_order import is_out_of_order, time_column
 from leaklab.codecheck.rows import Cut
 from leaklab.codecheck.trial import Trial
 from leaklab.codecheck.values import Call, Data, Entries, Estimator, Value, constant

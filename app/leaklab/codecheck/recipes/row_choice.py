@@ -7,8 +7,8 @@ from leaklab.codecheck import rows as sets
 from leaklab.codecheck.knowledge import blocks
 from leaklab.codecheck.recipes.boundaries import name_subject
 from leaklab.codecheck.recipes.notes import Reading
-from leaklab.codecheck.recipes.row_order import time_column
 from leaklab.codecheck.record import Kind, Record
+from leaklab.codecheck.row_order import time_column
 from leaklab.codecheck.trial import Trial
 from leaklab.codecheck.values import Data
 

@@ -29,7 +29,7 @@ def is_out_of_order(record: Record, before: Event | None = None) -> bool:
     sort = next((event for event in reversed(_sorts(record)) if event.number < end), None)
     if any((sort.number if sort else -1) < mixed <= end for mixed in record.mixed_at):
         return True
-    return sort is not None and sort.call.constant(None, "ascending", default=True) not in (True, [True])
+    return sort is not None and _descends(sort)
 
 
 def holds_back_the_latest(cut: Cut, trial: Trial, time: str, record: Record) -> bool:
@@ -43,6 +43,23 @@ def holds_back_the_latest(cut: Cut, trial: Trial, time: str, record: Record) -> 
     if cut.kind == "span":
         return cut.start is not None or (cut, 0) not in test_sides
     return cut.order == "time" and (cut, TEST) in test_sides
+
+
+def may_read_later_rows(window: Event, trial: Trial, record: Record) -> bool:
+    """A lag or a window reads the rows above it. Those are the past only if the oldest row is first."""
+    sorts = [one for one in _sorts(record) if one.number < window.number and one.bit & trial.shaped]
+    return bool(sorts) and _descends(sorts[-1]) and not any(at > sorts[-1].number for at in record.mixed_at)
+
+
+def is_tested_on_the_start(trial: Trial) -> bool:
+    """The two sides of a split in order have been swapped."""
+    cut = trial.boundary
+    return cut is not None and cut.order == "time" and cut.kind != "span" and (cut, TEST) in sides_of(trial.train)
+
+
+def _descends(sort: Event) -> bool:
+    rising = sort.call.constant(None, "ascending", default=True)
+    return not (all(rising) if isinstance(rising, list) else rising)
 
 
 def _comes_round(node: ast.AST) -> bool:
