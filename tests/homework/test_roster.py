@@ -30,6 +30,23 @@ TWO = ["s0012", "s0345"]
         ("Student id\nTuring, A\nid", ["Turing, A", "id"]),
         (["Turing, A", " ", "turing,a"], ["Turing, A"]),
         (" \n", []),
+        ('Student,ID,SIS User ID\n  Points Possible,,\n"L, Ada",4411,s0012\n"T, Alan",4412,s0345', TWO),
+        ("Last Name\tFirst Name\tUsername\nLovelace\tAda\talove\nTuring\tAlan\tatur", ["alove", "atur"]),
+        ("Ada Lovelace\talove\nAlan Turing\tatur", ["alove", "atur"]),
+        ("Ada Lovelace\ts0012", ["s0012"]),
+        ("ML 101 class list\n\nName\tStudent ID\nAda\ts0012\nAlan\ts0345", TWO),
+        ("Class list:\ns0012\ns0345", TWO),
+        ("Nom;Prénom;Numéro étudiant\nL;Ada;s0012\nT;Alan;s0345", TWO),
+        ("Name   ID\nAda Lovelace   s0012\nAlan Turing   s0345", TWO),
+        ("Lovelace, Ada (s0012)\nTuring, Alan (s0345)", TWO),
+        ("s0012: ADA LOVELACE\ns0345: LI", TWO),
+        ("Ada\ts0012\nAlan\ts0345\nGrace\t", TWO),
+        ("Ada\t71\ts0012\nAlan\t85\ts0345", TWO),
+        ("No\tName\tID\n3\tAda\ts0012\n4\tAlan\ts0345", TWO),
+        ("Email\tID\nAda <a@x.org>\ts0012\nAlan <b@x.org>\ts0345", TWO),
+        ("Name\tID\nAda\t1\nAlan\t2", ["1", "2"]),
+        ("998, 999\n1000, 1001", ["998", "999", "1000", "1001"]),
+        ("1001,85\n1002,90", ["1001", "1002"]),
     ],
 )
 def test_a_roster_is_read_as_people_paste_it(pasted, ids):
@@ -44,3 +61,11 @@ def test_capitals_spaces_and_invisible_marks_do_not_tell_ids_apart():
 def test_a_roster_past_a_limit_is_refused(roster):
     with pytest.raises(LabError, match=r"100|2,000"):
         read_roster(roster)
+
+
+@pytest.mark.parametrize(
+    ("pasted", "words"), [("Name\tID\nAda\t2.02301E+11\nAlan\t2.02301E+11", "rounded"), ("Name\tStudent ID", "no ids")]
+)
+def test_a_roster_that_has_lost_its_ids_is_refused(pasted, words):
+    with pytest.raises(LabError, match=words):
+        read_roster(pasted)
