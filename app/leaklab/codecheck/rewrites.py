@@ -12,6 +12,7 @@ from leaklab.codecheck import wording
 from leaklab.codecheck.document import from_text
 from leaklab.codecheck.following.interpreter import follow
 from leaklab.codecheck.judging import Fault, Judge
+from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.parsing import parse
 from leaklab.codecheck.record import LEARNING, RESAMPLING, Event, Kind, Record
 from leaklab.codecheck.rows import Site
@@ -21,18 +22,21 @@ from leaklab.engine.errors import LabError
 
 ALWAYS_KNOWN = {"pd", "np", *dir(builtins)}
 BY_ORDER = (Kind.AHEAD, Kind.WINDOW, Kind.PAST)
+FROM_OTHER_ROWS = {*functions.STATISTICS, *functions.WINDOWS, "shift", "groupby", "fit", "fit_transform"}
 
 
 class Shortfall(NamedTuple):
     """Why a rewrite is no mend."""
 
-    code: Literal["syntax", "too_early", "unknown_name", "unsure", "leaks", "untested", "other_data", "step_gone"]
+    code: Literal[
+        "syntax", "too_early", "unknown_name", "other_answers", "unsure", "leaks", "untested", "other_data", "step_gone"
+    ]
     line: int = 0
     detail: str = ""
 
     @property
     def is_unreadable(self) -> bool:
-        return self.code in ("syntax", "too_early", "unknown_name", "unsure")
+        return self.code in ("syntax", "too_early", "unknown_name", "other_answers", "unsure")
 
 
 @dataclass
@@ -69,6 +73,27 @@ class Script:
         for (_, line), (why, name) in doubts:
             return Shortfall("unsure", line, wording.NOT_FOLLOWED[why].format(name=name[:60] or "a function"))
         return None
+
+    @property
+    def moves_its_answers(self) -> bool:
+        earlier = self.judge.record.of_kind(Kind.PAST)
+        return any(trial.labels and trial.labels.total & earlier for trial in self.judge.trials)
+
+    def slips(self) -> Iterator[Shortfall]:
+        """What spoils a score although no line learns from the wrong rows."""
+        for trial in self.tests:
+            features = trial.prediction.fits[-1].features
+            for node in ast.walk(self.tree):
+                match node:
+                    case ast.Assign(targets=[ast.Subscript(slice=ast.Constant(value=str(column)))], value=value):
+                        is_feature = column in features.names if features.names else column not in features.dropped
+                        if is_feature and column not in trial.target and _reads_own(value, trial.target):
+                            detail = f"It seems to put each row's own answer into the feature {column[:60]}."
+                            yield Shortfall("unsure", node.lineno, detail)
+        for trial in self.judge.trials:
+            truth = trial.prediction.truth
+            if truth and not trial.prediction.quiet and sets.overlap(truth.rows, trial.test) == sets.Overlap.NONE:
+                yield Shortfall("other_answers", trial.site.place[1])
 
     def faulty_lines(self) -> list[set[int]]:
         """For each leaking statement, the lines that may stand for it: its own, and those where it learned."""
@@ -113,6 +138,11 @@ def shortfall(original: Script, rewrite: Script) -> Shortfall | None:
         return Shortfall("untested")
     if not all(_task(trial) in map(_task, original.judge.trials) for trial in rewrite.tests):
         return Shortfall("other_data")
+    # Shifting the whole table moves each answer along with the feature that holds it.
+    if rewrite.moves_its_answers and not original.moves_its_answers:
+        return Shortfall("other_data")
+    if slip := next(rewrite.slips(), None):
+        return slip
     return None if all(_is_kept(fault, rewrite) for fault in original.faults) else Shortfall("step_gone")
 
 
@@ -135,6 +165,16 @@ def _made_in(tree: ast.AST) -> set[str]:
     return made
 
 
+def _reads_own(node: ast.AST, columns: set[str]) -> bool:
+    """Whether a row gets its own value of these columns. What comes from other rows is the judge's affair."""
+    match node:
+        case ast.Call(func=ast.Attribute(attr=name) | ast.Name(id=name)) if name in FROM_OTHER_ROWS:
+            return False
+        case ast.Subscript(value=table, slice=ast.Constant(value=name)) if name in columns:
+            return isinstance(table, ast.Name)
+    return any(_reads_own(part, columns) for part in ast.iter_child_nodes(node))
+
+
 def _task(trial: Trial) -> tuple[set[str], set[str]]:
     """Where its rows come from, and what it predicts."""
     calls = (part.source.call for part in trial.test)
@@ -147,7 +187,11 @@ def _is_kept(fault: Fault, rewrite: Script) -> bool:
         return True
     if fault.code == "test_reused":
         choices = list(record.each(record.of_kind(Kind.CHOICE)))
-        return any(not sets.overlap(trial.test, choice.rows) for trial in rewrite.tests for choice in choices)
+        return any(
+            not sets.overlap(trial.test, choice.rows) and choice.number < trial.prediction.time
+            for trial in rewrite.tests
+            for choice in choices
+        )
     changed_test_rows = fault.trial.prediction.features.total & fault.event.bit and fault.event.kind not in RESAMPLING
     return any(
         _does_the_work(fault, record, trial, trial.shaped)

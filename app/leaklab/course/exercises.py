@@ -22,6 +22,7 @@ SHORTFALLS = {
     "syntax": "Line {line} does not read as Python. Check its brackets, quotes and indent.",
     "too_early": "Line {line} uses {detail} before any line has made it. Move it further down.",
     "unknown_name": "Line {line} uses {detail}, which no line makes. Check its spelling, or import it.",
+    "other_answers": "Line {line} compares some rows with the answers of other rows. Check which X goes with which y.",
     "unsure": "Line {line} cannot be judged. {detail} Try a plainer way to write it.",
     "leaks": "Not mended yet: the code still leaks.",
     "untested": "Keep the model, and score it on rows that are held back.",
