@@ -98,6 +98,9 @@ def test_a_file_loads_as_people_save_it(saved):
         ("text: What belongs", "text: Quick: what belongs", "Quick:", "holds a colon in quotes"),
         ("title: Squeezed", 'title: "Squeezed', '"Squeezed', "This is not YAML"),
         ("    title: Squeezed", "\ttitle: Squeezed", "\ttitle", "Indent with spaces"),
+        ("text: What belongs", "text: **What** belongs", "**What**", "starts with * in quotes"),
+        ("text: What belongs", "text: `What` belongs", "`What`", "starts with ` in quotes"),
+        ("    hint: Two blocks", "\xa0\xa0\xa0\xa0hint: Two blocks", "\xa0", "no-break spaces"),
         ("    hint: Two blocks", "    story: Again\n    hint: Two blocks", "story: Again", "given twice"),
         ("text: Which rows may", "text: !!python/name:os.getcwd Which", "!!python", "no YAML tags"),
         ("- text: X_test", "- X_test\n      - text: X", "- X_test", "such as “text: …”"),
@@ -134,6 +137,21 @@ def test_evidence_that_nothing_was_held_against_gets_a_warning():
     )
     _, [warning] = check_file((SMALL + evidence).encode(), "course.yaml")
     assert warning.line == 8 and "no claims" in warning.message and "“Wine” 73.3%" in warning.message
+
+
+@pytest.mark.parametrize("newline", ["\n", "\r\n"])
+def test_text_that_a_hash_cuts_short_gets_a_warning(newline):
+    text = SMALL.replace("Is it so?", "Is größe the #1 cause?").replace("Week 5", "Week 5  # a comment")
+    _, [warning] = check_file(text.replace("\n", newline).encode("utf-8-sig"), "course.yaml")
+    assert warning.line == 4 and "“#1 cause?” is left out" in warning.message
+
+
+@pytest.mark.parametrize(
+    ("typed", "saved"), [("äpfel.csv", "a\u0308pfel.csv"), ("trees.csv", "Trees.CSV"), ("in\\a.csv", "in/a.csv")]
+)
+def test_a_table_is_found_as_the_teachers_computer_would_find_it(typed, saved):
+    files = {"course.yaml": EXAMPLE.replace("dataset: orchard.csv", f"dataset: {typed}").encode(), saved: ORCHARD}
+    assert read_course(files).tables == {saved: ORCHARD}
 
 
 LAUGHS = "a0: &a0 [x, x, x, x, x, x, x, x]\n" + "".join(f"a{n + 1}: &a{n + 1} [{f'*a{n}, ' * 8}]\n" for n in range(12))

@@ -67,7 +67,7 @@ class Review:
     def __init__(self, manuscript: Manuscript, course: Course, catalog: Catalog) -> None:
         self.manuscript = manuscript
         self.errors: list[Remark] = []
-        self.warnings: list[Remark] = []
+        self.warnings = list(manuscript.warnings)
         self.due: list[tuple[Section, CheckItem]] = []
         seconds = 0.0
         for section, item in course.items():

@@ -1,6 +1,7 @@
 """From a course's files to a `Course`, or to every error in their form. No recipe is run here."""
 
 import posixpath
+import unicodedata
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from itertools import groupby
@@ -28,6 +29,7 @@ class Manuscript:
     course: Course
     texts: dict[str, str]
     tables: Files
+    warnings: list[Remark]
     _places: dict[tuple[Section, str], tuple[YamlFile, Path]]
 
     def remark(self, section: Section, item: Item, within: str, message: str) -> Remark:
@@ -46,7 +48,7 @@ def read_course(files: Files) -> Manuscript:
     if faults := reader.faults or list(reader.faults_of_the_whole()):
         raise CourseError(faults)
     course = Course.model_validate({"title": reader.title, "description": reader.description, **reader.items})
-    return Manuscript(course, reader.texts, reader.tables, reader.places)
+    return Manuscript(course, reader.texts, reader.tables, reader.warnings, reader.places)
 
 
 @dataclass
@@ -59,6 +61,7 @@ class _Reader:
     texts: dict[str, str] = field(default_factory=dict)
     tables: Files = field(default_factory=dict)
     faults: list[Remark] = field(default_factory=list)
+    warnings: list[Remark] = field(default_factory=list)
     tally: Tally = field(default_factory=Tally)
 
     def add(self, name: str) -> None:
@@ -70,6 +73,7 @@ class _Reader:
             text = CourseText.model_validate(values)
         except ValidationError as error:
             raise CourseError(_explained(error, file)) from None
+        self.warnings += file.warnings
         if text.title and self.title:
             self.faults.append(_remark(file, ("title",), "Another file has given the title already. Keep one."))
         self.title, self.description = self.title or text.title or "", self.description or text.description
@@ -84,7 +88,9 @@ class _Reader:
             return
 
         def table_path(recipe: Recipe) -> str:
-            return posixpath.normpath(posixpath.join(posixpath.dirname(file.name), recipe.dataset))
+            path = posixpath.normpath(posixpath.join(posixpath.dirname(file.name), recipe.dataset.replace("\\", "/")))
+            alike = (name for name in self.files if _as_spoken(name) == _as_spoken(path))
+            return path if path in self.files else next(alike, path)
 
         def from_the_top(recipe: Recipe) -> Recipe:
             return recipe if recipe.dataset in BUILT_IN else recipe.model_copy(update={"dataset": table_path(recipe)})
@@ -117,6 +123,11 @@ class _Reader:
                 yield remark(f"The course has more than the limit of {most} {section}. Make two courses of it.")
         if len(self.tables) > MOST_TABLES:
             yield remark(f"The course uses more than the limit of {MOST_TABLES} tables. Make two courses of it.")
+
+
+def _as_spoken(path: str) -> str:
+    """Windows and macOS ignore capitals in a file's name, and macOS stores “ö” as two characters."""
+    return unicodedata.normalize("NFC", path).casefold()
 
 
 def _remark(file: YamlFile, path: Path, message: str) -> Remark:

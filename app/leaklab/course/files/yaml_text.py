@@ -4,6 +4,7 @@ Every scalar stays text, and the field that it lands in says what it is. So `no`
 """
 
 import json
+import re
 from collections.abc import Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
@@ -11,7 +12,7 @@ from typing import Any
 
 import yaml
 
-from leaklab.course.files.faults import CourseError, refusal
+from leaklab.course.files.faults import CourseError, Remark, refusal
 from leaklab.engine.words import shorten
 
 MOST_ALIASES = 500
@@ -23,6 +24,7 @@ LOADER = getattr(yaml, "CSafeLoader", yaml.SafeLoader)
 MERGE = "<<"
 UNTYPED_KEY = "grid"
 """No field says what a grid's values are, so they are read as JSON would be."""
+PROSE_KEYS = ("title", "description", "text", "explanation", "story", "hint", "label")
 
 Path = tuple[str, ...]
 
@@ -51,11 +53,14 @@ class YamlFile:
     name: str
     tally: Tally
     lines: dict[Path, int] = field(default_factory=dict)
+    warnings: list[Remark] = field(default_factory=list)
+    _source: list[str] = field(default_factory=list)
     _quotes: dict[int, int] = field(default_factory=dict)
     """By the line on which a quoted text ends, the line on which the first such text began."""
     _anchors: dict[str, tuple[Any, int, int]] = field(default_factory=dict)
 
     def read(self, text: str) -> Any:
+        self._source = re.split("\r\n|[\r\n\x85\u2028\u2029]", text)
         try:
             events = yaml.parse(text, LOADER)
             starts = (event for event in events if isinstance(event, yaml.DocumentStartEvent))
@@ -64,11 +69,27 @@ class YamlFile:
                 raise self._refuse(second, "A second YAML document starts here. Take out the three dashes.")
             return value
         except yaml.MarkedYAMLError as error:
-            advice = "Indent with spaces, close each quote and bracket, and put text that holds a colon in quotes."
-            raise refusal(self.name, f"This is not YAML ({error.problem}). {advice}", self._blamed(error)) from None
+            line = self._blamed(error)
+            raise refusal(self.name, f"This is not YAML ({error.problem}). {self._advice(line)}", line) from None
         except yaml.reader.ReaderError as error:
             line = text.encode().count(b"\n", 0, error.position) + 1
             raise refusal(self.name, "There is a control character here. Take it out.", line) from None
+
+    def _advice(self, line: int | None) -> str:
+        text = self._source[line - 1] if line and line <= len(self._source) else ""
+        if re.match(r" *\t", text):
+            return "This line starts with a tab. Indent with spaces."
+        if sign := re.match(r"[ -]*\w+: +([*`@%&])", text):
+            return f"Put text that starts with {sign[1]} in quotes."
+        return "Indent with spaces, close each quote and bracket, and put text that holds a colon in quotes."
+
+    def _warn_if_cut(self, event: Any) -> None:
+        """YAML reads “the #1 cause” as “the”. A comment that is meant has two spaces before it, by custom."""
+        end = event.end_mark
+        rest = self._source[end.line][end.column : end.column + 100] if end.line < len(self._source) else ""
+        if event.value and rest.startswith(" #"):
+            message = f"# starts a comment, so “{shorten(rest.strip())}” is left out. Put the text in quotes."
+            self.warnings.append(Remark(file=self.name, line=end.line + 1, message=message))
 
     def _blamed(self, error: yaml.MarkedYAMLError) -> int | None:
         """An unclosed quote or bracket is noticed far below the line that opened it."""
@@ -92,6 +113,8 @@ class YamlFile:
         self._count(event, 1, len(getattr(event, "value", "")))
         if isinstance(event, yaml.ScalarEvent):
             value = _scalar(event, path)
+            if not event.style and path and path[-1] in PROSE_KEYS:
+                self._warn_if_cut(event)
             if event.style in ("'", '"') and event.end_mark:
                 self._quotes.setdefault(event.end_mark.line + 1, _line(event))
         elif isinstance(event, yaml.SequenceStartEvent):
@@ -109,6 +132,8 @@ class YamlFile:
         while not isinstance(key := next(events), yaml.MappingEndEvent):
             if not isinstance(key, yaml.ScalarEvent):
                 raise self._refuse(key, "A key must be plain text. Put text that starts with a bracket in quotes.")
+            if key.value.startswith("\xa0"):
+                raise self._refuse(key, "This line starts with no-break spaces, as pasted text may. Type them afresh.")
             if key.value in found:
                 raise self._refuse(key, f"“{shorten(key.value)}” is given twice. Is a dash missing above it?")
             self._count(key, 0, len(key.value))
