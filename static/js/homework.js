@@ -7,7 +7,8 @@
   });
 
   function showTimes() {
-    for (const time of all("time[datetime]")) time.textContent = inOwnZone.format(new Date(time.dateTime));
+    // A line may break after a hyphen, which would part "GMT-" from its hours.
+    for (const time of all("time[datetime]")) time.textContent = inOwnZone.format(new Date(time.dateTime)).replace("-", "−");
   }
   showTimes();
   document.addEventListener("htmx:after:swap", showTimes);
@@ -61,9 +62,25 @@
   }
   for (const place of all("[data-courses]")) offer(place, lab.recall("courses", {}), (id) => `/teach?course=${id}#set-homework`);
 
+  // A mend that is not yet handed in outlives a reload, or a look at the lesson. Only this tab keeps it.
+  for (const source of all("[data-draft] textarea[name=source]")) {
+    const { form } = source, key = `leaklab-draft ${location.pathname} ${source.closest("[data-draft]").dataset.draft}`;
+    try {
+      const kept = new URLSearchParams(sessionStorage.getItem(key) ?? "");
+      if (kept.has("source")) {
+        for (const box of form.querySelectorAll("[name=line]")) box.checked = kept.getAll("line").includes(box.value);
+        source.value = kept.get("source");
+        addEventListener("load", () => source.dispatchEvent(new Event("input", { bubbles: true })));
+      }
+      form.addEventListener("input", () => sessionStorage.setItem(key, new URLSearchParams(new FormData(form))));
+    } catch {
+      // The browser keeps nothing, and the form still works.
+    }
+  }
+
   // A mark that is still to come is fetched, unless the reader has started on something else.
   if (document.querySelector("[data-refresh]")) {
     const timer = setTimeout(() => location.reload(), REFRESH_MS);
-    document.addEventListener("input", () => clearTimeout(timer));
+    document.addEventListener("input", (event) => event.isTrusted && clearTimeout(timer));
   }
 })();

@@ -71,8 +71,12 @@ def test_two_students_across_two_devices_and_a_restart(new_page, tmp_path):
         expect(laptop.locator(".task-trail time")).to_contain_text("08:00")
         join_and_answer(other, link, "s008", 1 - min(RIGHT, 1))
         press(other, "Next task")
-        other.get_by_role("checkbox").first.check()
         other.get_by_role("textbox").fill(EXERCISE["solution"])
+        other.reload()
+        expect(other.get_by_role("textbox")).to_have_value(EXERCISE["solution"])
+        press(other, "Hand it in")
+        expect(other.locator("#refusal")).to_contain_text("No line is ticked")
+        other.get_by_role("checkbox").first.check()
         faults = serious_faults(other)
         press(other, "Hand it in")
         expect(other.locator("#handed-in")).to_contain_text("1 of 2 points")
@@ -117,6 +121,13 @@ def test_two_students_across_two_devices_and_a_restart(new_page, tmp_path):
         rows = list(csv.reader(download.value.path().read_text().splitlines()))[1:]
         press(teacher, "S 007")
         faults += serious_faults(teacher) + out_of_reach(teacher)
+        teacher.reload()
+        teacher.get_by_text("Reissue their link").click()
+        press(teacher, "Make a new link")
+        new_link = teacher.locator("#private-link").input_value()
+        teacher.reload()
+        expect(teacher.locator("#refusal")).to_contain_text("it still works")
+        expect(visit(phone, new_link).locator("#progress")).to_contain_text("3 of 4 tasks")
     marks = {row[0]: [float(cell) for cell in row[1:6]] for row in rows}
     # A forecast can earn one point of a case's ten. Naming earns 4.5, and so does mending, or a clean case left alone.
     assert own_case - (4.5 if cases[0].planted else 9) == pytest.approx(0.5, abs=0.5)

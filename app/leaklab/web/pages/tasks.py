@@ -42,7 +42,10 @@ def _read(task: Task, typed: Typed) -> BaseModel:
     if task.kind == "question":
         return validated(QuestionAnswer, {"option": typed.text("option")}, {"option": "Your answer"})
     if task.kind == "exercise":
-        return validated(ExerciseAnswer, read_attempt(typed.data)._asdict(), {"source": "Your code"})
+        answer = validated(ExerciseAnswer, read_attempt(typed.data)._asdict(), {"source": "Your code"})
+        if not answer.lines:
+            raise LabError("No line is ticked. Tick each line that leaks, and hand it in again. This cost you no try.")
+        return answer
     draft = read_draft(typed.text("recipe"))
     if (recipe := draft.recipe()) is None:
         raise LabError(" ".join(draft.errors.values()))

@@ -5,7 +5,7 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Depends, Request, Response
 
 from leaklab.cases.wording import CHOICE_WORDS
-from leaklab.engine.errors import ForbiddenError, LabError, NotFoundError, UnauthorizedError
+from leaklab.engine.errors import ConflictError, ForbiddenError, LabError, NotFoundError, UnauthorizedError
 from leaklab.homework import plan
 from leaklab.homework.roster import MOST_STUDENTS
 from leaklab.homework.views import work_view
@@ -140,6 +140,12 @@ async def change_student(request: Request, teacher: Teacher, key: str, typed: Po
     try:
         match typed.text("do"):
             case "reissue":
+                # A reload sends the form again, which would end the link that the teacher has just passed on.
+                if (current := (await teacher.standing(key)).learner.short_code) not in (None, typed.text("replaces")):
+                    raise ConflictError(
+                        f"This student has just got a new link, and it still works. Its short code is {current}. "
+                        "To end that link too, reissue it again."
+                    )
                 return await _student_page(request, teacher, key, link=await api.reissue(teacher, key, request))
             case "extend":
                 await api.extend(teacher, key, validated(Extension, {"due": typed.moment("due")}))
