@@ -221,3 +221,11 @@ def test_a_target_given_as_values_is_told_to_be_a_name():
 def test_a_clock_among_the_features_does_not_excuse_the_row_order():
     frame = clean(regression=True).assign(day=range(300), y=lambda table: table.y + table.day / 10)
     assert "row_order" in found(audited(frame, model="ridge", splits=2)[0])
+
+
+def test_an_order_that_the_model_cannot_use_is_not_backed_by_its_score():
+    rows = clean(regression=True)
+    _, cycle = audited(rows.assign(y=rows.y / 4 + np.sin(rows.index * 0.8)), model="ridge", splits=2)
+    assert cycle["row_order"].status == "found" and "could not use it" in cycle["row_order"].message
+    _, trend = audited(rows.sort_values("y").assign(a=0, b=0, c=0), splits=2)
+    assert trend["row_order"].status == "found" and "could not use it" not in trend["row_order"].message

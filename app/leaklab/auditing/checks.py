@@ -55,6 +55,14 @@ def compared(before: Scored | None, after: Scored | None, faulty: str, mended: s
     }
 
 
+def by_order_alone(alone: Scored, metric: Metric) -> str:
+    """A short cycle is seen in the whole table, but is lost on a sample, or on a model that draws a line."""
+    scores = f"From that alone the model scores {metric.show(alone.mean)}, and a guess {metric.show(alone.baseline)}."
+    if metric.sign * (alone.mean - alone.baseline) > 0:
+        return scores
+    return f"Neighbouring rows are alike, though this model could not use it. {scores}"
+
+
 @dataclass(eq=False)
 class Checks:
     staircase: Staircase
@@ -292,8 +300,7 @@ class Checks:
             if fields and (alone := self.scorer.score_with(stair.setup, order.places, alone=True)):
                 fields["scores"].append(strip(f"{name[0].upper()}{name[1:]} alone", "plain", alone))
                 fields["evidence"] = {"alone": alone.mean, "baseline": alone.baseline}
-                show = self.scorer.metric.show
-                message += f" From that alone the model scores {show(alone.mean)}, and a guess {show(alone.baseline)}."
+                message += f" {by_order_alone(alone, self.scorer.metric)}"
         message += f" It is {'one' if order.column in self.scorer.features else 'not one'} of the features."
         picture = pictures.against_target(order.places[self.screen.rows], name, self.screen, self.test)
         return outcome(code, "found", message, picture=picture, **fields)
