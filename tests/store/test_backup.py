@@ -1,7 +1,10 @@
 """`leaklab backup` and `leaklab restore`, within and between the two databases."""
 
 import json
+import sqlite3
 import zipfile
+from contextlib import closing
+from pathlib import Path
 
 import pandas as pd
 import pytest
@@ -40,7 +43,9 @@ def test_later_answers_are_overwritten_only_on_request(lab, tmp_path):
     assert (command("restore", lab, file, "--replace"), len(lab.rooms.load_round(code).answers)) == (0, 1)
 
 
-@pytest.mark.parametrize("fault", ["cut short", "a path for an id", "a file lacking", "a row twice", "newer"])
+@pytest.mark.parametrize(
+    "fault", ["cut short", "garbled", "a path for an id", "a file lacking", "a row twice", "newer"]
+)
 def test_a_bad_backup_changes_nothing(lab, new_store, tmp_path, capsys, fault):
     source, good, bad = new_store("sqlite")(), tmp_path / "good.zip", tmp_path / "bad.zip"
     table, _ = source.add(), room_with_votes(source.rooms)
@@ -59,11 +64,53 @@ def test_a_bad_backup_changes_nothing(lab, new_store, tmp_path, capsys, fault):
             changed.writestr(name, content)
     if fault == "cut short":
         bad.write_bytes(good.read_bytes()[:-40])
+    elif fault == "garbled":
+        content, name = good.read_bytes(), b"tables/students.json"
+        start = content.index(name) + len(name)
+        bad.write_bytes(content[:start] + b"\xff" * 8 + content[start + 8 :])
     assert command("restore", lab, bad) == 2
     assert ("newer Leak Lab" if fault == "newer" else "Nothing was changed") in capsys.readouterr().err
     assert (lab.uploads.all(), lab.files) == ([], [])
 
 
-def test_a_folder_with_no_store_gives_no_empty_backup(new_store, tmp_path, capsys):
-    assert command("backup", new_store("sqlite")(), tmp_path / "course.zip") == 2
+def test_a_backup_leaves_the_store_of_an_older_lab_as_it_is(new_store, tmp_path, capsys):
+    old, new = new_store("sqlite")(), new_store("sqlite")()
+    zipfile.ZipFile(Path(__file__).parents[1] / "classroom" / "format-2.zip").extractall(tmp_path)
+    (tmp_path / "data").replace(old.settings.data_dir)
+    with closing(sqlite3.connect(old.database.path)) as running:
+        before = list(running.iterdump())
+        assert command("backup", old, tmp_path / "backup.zip") == 0
+        assert (list(running.iterdump()), old.database.stored_format()) == (before, 2)
+    assert command("restore", new, tmp_path / "backup.zip") == 0
+    assert f"The store is in {new.settings.data_dir}." in capsys.readouterr().out
+    assert (new.uploads.all(), new.files) == (old.uploads.all(), old.files) != ([], [])
+
+
+def test_a_backup_overwrites_only_a_backup(lab, tmp_path, capsys):
+    lab.add()
+    with zipfile.ZipFile(course := tmp_path / "course.zip", "w") as archive:
+        archive.writestr("course.yaml", "title: A term's work")
+    (marks := tmp_path / "marks.csv").write_text("student,total")
+    for file in (course, marks):
+        before = file.read_bytes()
+        assert (command("backup", lab, file), file.read_bytes()) == (2, before)
+        assert "is not a backup" in capsys.readouterr().err
+    assert command("backup", lab, tmp_path / "backup.zip") == command("backup", lab, tmp_path / "backup.zip") == 0
+
+
+def test_a_restore_from_a_wrong_path_makes_no_store(lab, tmp_path):
+    assert (command("restore", lab, tmp_path / "mistyped.zip"), lab.database.stored_format()) == (2, 0)
+
+
+def test_a_room_that_was_deleted_by_mistake_comes_back(lab, tmp_path):
+    code = room_with_votes(lab.rooms)
+    before = repr(lab.rooms.load(code))
+    command("backup", lab, tmp_path / "backup.zip")
+    for _ in range(2):
+        lab.rooms.delete(code)
+        assert (command("restore", lab, tmp_path / "backup.zip"), repr(lab.rooms.load(code))) == (0, before)
+
+
+def test_a_place_with_no_store_gives_no_empty_backup(lab, tmp_path, capsys):
+    assert (command("backup", lab, tmp_path / "course.zip"), lab.database.stored_format()) == (2, 0)
     assert "There is no store" in capsys.readouterr().err and not (tmp_path / "course.zip").exists()

@@ -8,6 +8,7 @@ from pathlib import Path
 from leaklab.commands.serve import add_settings, settings_from
 from leaklab.engine.errors import LabError
 from leaklab.engine.words import count, listing
+from leaklab.settings import Settings
 
 EPILOG = "It can run while the lab does. Exits with 0 when done, and 2 when it cannot run."
 
@@ -22,20 +23,23 @@ def contents(counts: Counter[str]) -> str:
     return listing(count(counts[f"{noun}s"], noun) for noun in ("upload", "room", "course", "assignment"))
 
 
+def place(settings: Settings) -> str:
+    """A database's address is not shown, because it holds a password."""
+    return "that PostgreSQL database" if settings.database_url else str(settings.data_dir.absolute())
+
+
 def run(options: argparse.Namespace) -> int:
-    from leaklab.store import database_for, open_or_say_why
+    from leaklab.store import database_for, saying_why
     from leaklab.store.backup import back_up
-    from leaklab.store.sqlite import FILE_NAME
     from leaklab.store.uploads import Uploads
 
     settings = settings_from(options)
-    # A mistyped folder would otherwise give an empty backup that looks like a good one.
-    if not settings.database_url and not (settings.data_dir / FILE_NAME).exists():
-        raise LabError(f"There is no store in {settings.data_dir}. Give the lab's --data-dir or --database-url.")
     if not options.file.parent.is_dir() or options.file.is_dir():
         raise LabError(f"{options.file} cannot be written. Name a file in a folder that exists.")
-    with closing(database_for(settings)) as database:
-        open_or_say_why(database)
+    with closing(database_for(settings)) as database, saying_why(database):
+        # A mistyped folder or database would otherwise give an empty backup that looks like a good one.
+        if not database.stored_format():
+            raise LabError(f"There is no store in {place(settings)}. Give the lab's --data-dir or --database-url.")
         counts = back_up(Uploads(settings, database), options.file)
     print(f"Wrote {contents(counts)} to {options.file}.")
     if counts["missing"]:

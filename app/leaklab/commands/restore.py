@@ -4,7 +4,7 @@ import argparse
 from contextlib import closing
 from pathlib import Path
 
-from leaklab.commands.backup import EPILOG, contents
+from leaklab.commands.backup import EPILOG, contents, place
 from leaklab.commands.serve import add_settings, settings_from
 
 
@@ -16,15 +16,15 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(options: argparse.Namespace) -> int:
-    from leaklab.store import database_for, open_or_say_why
+    from leaklab.store import database_for, saying_why
     from leaklab.store.backup import restore
     from leaklab.store.uploads import Uploads
 
     settings = settings_from(options)
-    with closing(database_for(settings)) as database:
-        open_or_say_why(database)
+    with closing(database_for(settings)) as database, saying_why(database):
         counts = restore(Uploads(settings, database), options.file, replace=options.replace)
     print(f"Restored {contents(counts)}.")
+    print(f"The store is in {place(settings)}.")
     if counts["kept"]:
         print(f"The store already had {counts['kept']:,} more, which stay as they are. --replace overwrites them.")
     return 0

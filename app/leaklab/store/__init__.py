@@ -1,5 +1,8 @@
 """What people store: in SQLite in the data folder, or in PostgreSQL."""
 
+from collections.abc import Iterator
+from contextlib import contextmanager
+
 from leaklab.settings import Settings
 from leaklab.store.database import Database, StorageError
 from leaklab.store.sqlite import SqliteDatabase
@@ -18,10 +21,11 @@ def database_for(settings: Settings) -> Database:
     return PostgresDatabase(settings.database_url)
 
 
-def open_or_say_why(database: Database) -> None:
+@contextmanager
+def saying_why(database: Database) -> Iterator[None]:
     """For whoever runs the lab, who needs the cause that a visitor is spared."""
     try:
-        database.open()
+        yield
     except StorageError:
         if database.outage is None:
             raise

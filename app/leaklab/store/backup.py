@@ -6,7 +6,10 @@ import os
 import re
 import tempfile
 import zipfile
+import zlib
 from collections import Counter
+from collections.abc import Iterator
+from contextlib import closing, contextmanager
 from pathlib import Path
 from typing import Any
 
@@ -14,19 +17,24 @@ import sqlalchemy as sa
 
 from leaklab.engine.errors import LabError
 from leaklab.store import tables
+from leaklab.store.database import Database
 from leaklab.store.files import UPLOAD_ID
 from leaklab.store.migrations import FORMAT
+from leaklab.store.sqlite import SqliteDatabase
 from leaklab.store.uploads import Upload, Uploads
 
 MANIFEST = "leaklab-backup.json"
 SAVED = [table for table in tables.metadata.sorted_tables if table is not tables.upload_files]
 TRIES = 3
+NOT_WHOLE = (zipfile.BadZipFile, zlib.error, EOFError, KeyError, TypeError, ValueError, sa.exc.StatementError)
 
 Row = dict[str, Any]
 
 
 def back_up(uploads: Uploads, path: Path) -> Counter[str]:
     """From one moment, while the lab runs. The file appears only when it is whole. Returns the rows by table."""
+    if path.exists() and path.stat().st_size and not _is_backup(path):
+        raise LabError(f"{path} exists and is not a backup, so it was left alone. Name another file.")
     for tries_left in reversed(range(TRIES)):
         handle, unfinished = tempfile.mkstemp(dir=path.parent, prefix=f"{path.name}.")
         try:
@@ -45,11 +53,36 @@ def back_up(uploads: Uploads, path: Path) -> Counter[str]:
     return counts
 
 
+def _is_backup(path: Path) -> bool:
+    try:
+        with zipfile.ZipFile(path) as archive:
+            return MANIFEST in archive.namelist()
+    except zipfile.BadZipFile:
+        return False
+
+
+@contextmanager
+def _reading_as_it_is(database: Database) -> Iterator[sa.Connection]:
+    """An older lab may still be serving this store, so only a copy of it is migrated."""
+    if (found := database.stored_format()) >= FORMAT:
+        with database.reading() as store:
+            yield store
+    elif isinstance(database, SqliteDatabase):
+        with (
+            tempfile.TemporaryDirectory() as folder,
+            closing(database.copy_into(Path(folder))) as copy,
+            copy.reading() as store,
+        ):
+            yield store
+    else:
+        raise LabError(f"The store has format {found}, from an older Leak Lab. Make the backup with that one.")
+
+
 def _write(uploads: Uploads, file: Any, *, skip_missing: bool) -> Counter[str]:
     counts: Counter[str] = Counter()
     with (
         zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive,
-        uploads.database.reading() as store,
+        _reading_as_it_is(uploads.database) as store,
     ):
         archive.writestr(MANIFEST, json.dumps({"format": FORMAT}))
         for table in SAVED:
@@ -86,7 +119,7 @@ def restore(uploads: Uploads, path: Path, *, replace: bool = False) -> Counter[s
             _check_files(archive, saved[tables.uploads])
             with uploads.database.writing("uploads", news=("all", "")) as store:
                 return _insert(archive, uploads, store, saved, replace)
-    except (zipfile.BadZipFile, KeyError, TypeError, ValueError, EOFError, sa.exc.StatementError):
+    except NOT_WHOLE:
         raise LabError(f"{path} is not a whole backup made by `leaklab backup`. Nothing was changed.") from None
 
 

@@ -58,6 +58,16 @@ class Database:
         with self._explaining():
             self._ready()
 
+    def stored_format(self) -> int:
+        """0 for an empty store. Unlike every other use, this does not migrate it."""
+        with self._explaining():
+            engine = self._make_engine()
+            try:
+                with self._transaction(engine, None) as connection:
+                    return migrations.stored_format(connection)
+            finally:
+                engine.dispose()
+
     def verify(self) -> None:
         """Raise if it is damaged."""
 

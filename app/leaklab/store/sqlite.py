@@ -5,7 +5,7 @@ import sqlite3
 import sys
 import threading
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext
+from contextlib import closing, contextmanager, nullcontext
 from pathlib import Path
 from typing import IO
 
@@ -35,6 +35,16 @@ class SqliteDatabase(Database):
         with self.reading() as store:
             if store.exec_driver_sql("PRAGMA quick_check(1)").scalar() != "ok":
                 raise self._note_damage()
+
+    def stored_format(self) -> int:
+        return super().stored_format() if self.path.exists() else 0
+
+    def copy_into(self, folder: Path) -> "SqliteDatabase":
+        """From one moment, and in the format that it has."""
+        copy = SqliteDatabase(folder)
+        with closing(self._connect()) as source, closing(copy._connect()) as target:
+            source.backup(target)
+        return copy
 
     def is_alone(self) -> bool:
         """Every server holds a shared lock on a file from here on. The system lets go of it when the server dies."""

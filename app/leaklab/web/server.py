@@ -12,7 +12,7 @@ import uvicorn
 
 from leaklab.jobs.forking import begin_preloading
 from leaklab.settings import Settings
-from leaklab.store import database_for, open_or_say_why
+from leaklab.store import database_for, saying_why
 from leaklab.store.database import StorageError
 from leaklab.web.addresses import welcome
 
@@ -74,8 +74,8 @@ def _listen(settings: Settings) -> socket.socket:
 def _check_database(settings: Settings) -> None:
     """A folder that cannot be used stops only uploads and rooms. A wrong address is a mistake to hear of at once."""
     try:
-        with closing(database_for(settings)) as database:
-            open_or_say_why(database)
+        with closing(database_for(settings)) as database, saying_why(database):
+            database.open()
     except StorageError as error:
         sys.exit(error.message)
 
