@@ -239,6 +239,9 @@ class Judge:
         for trial in self.tests:
             if trial.holds_its_target:
                 self.doubts.setdefault(trial.prediction.fits[-1].event.site.place, ("target", min(trial.target)))
+            if not (trial.labels and trial.labels.total & record.of_kind(Kind.AHEAD)):
+                for place in trial.lines_that_use_the_target:
+                    self.doubts.setdefault(place, ("from_target", min(trial.target)))
         for prediction in untrained:
             self.doubts.setdefault(prediction.site.place, ("untrained", ""))
         for event in record.each(record.of_kind(Kind.SCORE)):

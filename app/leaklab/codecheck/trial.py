@@ -44,6 +44,15 @@ class Trial:
         return not (table.vague or table.dropped & self.target)
 
     @property
+    def lines_that_use_the_target(self) -> list[tuple[int, int]]:
+        """Those that make a feature of the test rows from each row's own target."""
+        if self.labels is None or len(self.target) != 1 or self.labels.rows != self.prediction.fits[-1].features.rows:
+            return []
+        return [
+            formula.place for formula in self.prediction.features.formulas.values() if self.target <= formula.inputs
+        ]
+
+    @property
     def site(self) -> Site:
         return self.prediction.scored or self.prediction.site
 

@@ -92,6 +92,13 @@ class Trail(NamedTuple):
     earlier: tuple[Trail, ...]
 
 
+class Formula(NamedTuple):
+    """A line that makes a column from other columns of the same row."""
+
+    place: tuple[int, int]
+    inputs: frozenset[str]
+
+
 @dataclass(eq=False)
 class Data:
     """A table, an array, a column, or something computed from one."""
@@ -105,6 +112,10 @@ class Data:
     """What shaped single columns, besides."""
     pending: int = 0
     """The statistics that it holds. They shape rows only once they are applied to some."""
+    inputs: frozenset[str] = frozenset()
+    """For one column: the columns of its own row that it was made from."""
+    formulas: Mapping[str, Formula] = field(default_factory=dict)
+    """The columns that the code made, and that it surely still holds."""
     names: tuple[str, ...] | None = None
     dropped: frozenset[str] = frozenset()
     vague: bool = False

@@ -1,11 +1,12 @@
 """Picking, dropping and storing columns. Each remembers what shaped it, so a dropped leak is no leak."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Mapping, Sequence
 
 from leaklab.codecheck.following.flow import along, as_data, gather, leaves, shaping, trails
 from leaklab.codecheck.following.machine import Machine
-from leaklab.codecheck.record import Kind
-from leaklab.codecheck.values import ANY_COLUMN, Data, Either, Items, Level, Plain, Sureness, Trail, Value
+from leaklab.codecheck.knowledge import functions
+from leaklab.codecheck.record import LEARNING, Kind
+from leaklab.codecheck.values import ANY_COLUMN, Data, Either, Formula, Items, Level, Plain, Sureness, Trail, Value
 
 MOST_OWNERS = 4
 
@@ -52,14 +53,46 @@ def select(m: Machine, table: Data, picker: Value | None, *, by_position: bool =
         gone = others[0] if len(others) == 1 else frozenset()
         result.columns = {name: shaped for name, shaped in table.columns.items() if name not in gone}
         result.names, result.dropped, result.vague = None, table.dropped | gone, True
+        result.formulas = _less(table.formulas, gone) if gone else {}
         return result
+    result.formulas = {name: table.formulas[name] for name in names if name in table.formulas}
     result.columns = {name: shaped for name in names if (shaped := _shaped(table, name))}
     m.record.read_columns.update(names)
     m.record.missing_columns.update(table.dropped.intersection(names).difference(result.columns, table.names or ()))
     result.names, result.vague = names, table.vague and ANY_COLUMN in table.columns
     if single:
         result.shaped, result.columns = result.total, {}
+        result.inputs = frozenset(names).union(*(formula.inputs for formula in result.formulas.values()))
+        result.formulas = {}
     return result
+
+
+def _less(formulas: Mapping[str, Formula], gone: Collection[str]) -> Mapping[str, Formula]:
+    return {name: formula for name, formula in formulas.items() if name not in gone}
+
+
+def with_formula(
+    m: Machine, table: Data, picker: Value | None, inputs: frozenset[str], *, whole: bool
+) -> Mapping[str, Formula]:
+    """The table's formulas, once this line has made some columns from these inputs."""
+    m.spend(len(table.formulas) // 16)
+    formulas = dict(table.formulas)
+    for name in names_of(m, picker) or ():
+        earlier = formulas.pop(name, None)
+        kept = earlier.inputs if earlier and (name in inputs or not whole) else frozenset()
+        if earlier and kept and inputs - {name} <= kept:
+            formulas[name] = earlier
+        elif others := (inputs | kept) - {name}:
+            formulas[name] = Formula(m.site(m.statement).place, others)
+    return formulas
+
+
+def _own_row(m: Machine, value: Data | None) -> frozenset[str]:
+    """Statistics, windows and running totals are judged by their rows. Beside one, an input may be taken off again."""
+    if value is None or not value.inputs:
+        return frozenset()
+    across = m.record.each((value.total | value.pending) & m.record.of_kind(*LEARNING, Kind.PAST, Kind.AHEAD))
+    return value.inputs if all(event.call.name in functions.SHIFTS for event in across) else frozenset()
 
 
 def drop(m: Machine, table: Data, picker: Value | None) -> Data:
@@ -69,6 +102,7 @@ def drop(m: Machine, table: Data, picker: Value | None) -> Data:
         shaped=table.shaped | _chosen_by(m, picker),
         columns={name: shaped for name, shaped in table.columns.items() if name not in gone},
         names=tuple(name for name in table.names if name not in gone) if table.names and exact else None,
+        formulas=_less(table.formulas, gone) if exact else {},
         dropped=table.dropped | gone,
         vague=table.vague or not exact,
         frame=True,
@@ -79,9 +113,10 @@ def renamed(table: Data, names: dict[str, str] | None) -> Data:
     """With no names, any column may now have any name."""
     if names is None:
         columns = table.but(shaped=0).total
-        return table.but(columns={ANY_COLUMN: columns} if columns else {}, names=None, vague=bool(columns))
+        return table.but(columns={ANY_COLUMN: columns} if columns else {}, names=None, vague=bool(columns), formulas={})
     return table.but(
         columns={names.get(name, name): shaped for name, shaped in table.columns.items()},
+        formulas={names.get(name, name): formula for name, formula in table.formulas.items()},
         names=table.names and tuple(names.get(name, name) for name in table.names),
     )
 
@@ -118,6 +153,7 @@ def assigned(m: Machine, table: Data, picker: Value | None, value: Value | None,
         if not columns[key]:
             del columns[key]
     result.columns, result.dropped = columns, table.dropped.difference(keys)
+    result.formulas = with_formula(m, table, picker, _own_row(m, given), whole=whole)
     if table.names and table.frame:
         result.names = (
             None if any(key.endswith(ANY_COLUMN) for key in keys) else tuple(dict.fromkeys([*table.names, *keys]))

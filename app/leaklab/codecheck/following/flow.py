@@ -175,6 +175,7 @@ def _mixed(m: Machine, tables: Sequence[Data], use: Kind) -> Data:
             continue
         result.shaped |= other.shaped
         result.columns = merged(m, result.columns, other.columns)
+        result.inputs |= other.inputs
         result.vague |= other.vague and bool(other.total)
         result.lagged &= other.lagged or not other.per_row
         result.trail = trails(result.trail, other.trail)

@@ -37,6 +37,9 @@ def read(m: Machine, table: Data, index: list[Index], node: ast.AST) -> Data:
         result = columns.select(m, table, column, by_position=_by_position(table, index))
     if result.owner is table and table.via:
         result.owner = table.owner
+    if isinstance(row, Plain) or (isinstance(row, Slice) and not row.whole):
+        # Picked by position, these may be stored beside other rows, as a lag is.
+        result.inputs = frozenset()
     return result if row is None else pick_rows(m, result, row, node)
 
 
@@ -56,6 +59,8 @@ def store(m: Machine, table: Data, index: list[Index], value: Value) -> None:
     changed = columns.assigned(m, table, picker, value, whole=whole)
     if not table.frame and column is not None and not by_position and table.names is None:
         changed.frame = True
+    if isinstance(row, Data) and row.test and row.test[0].call is None:
+        changed.formulas = columns.with_formula(m, changed, picker, row.inputs, whole=False)
     columns.write(m, table, changed)
 
 

@@ -46,7 +46,7 @@ def summarise(m: Machine, table: Data, call: Call, others: list[Value]) -> Data:
     keys = group_keys(m, table.via)
     event = learn(m, Kind.SELECT if associates else Kind.STATISTIC, table, call, keys)
     event.labels = associates and bool(others)
-    result.pending = event.bit
+    result.pending, result.inputs = event.bit, frozenset()
     return result
 
 
@@ -110,6 +110,7 @@ def shift(m: Machine, table: Data, call: Call) -> Data:
     if call.name in ("shift", "roll"):
         own = m.record.of_kind(Kind.WINDOW) | _caught_up(m, table, periods)
         result.shaped, result.columns, result.lagged = result.shaped & ~own, without(result.columns, own), True
+        result.inputs, result.formulas = frozenset(), {}
     return result
 
 
