@@ -102,6 +102,17 @@ def test_a_restore_from_a_wrong_path_makes_no_store(lab, tmp_path):
     assert (command("restore", lab, tmp_path / "mistyped.zip"), lab.database.stored_format()) == (2, 0)
 
 
+def test_a_restore_over_a_damaged_store_names_the_way_out(new_store, tmp_path, capsys):
+    source, damaged = new_store("sqlite")(), new_store("sqlite")()
+    source.add()
+    command("backup", source, tmp_path / "backup.zip")
+    damaged.database.path.write_bytes(b"junk" * 3000)
+    assert command("restore", damaged, tmp_path / "backup.zip") == 2
+    assert "move that file away" in capsys.readouterr().err
+    damaged.database.path.replace(tmp_path / "damaged")
+    assert command("restore", damaged, tmp_path / "backup.zip") == 0
+
+
 def test_a_room_that_was_deleted_by_mistake_comes_back(lab, tmp_path):
     code = room_with_votes(lab.rooms)
     before = repr(lab.rooms.load(code))

@@ -19,7 +19,7 @@ FILE_NAME = "leaklab.sqlite3"
 DAMAGE_CODES = (sqlite3.SQLITE_CORRUPT, sqlite3.SQLITE_NOTADB)
 DAMAGED = (
     f"The store, {FILE_NAME}, is damaged. No file has been deleted. "
-    "Whoever runs the lab can stop it and restore the store from a backup."
+    "Whoever runs the lab can stop it, move that file away with its -wal and -shm, and restore a backup."
 )
 
 
