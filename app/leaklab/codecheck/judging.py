@@ -225,7 +225,9 @@ class Judge:
                 self._found("test_reused", event, trial)
                 return
         shown = [Trial(each) for each in event.predictions[-1:] if event.reported and each.fits]
-        if shown and shown[0].held_out:
+        # Beside the mean of many splits, their best score only shows the spread.
+        is_spread = not (event.picks or event.varied) and any(each.averaged for each in event.predictions)
+        if shown and shown[0].held_out and not is_spread:
             self._found("test_reused", event, shown[0])
 
     def _list_doubts(self, untrained: list[Prediction]) -> None:

@@ -110,6 +110,8 @@ class Prediction:
     metric: Call | None = None
     quiet: bool = False
     """Scored only inside a library, to steer or to watch the training."""
+    averaged: bool = False
+    """Its score went into a mean."""
     training: bool = False
     search: Estimator | None = None
     remembers: bool = False

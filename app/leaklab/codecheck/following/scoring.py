@@ -5,6 +5,7 @@ from dataclasses import replace
 from leaklab.codecheck import rows as sets
 from leaklab.codecheck.following.flow import as_data, as_rows, combine, shaping
 from leaklab.codecheck.following.machine import Machine
+from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.record import Event, Fit, Kind, Prediction
 from leaklab.codecheck.values import Call, Data, Estimator, Level, Sureness, Value
 
@@ -96,12 +97,14 @@ def choose(m: Machine, scores: int, call: Call, *, picks: bool, varied: bool = F
     """The best of some scores is taken. `picks` says that the settings behind it are taken too."""
     events = [event for event in m.record.each(scores & m.record.of_kind(Kind.SCORE)) if event.predictions]
     m.spend(len(events))
-    events = [event for event in events if varied or event.varied or (picks and event.picks)]
+    takes_one = picks or call.name in functions.EXTREMES
+    events = [event for event in events if varied or event.varied or (takes_one and event.picks)]
     if not events:
         return None
+    varied = varied or any(event.varied for event in events)
     predictions = tuple(prediction for event in events for prediction in event.predictions)
     rows = sets.joined(event.rows for event in events)
-    return m.event(Kind.CHOICE, call, rows, predictions=predictions, picks=picks)
+    return m.event(Kind.CHOICE, call, rows, predictions=predictions, picks=picks, varied=varied)
 
 
 def report(m: Machine, *values: Value) -> None:

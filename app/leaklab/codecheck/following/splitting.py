@@ -28,13 +28,14 @@ def train_test_split(m: Machine, call: Call) -> Items:
     tables = [as_rows(m, value) for value in call.args] or [m.source()]
     shuffled = call.constant(None, "shuffle") is not False
     m.record.splits.append(call)
+    seed = call.get(None, "random_state")
     cut = m.cut(
         _key(m, call, shuffled=shuffled),
         tables[0].rows,
         "split",
         call.node,
         order="shuffled" if shuffled else "time",
-        shaped=shaping(m, call.get(None, "random_state")) & m.loops,
+        shaped=m.loops if shuffled and seed is None else shaping(m, seed) & m.loops,
         call=call,
     )
     return Items([side(table, cut, which) for table in tables for which in (TRAIN, TEST)])

@@ -5,7 +5,7 @@ from leaklab.codecheck.following.flow import along, shaping, without
 from leaklab.codecheck.following.machine import Machine
 from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.record import Event, Kind
-from leaklab.codecheck.values import UNKNOWN, Call, Data, Level, Plain, Value
+from leaklab.codecheck.values import UNKNOWN, Call, Data, Items, Level, Plain, Value
 
 _ONE_FOR_EACH = ("value_counts", "Counter", "FreqDist", "pivot_table", "crosstab")
 
@@ -50,6 +50,12 @@ def summarise(m: Machine, table: Data, call: Call, others: list[Value]) -> Data:
     return result
 
 
+def decompose(m: Machine, table: Data, call: Call) -> Items:
+    """U, S and Vt. U has a row for each of the table's, and all the others shaped it."""
+    summary = summarise(m, table, call, [])
+    return Items([table.but(shaped=table.total | summary.pending, columns={}, names=None), summary, summary.but()])
+
+
 def group_keys(m: Machine, grouping: Call | None) -> tuple[str, ...]:
     key = grouping.get(0, "by") if grouping and grouping.name == "groupby" else None
     return (key.names if isinstance(key, Data) else columns.names_of(m, key)) or ()
@@ -66,6 +72,10 @@ def best(m: Machine, scores: Data, call: Call) -> Data:
     if picks or name in functions.EXTREMES or name in functions.RANKINGS:
         choice = scoring.choose(m, scores.total, call, picks=picks and name not in functions.RANKINGS)
         result.shaped |= choice.bit if choice else 0
+    elif name in functions.AVERAGES:
+        for event in m.record.each(scores.total & m.record.of_kind(Kind.SCORE)):
+            for prediction in event.predictions:
+                prediction.averaged = True
     return result
 
 

@@ -88,6 +88,8 @@ def _may_be_estimator(m: Machine, table: Data, call: Call) -> bool:
 
 def _by_table(m: Machine, table: Data, call: Call) -> Value:
     name = call.name
+    if name in functions.DECOMPOSITIONS and table.per_row and call.constant(None, "compute_uv") is not False:
+        return stats.decompose(m, table, call)
     if name in functions.STATISTICS or name in functions.ASSOCIATIONS or name == "pivot_table":
         others: list[Value] = [value for value in call.args if isinstance(value, Data)]
         return stats.summarise(m, table, call, others)

@@ -47,12 +47,14 @@ NAMED_PARTS = r"(?:^|_)(train|test|val|dev)(?:ing|id|idation)?(?:_|$)"
 
 STATISTICS = words("""mean median mode std var sum min max amin amax ptp quantile percentile average nanmean nanmedian
     nanstd nanvar nanmin nanmax nansum nanpercentile nanquantile mad sem iqr stdev pstdev variance skew kurt kurtosis
-    cov svd eig eigh norm value_counts Counter FreqDist bincount histogram describe agg aggregate count size idxmax
-    idxmin argmax argmin polyfit lstsq prod trim_mean count_nonzero boxcox_normmax""")
+    cov svd svds randomized_svd eig eigh norm value_counts Counter FreqDist bincount histogram describe agg
+    aggregate count size idxmax idxmin argmax argmin polyfit lstsq prod trim_mean count_nonzero boxcox_normmax""")
 ASSOCIATIONS = words("""corr corrwith corrcoef pearsonr spearmanr kendalltau chi2 f_classif f_regression f_oneway
     mutual_info_classif mutual_info_regression ttest_ind chi2_contingency mannwhitneyu pointbiserialr
     permutation_importance""")
 """Statistics by which people pick features."""
+DECOMPOSITIONS = words("svd svds randomized_svd")
+AVERAGES = words("mean median average nanmean nanmedian describe sum")
 EXTREMES = words("min max amin amax nanmin nanmax")
 PICKS = words("argmax argmin idxmax idxmin nanargmax nanargmin")
 RANKINGS = words("sort_values sorted sort argsort nlargest nsmallest")
