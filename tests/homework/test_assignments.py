@@ -97,6 +97,19 @@ def test_a_teachers_own_answer_waits_for_the_deadline_and_the_last_one_counts(se
     assert [float(row["total"]) for row in teacher.gradebook().values()] == [1, 0]
 
 
+@pytest.mark.parametrize("whose", ["student", "class"])
+def test_a_later_deadline_does_not_reopen_a_question_whose_answer_was_shown(server, course, whose):
+    teacher = Teacher(server, {"kind": "question", "id": "own"}, course=course, tries=3, due=in_hours(-1))
+    ada, bo = teacher.student("ada"), teacher.student("bo")
+    assert ada.answer(1, option=0).json()["mark"] == 0
+    for name in ("ada", "bo"):
+        method, path = ("PUT", f"{teacher.path_of(name)}/extension") if whose == "student" else ("PATCH", "")
+        teacher.ask(method, path, {"due": in_hours(1)})
+    assert ada.answer(1, option=1).status_code == 409
+    assert "hidden reason" in ada.page(f"/homework/{ada.code}/tasks/1").text
+    assert [bo.answer(1, option=option).json()["state"] for option in (0, 1)] == ["sealed"] * 2
+
+
 def test_late_work_is_kept_and_flagged_until_an_extension_covers_it(server):
     teacher = Teacher(server, ASKING, due=in_hours(-1))
     assert teacher.student("ada").answer(1, option=RIGHT).json()["late"]

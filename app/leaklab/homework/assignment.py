@@ -55,6 +55,8 @@ class Marking(BaseModel):
     """It could not be run or read, and so costs no try."""
     picked: str | None = None
     """A question's chosen option."""
+    answer_shown: bool = False
+    """The student could read the answer before their deadline was moved, so the question stays closed."""
     planted: list[FaultCode] = []
     missed: list[FaultCode] = []
     """A case's faults that the student did not name."""

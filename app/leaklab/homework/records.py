@@ -73,6 +73,8 @@ class Records:
     def change(self, code: str, title: str | None, due: float | None, roster: Sequence[str] | None) -> Assignment:
         with self._changing(code) as db:
             before = _assignment(db, code)
+            if due is not None:
+                _close_what_was_shown(db, _standings(db, code))
             new = {"title": title or before.title, "due": before.due if due is None else due}
             db.execute(assignments.update().filter_by(code=code).values(new))
             if roster is not None:
@@ -123,7 +125,7 @@ class Records:
 
     def extend(self, code: str, key: str, due: float | None) -> Assignment:
         with self._changing(code) as db:
-            _learner(db, code, key)
+            _close_what_was_shown(db, [_standing(db, _assignment(db, code), key, time.time())])
             db.execute(learners.update().filter_by(assignment=code, key=key).values(extension=due))
             return self._keep_for_the_last_deadline(db, code)
 
@@ -151,9 +153,8 @@ class Records:
         return HandIn(code, key, task.number, received, None, given)
 
     def record_marking(self, hand_in: HandIn, marking: Marking) -> None:
-        which = {name: getattr(hand_in, name) for name in ("assignment", "student", "task", "received")}
         with self._changing(hand_in.assignment) as db:
-            db.execute(hand_ins.update().filter_by(**which, marking=None).values(marking=marking.model_dump_json()))
+            db.execute(_marked(hand_in, marking).filter_by(marking=None))
 
     def unmarked(self, before: float) -> list[HandIn]:
         waiting = hand_ins.select().filter_by(marking=None).where(hand_ins.c.received < before)
@@ -165,13 +166,8 @@ class Records:
             return _standing(db, _assignment(db, code), key, time.time())
 
     def standings(self, code: str) -> list[Standing]:
-        """The whole class, by id, without the answers themselves."""
         with self._database.reading() as db:
-            assignment, by_student = _assignment(db, code), defaultdict(list)
-            for row in db.execute(sa.select(*_WITHOUT_ANSWER).filter_by(assignment=code).order_by("received")):
-                by_student[row.student].append(_as_hand_in(row))
-            everyone = sorted(db.execute(learners.select().filter_by(assignment=code)), key=lambda row: row.id_key)
-        return [Standing(assignment, _as_learner(row), by_student[row.key], time.time()) for row in everyone]
+            return _standings(db, code)
 
     def _changing(self, code: str, *, erase: bool = False) -> AbstractContextManager[sa.Connection]:
         return self._database.writing(f"assignment {code}", erase=erase)
@@ -204,6 +200,27 @@ def _items(text: str) -> list[SetItem]:
 def _standing(db: sa.Connection, assignment: Assignment, key: str, now: float) -> Standing:
     own = db.execute(hand_ins.select().filter_by(assignment=assignment.code, student=key).order_by("received")).all()
     return Standing(assignment, _learner(db, assignment.code, key), map(_as_hand_in, own), now)
+
+
+def _standings(db: sa.Connection, code: str) -> list[Standing]:
+    """The whole class, by id, without the answers themselves."""
+    assignment, by_student = _assignment(db, code), defaultdict(list)
+    for row in db.execute(sa.select(*_WITHOUT_ANSWER).filter_by(assignment=code).order_by("received")):
+        by_student[row.student].append(_as_hand_in(row))
+    everyone = sorted(db.execute(learners.select().filter_by(assignment=code)), key=lambda row: row.id_key)
+    return [Standing(assignment, _as_learner(row), by_student[row.key], time.time()) for row in everyone]
+
+
+def _marked(hand_in: HandIn, marking: Marking) -> sa.Update:
+    which = {name: getattr(hand_in, name) for name in ("assignment", "student", "task", "received")}
+    return hand_ins.update().filter_by(**which).values(marking=marking.model_dump_json())
+
+
+def _close_what_was_shown(db: sa.Connection, standings: Sequence[Standing]) -> None:
+    """Before a deadline moves, so that nobody can read the answer and then change their own."""
+    for own in (own for standing in standings for own in standing.tasks if own.is_blind and not own.is_sealed):
+        if (last := own.counted()) and last.marking and not last.marking.answer_shown:
+            db.execute(_marked(last, last.marking.model_copy(update={"answer_shown": True})))
 
 
 def _as_hand_in(row: sa.Row[Any]) -> HandIn:

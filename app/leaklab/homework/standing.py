@@ -26,8 +26,13 @@ class TaskStanding:
         return self.task.is_teachers and self.task.kind == "question"
 
     @property
+    def is_withheld(self) -> bool:
+        was_shown = any(one.marking and one.marking.answer_shown for one in self.tried)
+        return self.task.is_teachers and self.now <= self.due and not was_shown
+
+    @property
     def is_sealed(self) -> bool:
-        return self.is_blind and self.now <= self.due
+        return self.is_blind and self.is_withheld
 
     @property
     def is_being_marked(self) -> bool:
@@ -55,8 +60,7 @@ class TaskStanding:
 
     @property
     def shows_solution(self) -> bool:
-        is_withheld = self.task.is_teachers and self.now <= self.due
-        return not (self.tries_left or self.is_being_marked or is_withheld)
+        return not (self.tries_left or self.is_being_marked or self.is_withheld)
 
 
 def share_of(hand_in: HandIn | None) -> float:
