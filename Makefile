@@ -11,8 +11,10 @@ run: $(UV)
 	$(SYNC) --no-dev
 	.venv/bin/leaklab $(ARGS)
 
+# Compiled first, or every server that a test starts would compile it again where Python may write no bytecode.
 test: $(UV)
 	$(SYNC)
+	.venv/bin/python -m compileall -q app
 	.venv/bin/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
 
 lint: $(UV)

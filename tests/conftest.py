@@ -25,7 +25,8 @@ providers._get_local_constants = lambda: providers._local_constants
 threadpoolctl.threadpool_limits(1)
 expect.set_options(timeout=30_000)
 
-CHROMIUM_NAMES = ("chromium", "chromium-browser", "google-chrome", "chrome")
+# The headless shell comes first because it is the quickest.
+CHROMIUM_NAMES = ("chromium-headless-shell", "chromium", "chromium-browser", "google-chrome", "chrome")
 # Each new profile would otherwise start processes for browser controls that no test sees, which triples its cost.
 CHROMIUM_FLAGS = [
     f"--host-resolver-rules=MAP {PLAIN_HOST} 127.0.0.1",
