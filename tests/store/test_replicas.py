@@ -42,6 +42,7 @@ def front(replicas, tmp_path_factory):
     port, settings = free_port(), re.search(r"\nhttp \{(.*)\}", SETTINGS, re.DOTALL)[1]
     for name, replica in zip(("lab1", "lab2"), replicas, strict=True):
         settings = settings.replace(f"{name}:8000", f"127.0.0.1:{replica.settings['port']}")
+    settings += "add_header X-Replica $upstream_addr;"
     with nginx(tmp_path_factory.mktemp("nginx"), settings.replace("listen 8000", f"listen 127.0.0.1:{port}")):
         yield f"http://127.0.0.1:{port}"
 
@@ -54,10 +55,9 @@ def cached_results(replica, upload_id):
 def cookie_for(replica, front):
     """A browser's name that nginx sends to this replica."""
     for number in range(200):
-        name, before = f"browser{number}", replica.log.count("GET /healthz")
-        httpx.get(f"{front}/healthz", cookies={"leaklab_browser": name}, trust_env=False)
-        replica.health()
-        if replica.log.count("GET /healthz") > before + 1:
+        name = f"browser{number}"
+        reply = httpx.get(f"{front}/healthz", cookies={"leaklab_browser": name}, trust_env=False)
+        if replica.url.endswith(reply.headers["X-Replica"]):
             return {"name": "leaklab_browser", "value": name, "url": front}
     raise AssertionError("nginx sends nobody to this replica")
 

@@ -6,6 +6,7 @@ import pandas as pd
 import pytest
 
 from tests.audit.tables import clean, recordings
+from tests.server import wait_until
 from tests.uploads.sending import run, send, upload
 
 
@@ -115,5 +116,5 @@ def test_the_log_holds_no_id_and_no_data(server, http):
         http.get(f"/datasets/{upload_id}{path}")
     http.delete(f"/api/v1/datasets/{upload_id}")
     http.get(f"/api/v1/datasets/{upload_id}")
-    assert "GET /datasets/{id}/audit 200" in server.log
+    wait_until(lambda: "GET /datasets/{id}/audit 200" in server.log)
     assert not re.search(f"{upload_id}|quokka|wombat|numbat", server.log)
