@@ -60,7 +60,7 @@ def by_order_alone(alone: Scored, metric: Metric) -> str:
     scores = f"From that alone the model scores {metric.show(alone.mean)}, and a guess {metric.show(alone.baseline)}."
     if metric.sign * (alone.mean - alone.baseline) > 0:
         return scores
-    return f"Neighbouring rows are alike, though this model could not use it. {scores}"
+    return f"Rows that are close in that order are alike, though this model could not use it. {scores}"
 
 
 @dataclass(eq=False)
