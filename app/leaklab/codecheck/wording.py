@@ -20,7 +20,7 @@ NOT_FOLLOWED = {
     "no_model": "Something is scored here, but the model behind it was not found.",
     "rows": "These rows are picked in another way than the test rows, so the two may overlap.",
     "target": "The target, {name}, seems to be among the features too. If it is, drop it from them.",
-    "from_target": "This seems to make a feature from the row's own target, {name}. A new row will not have that.",
+    "from_target": "This seems to make a feature from the row's own answer, {name}. A new row will not have that.",
     "second_table": "This learns from another table. That is a leak if the table also tells of the test rows.",
     "overwritten": "What this learns in one fold is written into {name}, where the next fold may find it. Use a copy.",
     "newest_first": "This reads the rows above each row. They are sorted from high to low, so those may be later ones.",

@@ -88,11 +88,11 @@ def with_formula(
 
 
 def _own_row(m: Machine, value: Data | None) -> frozenset[str]:
-    """Statistics, windows and running totals are judged by their rows. Beside one, an input may be taken off again."""
+    """Beside a total, a row's own value may be there only to be taken off again."""
     if value is None or not value.inputs:
         return frozenset()
-    across = m.record.each((value.total | value.pending) & m.record.of_kind(*LEARNING, Kind.PAST, Kind.AHEAD))
-    return value.inputs if all(event.call.name in functions.SHIFTS for event in across) else frozenset()
+    across = m.record.each((value.total | value.pending) & m.record.of_kind(*LEARNING, Kind.PAST))
+    return frozenset() if any(event.call.name in functions.TOTALS for event in across) else value.inputs
 
 
 def drop(m: Machine, table: Data, picker: Value | None) -> Data:

@@ -95,7 +95,7 @@ def _window(m: Machine, table: Data, window: Call) -> Data:
         shaped |= m.event(Kind.AHEAD, window, table.rows, reads=table.names).bit
     elif not table.lagged and window.constant(None, "closed") not in ("left", "neither"):
         shaped |= m.event(Kind.WINDOW, window, table.rows, reads=table.names).bit
-    return table.but(shaped=table.shaped | shaped)
+    return table.but(shaped=table.shaped | shaped, inputs=frozenset())
 
 
 def running(m: Machine, table: Data, call: Call) -> Data:

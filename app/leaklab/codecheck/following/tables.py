@@ -199,7 +199,9 @@ def _apply(m: Machine, table: Data, call: Call) -> Value:
         return found.but(level=table.level, frame=table.frame and found.frame, rows=table.rows, pending=table.pending)
     if found and found.level == table.level == Level.GROUPED:
         found = found.but(level=Level.SUMMARY) if grouped else found
-    return along(m, table, [found], Kind.ENCODE if grouped else Kind.TRANSFORM)
+    if grouped:
+        return along(m, table.but(inputs=frozenset()), [found], Kind.ENCODE)
+    return along(m, table, [found])
 
 
 def _drop(m: Machine, table: Data, call: Call) -> Value:

@@ -55,6 +55,7 @@ ASSOCIATIONS = words("""corr corrwith corrcoef pearsonr spearmanr kendalltau chi
 """Statistics by which people pick features."""
 DECOMPOSITIONS = words("svd svds randomized_svd")
 AVERAGES = words("mean median average nanmean nanmedian describe sum")
+TOTALS = words("sum nansum cumsum")
 EXTREMES = words("min max amin amax nanmin nanmax")
 PICKS = words("argmax argmin idxmax idxmin nanargmax nanargmin")
 RANKINGS = words("sort_values sorted sort argsort nlargest nsmallest")
