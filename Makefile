@@ -5,17 +5,17 @@ UV = .tools/bin/uv
 SYNC = $(UV) sync --quiet --locked --inexact --compile-bytecode --python "$$($(PYTHON) -c 'import sys; print(sys.executable)')"
 BENCHMARKS ?= comparison builder reading audit checking cases throughput classroom lecture_hall cold_start uploads room full_room deadline
 
-.PHONY: run test lint bench
+.PHONY: run test test-slow lint bench
 
 run: $(UV)
 	$(SYNC) --no-dev
 	.venv/bin/leaklab $(ARGS)
 
 # Compiled first, or every server that a test starts would compile it again where Python may write no bytecode.
-test: $(UV)
+test test-slow: $(UV)
 	$(SYNC)
 	.venv/bin/python -m compileall -q app
-	.venv/bin/pytest -n 2 --dist loadfile --no-loadscope-reorder $(ARGS)
+	.venv/bin/pytest -n 2 --dist loadfile --no-loadscope-reorder -m "$(if $(findstring slow,$@),slow,not slow)" $(ARGS)
 
 lint: $(UV)
 	$(SYNC) --group bench

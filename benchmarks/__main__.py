@@ -5,8 +5,8 @@ import platform
 import subprocess
 import sys
 
-from leaklab.commands.serve import THREAD_VARIABLES
-from leaklab.settings import usable_cores
+from leaklab.lab.commands.serve import THREAD_VARIABLES
+from leaklab.lab.settings import usable_cores
 
 if __name__ == "__main__":
     print(f"{usable_cores()} cores, {platform.machine()}, Python {platform.python_version()}")

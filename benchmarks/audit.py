@@ -17,7 +17,7 @@ import httpx
 import numpy as np
 import pandas as pd
 
-from tests.server import Server
+from tests.support.server import Server
 
 COLUMNS = 20
 PAGE_PAUSE_SECONDS = 0.02

@@ -9,11 +9,11 @@ from statistics import mean, median
 import httpx
 
 from benchmarks.measuring import family, lab
-from leaklab.cases.case import Case, case_of
-from leaklab.cases.script import script
-from leaklab.datasets.case_tables import case_dataset
-from tests.cases.simulation import SEEDS, simulate
-from tests.server import Server
+from leaklab.lab.cases.case import Case, case_of
+from leaklab.lab.cases.script import script
+from leaklab.lab.cases.tables import case_dataset
+from tests.lab.cases.simulation import SEEDS, simulate
+from tests.support.server import Server
 
 CASES = 60
 

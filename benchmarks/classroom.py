@@ -14,7 +14,7 @@ from pathlib import Path
 from statistics import median
 
 from benchmarks.measuring import lab, pss_mb, timed
-from tests.server import Server, wait_until
+from tests.support.server import Server, wait_until
 
 SCENARIO = Path(__file__).with_name("students.py")
 ARRIVAL_SECONDS = 10

@@ -6,9 +6,9 @@ import time
 from pathlib import Path
 
 from benchmarks.measuring import ask, lab, p95
-from leaklab.course.lessons import LESSONS
-from leaklab.web.warm_up import write_first_results
-from tests.server import Server
+from leaklab.lab.course.lessons import LESSONS
+from leaklab.lab.course.warm_up import write_first_results
+from tests.support.server import Server
 
 STUDENTS = 300
 ARRIVAL_SECONDS = 10

@@ -8,7 +8,7 @@ from datetime import UTC, datetime, timedelta
 from typing import Any
 
 from benchmarks.measuring import ask, lab, p95
-from tests.server import Server
+from tests.support.server import Server
 
 STUDENTS = 300
 SECONDS = 60

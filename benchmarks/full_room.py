@@ -6,8 +6,8 @@ import random
 import time
 
 from benchmarks.measuring import ask, lab, p95, send
-from leaklab.course.machines import SENSORS
-from tests.server import Server
+from leaklab.lab.course.machines import SENSORS
+from tests.support.server import Server
 
 STUDENTS = 500
 ENTRY_SECONDS = 20

@@ -11,8 +11,8 @@ from typing import Any, TypeVar
 import numpy as np
 import psutil
 
-from leaklab.web.middleware.browsers import COOKIE
-from tests.server import Server
+from leaklab.lab.web.middleware.browsers import COOKIE
+from tests.support.server import Server
 
 T = TypeVar("T")
 

@@ -5,7 +5,7 @@ import json
 import time
 
 from benchmarks.measuring import ask, lab, p95, send
-from tests.server import Server
+from tests.support.server import Server
 
 STUDENTS = 300
 QUESTION = {"kind": "predict", "question": "island-by-island"}

@@ -9,9 +9,9 @@ from urllib.parse import quote
 
 from locust import FastHttpUser, between, task
 
-from leaklab.course.built_in import CHALLENGES
-from leaklab.course.labs import LABS
-from leaklab.course.lessons import LESSONS
+from leaklab.lab.course.built_in import CHALLENGES
+from leaklab.lab.course.labs import LABS
+from leaklab.lab.course.lessons import LESSONS
 
 PAGE = {"Accept-Encoding": "gzip"}
 FRAGMENT = PAGE | {"HX-Request-Type": "partial"}

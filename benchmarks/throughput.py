@@ -12,7 +12,7 @@ import uvicorn
 from fastapi import FastAPI, Response
 
 from benchmarks.measuring import ask, family, lab
-from tests.server import Server
+from tests.support.server import Server
 
 SECONDS = 5
 CACHED = {"result": "/api/v1/experiments/penguins", "fragment": "/labs/penguins?fit_on=test&arrival=by_group"}

@@ -9,8 +9,8 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measuring import lab, p95, pss_mb
-from leaklab.web.middleware.browsers import COOKIE
-from tests.server import Server
+from leaklab.lab.web.middleware.browsers import COOKIE
+from tests.support.server import Server
 
 STUDENTS = 120
 ARRIVAL_SECONDS = 60

@@ -8,9 +8,9 @@ from hypothesis.internal.conjecture import providers
 from playwright.sync_api import expect, sync_playwright
 
 import leaklab.engine.run  # noqa: F401  (loads the thread pools that are limited below)
-from tests.browsing import PLAIN_HOST, skip_or_fail
-from tests.postgres import Postgres
-from tests.server import Server
+from tests.support.browsing import PLAIN_HOST, skip_or_fail
+from tests.support.postgres import Postgres
+from tests.support.server import Server
 
 settings.register_profile(
     "seeded",

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING
 # Each public name, and the module that holds it. They load on first use, because scikit-learn takes seconds to import.
 # No module beside this file may share a public name: importing it would replace the function.
 _HOMES = {
-    "LabError": "leaklab.engine.errors",
+    "LabError": "leaklab.errors",
     "Recipe": "leaklab.engine.recipe",
     "audit": "leaklab.library.audits",
     "check": "leaklab.codecheck.checking",
@@ -17,8 +17,8 @@ __all__ = ["LabError", "Recipe", "audit", "check", "compare", "run"]
 
 if TYPE_CHECKING:
     from leaklab.codecheck.checking import check
-    from leaklab.engine.errors import LabError
     from leaklab.engine.recipe import Recipe
+    from leaklab.errors import LabError
     from leaklab.library.audits import audit
     from leaklab.library.recipes import compare, run
 else:

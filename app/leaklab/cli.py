@@ -8,7 +8,7 @@ from collections.abc import Sequence
 from importlib import import_module
 
 from leaklab.commands import CANNOT_RUN, SUBCOMMANDS
-from leaklab.engine.errors import LabError
+from leaklab.errors import LabError
 
 INTERRUPTED = 130
 
@@ -17,16 +17,16 @@ def main(arguments: Sequence[str] | None = None) -> None:
     words = list(sys.argv[1:] if arguments is None else arguments)
     if words and words[0] in SUBCOMMANDS:
         sys.exit(_subcommand(words[0], words[1:]))
-    from leaklab.commands import serve
+    from leaklab.lab.commands import serve
 
     serve.main(words)
 
 
 def _subcommand(name: str, arguments: Sequence[str]) -> int:
-    command = import_module(f"leaklab.commands.{name}")
+    command = import_module(SUBCOMMANDS[name].module)
     parser = argparse.ArgumentParser(
         prog=f"leaklab {name}",
-        description=SUBCOMMANDS[name],
+        description=SUBCOMMANDS[name].summary,
         epilog="Exits with 0 when nothing is found, 1 on a finding, and 2 when it cannot run.",
     )
     command.add_arguments(parser)

@@ -7,8 +7,8 @@ import pandas as pd
 import pytest
 
 from leaklab import check
-from leaklab.course.code_examples import EXAMPLES
-from leaklab.course.lessons import LESSONS
+from leaklab.lab.course.code_examples import EXAMPLES
+from leaklab.lab.course.lessons import LESSONS
 from tests.codecheck.snippets import SNIPPETS, expected, mended, written_out
 
 IMPORTS = """import numpy as np, pandas as pd

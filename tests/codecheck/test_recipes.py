@@ -7,13 +7,13 @@ from hypothesis import Phase, given, settings
 
 from leaklab import check
 from leaklab.codecheck.knowledge import blocks
-from leaklab.course.code_examples import EXAMPLES
 from leaklab.engine.blocks import BLOCKS
 from leaklab.engine.export import script
 from leaklab.engine.recipe import Recipe
 from leaklab.engine.run import run
+from leaklab.lab.course.code_examples import EXAMPLES
 from tests.codecheck.snippets import SNIPPETS, written_out
-from tests.recipes import SMALL_TABLE, dataset_of, recipes, runnable
+from tests.support.recipes import SMALL_TABLE, dataset_of, recipes, runnable
 
 # These are in the table, which reading code does not see.
 IN_THE_TABLE = {"subject_overlap", "time_shuffled"}

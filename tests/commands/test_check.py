@@ -11,6 +11,7 @@ import pytest
 from leaklab import cli
 from tests.codecheck.snippets import SNIPPETS
 from tests.codecheck.test_bad_input import FAIR, notebook
+from tests.support.project import ROOT
 
 LEAKY = SNIPPETS["scaler above the split"]
 
@@ -62,7 +63,7 @@ def test_json_and_github(command):
 
 
 def test_the_hook_runs_without_scikit_learn(command):
-    hook = (Path(__file__).parents[2] / ".pre-commit-hooks.yaml").read_text()
+    hook = (ROOT / ".pre-commit-hooks.yaml").read_text()
     entry = re.search(r"entry: (.*)", hook)[1].split()
     files = [name for name in ("work/book.ipynb", "notes.txt") if re.search(re.search(r"files: (.*)", hook)[1], name)]
     done = subprocess.run([sys.executable, "-X", "importtime", "-m", *entry, *files], capture_output=True, text=True)

@@ -9,7 +9,7 @@ import pytest
 
 import leaklab
 from leaklab import cli
-from leaklab.commands import SUBCOMMANDS
+from leaklab.commands import SUBCOMMANDS, Subcommand
 
 
 def test_every_public_name_loads_and_no_module_can_replace_one():
@@ -39,7 +39,7 @@ def test_a_subcommand_that_cannot_run_says_why_and_exits_with_2(monkeypatch, cap
     def run(options):
         raise error
 
-    monkeypatch.setitem(SUBCOMMANDS, "failing", "Fails.")
+    monkeypatch.setitem(SUBCOMMANDS, "failing", Subcommand("leaklab.commands.failing", "Fails."))
     command = types.SimpleNamespace(add_arguments=lambda parser: None, run=run)
     monkeypatch.setitem(sys.modules, "leaklab.commands.failing", command)
     with pytest.raises(SystemExit) as stopped:

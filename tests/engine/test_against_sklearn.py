@@ -8,13 +8,13 @@ from scipy import stats
 from sklearn import linear_model, metrics, neighbors, preprocessing, svm, tree
 from sklearn.model_selection import train_test_split
 
-from leaklab.course.labs import steps_for
 from leaklab.datasets.builtin import PENGUIN_MEASUREMENTS, load_built_in
 from leaklab.engine.blocks import BLOCKS
 from leaklab.engine.run import open_split, run, run_many
 from leaklab.engine.table import loose_rows
-from tests.building import recipe, run_on
-from tests.recipes import dataset_of, recipes, runnable
+from leaklab.lab.course.labs import steps_for
+from tests.support.building import recipe, run_on
+from tests.support.recipes import dataset_of, recipes, runnable
 
 PENGUINS = load_built_in("penguins")
 SCALERS = {

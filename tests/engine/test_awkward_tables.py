@@ -7,11 +7,11 @@ from hypothesis import strategies as st
 
 from leaklab.engine.blocks import BLOCKS
 from leaklab.engine.cost import check_cost
-from leaklab.engine.errors import RecipeError, UnexplainedError
 from leaklab.engine.inspection import inspect_split
 from leaklab.engine.resolve import resolve
 from leaklab.engine.run import open_split, run
-from tests.building import block, codes, recipe, run_on, table
+from leaklab.errors import RecipeError, UnexplainedError
+from tests.support.building import block, codes, recipe, run_on, table
 
 LAST_ROW = block("split", method="by_time", test_size=0.01)
 ONE_NN = block("knn", n_neighbors=1)

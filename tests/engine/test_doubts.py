@@ -5,7 +5,7 @@ import pandas as pd
 import pytest
 
 from leaklab.datasets.describe import describe
-from tests.building import block, codes, run_on
+from tests.support.building import block, codes, run_on
 
 RNG = np.random.default_rng(0)
 DAYS = np.repeat(np.arange(30), 4)

@@ -2,14 +2,14 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from leaklab.course.built_in import CHALLENGES
 from leaklab.datasets.builtin import load_built_in
 from leaklab.engine.blocks.encoders import OneHot
-from leaklab.engine.errors import RecipeError
 from leaklab.engine.proof import prove
 from leaklab.engine.run import run
-from tests.building import block, codes, recipe, run_on
-from tests.recipes import dataset_of, recipes, runnable
+from leaklab.errors import RecipeError
+from leaklab.lab.course.built_in import CHALLENGES
+from tests.support.building import block, codes, recipe, run_on
+from tests.support.recipes import dataset_of, recipes, runnable
 
 SCALER_GRID = block("cross_validate", folds=2, grid={"scaler": ["none", "standard_scaler"]})
 BY_TIME = block("split", method="by_time")

@@ -10,10 +10,10 @@ from sklearn import compose, ensemble, linear_model, metrics, model_selection, p
 from leaklab.datasets.builtin import load_built_in
 from leaklab.datasets.describe import describe
 from leaklab.engine.compare import compare, compare_results
-from leaklab.engine.errors import RecipeError
 from leaklab.engine.run import open_split
-from tests.building import block, codes, recipe, run_on, table
-from tests.recipes import small_table
+from leaklab.errors import RecipeError
+from tests.support.building import block, codes, recipe, run_on, table
+from tests.support.recipes import small_table
 
 GIVEN = block("split", method="given")
 BY_TIME = block("split", method="by_time")

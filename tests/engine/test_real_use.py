@@ -14,7 +14,7 @@ from leaklab.datasets.describe import describe
 from leaklab.engine.real_use import deliver, promise
 from leaklab.engine.recipe import Recipe
 from leaklab.engine.run import run
-from tests.building import block
+from tests.support.building import block
 
 RNG = np.random.RandomState(0)
 DAYS = pd.DataFrame({"day": np.arange(300), "a": RNG.randn(300), "kind": RNG.choice(["b", "c"], 300)})

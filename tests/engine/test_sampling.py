@@ -6,8 +6,8 @@ import pandas as pd
 from leaklab.datasets.describe import describe
 from leaklab.engine.export import script
 from leaklab.engine.run import open_split, run
-from tests.building import block, recipe
-from tests.export.running import execute, numbers_in
+from tests.engine.export.running import execute, numbers_in
+from tests.support.building import block, recipe
 
 NEAREST = block("knn", n_neighbors=1)
 RANDOM = np.random.RandomState(0)

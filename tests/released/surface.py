@@ -10,11 +10,12 @@ import tempfile
 from importlib import import_module
 from pathlib import Path
 
-from leaklab.cases.case import case_of
-from leaklab.cases.rows import newcomers, table_rows
-from leaklab.commands import SUBCOMMANDS, serve
-from leaklab.settings import Settings
-from leaklab.web.app import create_app
+from leaklab.commands import SUBCOMMANDS
+from leaklab.lab.cases.case import case_of
+from leaklab.lab.cases.rows import newcomers, table_rows
+from leaklab.lab.commands import serve
+from leaklab.lab.settings import Settings
+from leaklab.lab.web.app import create_app
 
 FOLDER = Path(__file__).parent
 SEEDS = [*range(240), *(2**128 + 7919**n for n in range(1, 10)), *(2**128 + 10**37 + n for n in range(51))]
@@ -63,9 +64,9 @@ def api_names(folder, *, briefly=False):
 def command_flags():
     parsers = {"leaklab": argparse.ArgumentParser()}
     serve.add_settings(parsers["leaklab"], *Settings.model_fields)
-    for name in SUBCOMMANDS:
+    for name, command in SUBCOMMANDS.items():
         parsers[f"leaklab {name}"] = parser = argparse.ArgumentParser()
-        import_module(f"leaklab.commands.{name}").add_arguments(parser)
+        import_module(command.module).add_arguments(parser)
     for command, parser in parsers.items():
         for action in parser._actions:
             for flag in action.option_strings or [action.dest.upper()]:

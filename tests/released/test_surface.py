@@ -2,6 +2,8 @@
 
 import json
 
+import pytest
+
 from tests.released.surface import SEEDS, api_names, command_flags, dealt, recorded
 
 
@@ -17,5 +19,6 @@ def test_every_released_flag_is_still_taken():
     assert sorted(set(released) - set(command_flags())) == []
 
 
+@pytest.mark.slow
 def test_a_seed_deals_the_case_that_it_always_did():
     assert [dealt(seed) for seed in SEEDS] == [json.loads(line) for line in recorded("cases.jsonl")]

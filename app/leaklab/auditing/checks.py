@@ -20,7 +20,7 @@ from leaklab.engine.rows import Array
 from leaklab.engine.splitting import split_positions
 from leaklab.engine.table import loose_rows
 from leaklab.engine.verdict import weigh
-from leaklab.engine.words import count, listing
+from leaklab.words import count, listing
 
 MOST_EXPLAINED = 4
 

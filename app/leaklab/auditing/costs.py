@@ -8,12 +8,12 @@ from leaklab.auditing.plan import TINY_ROWS, block, pipeline
 from leaklab.auditing.report import AuditRequest, Cost, Costs
 from leaklab.engine.blocks.base import Block
 from leaklab.engine.dataset import Dataset
-from leaklab.engine.errors import RecipeError
 from leaklab.engine.recipe import Arrival, ArrivalMode, Recipe
 from leaklab.engine.resolve import resolve
 from leaklab.engine.result import Result
 from leaklab.engine.run import Progress, run_many
-from leaklab.engine.words import count, shorten
+from leaklab.errors import RecipeError
+from leaklab.words import count, shorten
 
 SCALING_CODES = ("scale_before_split", "refit_all_at_once", "refit_in_groups", "refit_one_at_a_time")
 MOST_SELECTED = 25

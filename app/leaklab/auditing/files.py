@@ -19,10 +19,10 @@ from leaklab.auditing.wording import quoted
 from leaklab.datasets.derived import added_column
 from leaklab.engine.blocks.boundaries import SplitMethod
 from leaklab.engine.dataset import Dataset
-from leaklab.engine.errors import RecipeError
 from leaklab.engine.metrics import METRICS
 from leaklab.engine.verdict import weigh
-from leaklab.engine.words import count, listing
+from leaklab.errors import RecipeError
+from leaklab.words import count, listing
 
 TOLD_APART, PLAINLY = 0.7, 0.9
 AUC = METRICS["roc_auc"]

@@ -8,7 +8,7 @@ import pandas as pd
 from leaklab.auditing.report import Picture, Point
 from leaklab.auditing.screening import Screen, shuffled
 from leaklab.engine.rows import Array
-from leaklab.engine.words import shorten
+from leaklab.words import shorten
 
 MOST_POINTS = 240
 MOST_FAMILIES = 8

@@ -15,13 +15,13 @@ from leaklab.engine.blocks.kinds import Model
 from leaklab.engine.blocks.scalers import SCALERS, ScalerName
 from leaklab.engine.cost import estimate_seconds
 from leaklab.engine.dataset import DatasetInfo
-from leaklab.engine.errors import RecipeError
 from leaklab.engine.metrics import MetricName
 from leaklab.engine.recipe import Recipe
 from leaklab.engine.resolve import resolve, resolve_roles
 from leaklab.engine.rows import Array
 from leaklab.engine.starting import MOST_ONE_HOT_VALUES
-from leaklab.engine.words import shorten
+from leaklab.errors import RecipeError
+from leaklab.words import shorten
 
 TEST_SIZE = 0.3
 USUAL_ROWS, MOST_ROWS, LEAST_SAMPLE = 1_500, 8_000, 200

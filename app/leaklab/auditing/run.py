@@ -15,7 +15,7 @@ from leaklab.engine.dataset import Dataset
 from leaklab.engine.guard import quiet
 from leaklab.engine.metrics import METRICS
 from leaklab.engine.run import Progress, versions
-from leaklab.engine.words import count, listing
+from leaklab.words import count, listing
 
 FEW_ROWS = 50
 LEAST_ROWS, LEAST_UNUSUAL = 20, 4

@@ -13,7 +13,6 @@ from leaklab.auditing.report import Suggestion
 from leaklab.datasets.derived import free_name, with_fields
 from leaklab.engine.blocks.boundaries import SplitMethod
 from leaklab.engine.dataset import ColumnInfo, Dataset, DatasetInfo
-from leaklab.engine.errors import RecipeError
 from leaklab.engine.metrics import METRICS, Metric
 from leaklab.engine.notes import run_notes
 from leaklab.engine.recipe import Recipe
@@ -22,6 +21,7 @@ from leaklab.engine.row_choice import choose_rows
 from leaklab.engine.rows import Array
 from leaklab.engine.run import JointRun, Progress
 from leaklab.engine.verdict import SplitScores, weigh
+from leaklab.errors import RecipeError
 
 LARGE_DROP = 0.1
 MOST_LISTED = 200

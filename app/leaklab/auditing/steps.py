@@ -4,7 +4,7 @@ from leaklab.auditing import names
 from leaklab.auditing.report import LeftOut, Question, Step
 from leaklab.auditing.staircase import Stair, Staircase
 from leaklab.auditing.wording import reason
-from leaklab.engine.words import count, listing, shorten
+from leaklab.words import count, listing, shorten
 
 MOST_STRONG, MOST_SUSPECTED = 3, 20
 LEAST_SHARE = 0.02

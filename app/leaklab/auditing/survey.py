@@ -16,8 +16,8 @@ from leaklab.auditing.subjects import LikelySubject, likely_subjects, prefix_sep
 from leaklab.auditing.suspects import find_suspects
 from leaklab.datasets.derived import added_column, joined, shared_columns
 from leaklab.engine.dataset import Dataset
-from leaklab.engine.errors import RecipeError
-from leaklab.engine.words import listing, shorten
+from leaklab.errors import RecipeError
+from leaklab.words import listing, shorten
 
 MOST_IDS = 3
 LEAST_FILLED = 3

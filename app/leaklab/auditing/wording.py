@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from leaklab.auditing.report import CheckCode, Suggestion
 from leaklab.auditing.signs import Suspect
-from leaklab.engine.words import count, listing, shorten
+from leaklab.words import count, listing, shorten
 
 SUBJECT = "A subject is the person or thing that a row is about."
 WHY_FOREST = (

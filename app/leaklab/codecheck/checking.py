@@ -11,8 +11,8 @@ from leaklab.codecheck import document as documents
 from leaklab.codecheck import rows as sets
 from leaklab.codecheck import wording
 from leaklab.codecheck.document import MOST_BYTES, Document
-from leaklab.codecheck.following.interpreter import follow
 from leaklab.codecheck.ignoring import is_ignored
+from leaklab.codecheck.interpreter.walker import follow
 from leaklab.codecheck.judging import Code, Fault, Judge, reads_labels
 from leaklab.codecheck.mending.edits import mend
 from leaklab.codecheck.parsing import parse
@@ -20,8 +20,8 @@ from leaklab.codecheck.recipes.reading import read_recipe
 from leaklab.codecheck.record import LEARNING, Event, Kind
 from leaklab.codecheck.report import Check, CodeFinding, LineNote, NotFollowed, Place
 from leaklab.codecheck.trial import Trial
-from leaklab.engine.errors import LabError
-from leaklab.engine.words import shorten
+from leaklab.errors import LabError
+from leaklab.words import shorten
 
 MOST_FINDINGS, LONGEST_PATH = 200, 200
 At = tuple[int, int]

@@ -7,8 +7,8 @@ import tokenize
 from dataclasses import dataclass
 from typing import Any
 
-from leaklab.engine.errors import LabError, TooLargeError
-from leaklab.engine.words import shorten
+from leaklab.errors import LabError, TooLargeError
+from leaklab.words import shorten
 
 MOST_BYTES = 50 * 1024 * 1024
 MOST_LINES = 50_000

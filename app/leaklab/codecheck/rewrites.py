@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from leaklab.codecheck import rows as sets
 from leaklab.codecheck import wording
 from leaklab.codecheck.document import from_text
-from leaklab.codecheck.following.interpreter import follow
+from leaklab.codecheck.interpreter.walker import follow
 from leaklab.codecheck.judging import Fault, Judge
 from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.parsing import parse
@@ -18,7 +18,7 @@ from leaklab.codecheck.record import LEARNING, RESAMPLING, Event, Kind, Record
 from leaklab.codecheck.rows import Site
 from leaklab.codecheck.trial import Trial
 from leaklab.codecheck.values import constant
-from leaklab.engine.errors import LabError
+from leaklab.errors import LabError
 
 ALWAYS_KNOWN = {"pd", "np", *dir(builtins)}
 BY_ORDER = (Kind.AHEAD, Kind.WINDOW, Kind.PAST)

@@ -5,7 +5,7 @@ from typing import NamedTuple
 from leaklab.codecheck.judging import Fault
 from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.record import Event, Kind
-from leaklab.engine.words import shorten
+from leaklab.words import shorten
 
 NOT_FOLLOWED = {
     "syntax": "This does not read as Python, so it was left out.",

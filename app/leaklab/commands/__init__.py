@@ -3,14 +3,21 @@
 A module imports what is slow inside `run`, so that `--help` answers at once.
 """
 
+from typing import NamedTuple
+
 NOTHING_FOUND, FOUND, CANNOT_RUN = 0, 1, 2
 
-SUBCOMMANDS: dict[str, str] = {
-    "audit": "Find where a table leaks.",
-    "check": "Find leaks in scripts and notebooks. The code is read, never run.",
-    "course": "Check a teacher's course file, without a server.",
-    "backup": "Write every upload and room to one file.",
-    "restore": "Add a backup's uploads and rooms to the store.",
-    "warm": "Compute the first pages' results ahead of a start.",
+
+class Subcommand(NamedTuple):
+    module: str
+    summary: str
+
+
+SUBCOMMANDS = {
+    "audit": Subcommand("leaklab.commands.audit", "Find where a table leaks."),
+    "check": Subcommand("leaklab.commands.check", "Find leaks in scripts and notebooks. The code is read, never run."),
+    "course": Subcommand("leaklab.lab.commands.course", "Check a teacher's course file, without a server."),
+    "backup": Subcommand("leaklab.lab.commands.backup", "Write every upload and room to one file."),
+    "restore": Subcommand("leaklab.lab.commands.restore", "Add a backup's uploads and rooms to the store."),
+    "warm": Subcommand("leaklab.lab.commands.warm", "Compute the first pages' results ahead of a start."),
 }
-"""Each module's name, and its line in `leaklab --help`."""

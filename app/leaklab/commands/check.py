@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, get_args
 
 from leaklab.codecheck.judging import Code
 from leaklab.commands import CANNOT_RUN, FOUND, NOTHING_FOUND
-from leaklab.engine.errors import LabError
-from leaklab.engine.words import count
+from leaklab.errors import LabError
+from leaklab.words import count
 
 if TYPE_CHECKING:
     from leaklab.codecheck.report import Check, Place

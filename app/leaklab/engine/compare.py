@@ -3,13 +3,13 @@
 from pydantic import BaseModel, Field
 
 from leaklab.engine.dataset import Dataset
-from leaklab.engine.errors import RecipeError
 from leaklab.engine.metrics import METRICS
 from leaklab.engine.recipe import Recipe, ResolvedRecipe
 from leaklab.engine.record import changed_predictions
 from leaklab.engine.result import Result, Verdict
 from leaklab.engine.run import JointRun, Progress
 from leaklab.engine.verdict import SplitScores, between
+from leaklab.errors import RecipeError
 
 
 class Contrast(BaseModel):

@@ -1,12 +1,12 @@
 """Estimates what a recipe costs before it runs, to pick its queue and to refuse the hopeless at once."""
 
 from leaklab.engine.dataset import DatasetInfo
-from leaklab.engine.errors import RecipeError
 from leaklab.engine.grid import candidates
 from leaklab.engine.recipe import Placed, Recipe, ResolvedRecipe
 from leaklab.engine.shape import Shape
 from leaklab.engine.twin import honest_twin
-from leaklab.engine.words import listing
+from leaklab.errors import RecipeError
+from leaklab.words import listing
 
 MOST_CELLS = 30_000_000
 """240 MB of numbers. A run holds several copies, and a worker has 2 GB."""

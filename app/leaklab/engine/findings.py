@@ -17,7 +17,7 @@ from leaklab.engine.twin import (
     with_split,
     with_steps,
 )
-from leaklab.engine.words import count
+from leaklab.words import count
 
 CODE_ABOVE_A_BOUNDARY: dict[Acts, FindingCode] = {
     "on_rows": "resampled_before_split",

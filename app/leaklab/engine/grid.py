@@ -7,9 +7,9 @@ from pydantic import ValidationError
 from sklearn.model_selection import ParameterGrid
 
 from leaklab.engine.blocks.scalers import SCALERS, NoScaler, Scaler
-from leaklab.engine.errors import RecipeError
 from leaklab.engine.recipe import Placed, Recipe
-from leaklab.engine.words import listing, shorten
+from leaklab.errors import RecipeError
+from leaklab.words import listing, shorten
 
 MOST_CANDIDATES = 200
 SCALER_KEY = "scaler"

@@ -10,9 +10,9 @@ import sklearn
 from numpy.typing import ArrayLike
 
 from leaklab.engine.blocks.base import Block
-from leaklab.engine.errors import RecipeError, UnexplainedError
 from leaklab.engine.rows import Rows
-from leaklab.engine.words import count, listing, shorten
+from leaklab.errors import RecipeError, UnexplainedError
+from leaklab.words import count, listing, shorten
 
 LIBRARIES = ("sklearn", "imblearn")
 

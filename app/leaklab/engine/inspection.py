@@ -9,7 +9,7 @@ from leaklab.engine.recipe import Recipe
 from leaklab.engine.rows import Rows
 from leaklab.engine.run import open_split
 from leaklab.engine.trial import Trial, Visit
-from leaklab.engine.words import figure, shorten
+from leaklab.words import figure, shorten
 
 SHOWN_ROWS = 3
 SHOWN_COLUMNS = 8

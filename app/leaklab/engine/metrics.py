@@ -9,7 +9,7 @@ from sklearn import metrics
 
 from leaklab.engine.dataset import Task
 from leaklab.engine.rows import Array
-from leaklab.engine.words import figure
+from leaklab.words import figure
 
 MetricName = Literal["accuracy", "balanced_accuracy", "f1", "roc_auc", "average_precision", "r2", "mae"]
 

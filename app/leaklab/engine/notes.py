@@ -9,7 +9,7 @@ from leaklab.engine.recipe import ResolvedRecipe
 from leaklab.engine.result import Note
 from leaklab.engine.table import Table
 from leaklab.engine.trial import Trial
-from leaklab.engine.words import count, listing
+from leaklab.words import count, listing
 
 
 def split_notes(trial: Trial) -> Iterator[Note]:

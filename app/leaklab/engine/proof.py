@@ -8,7 +8,6 @@ from pydantic import BaseModel
 
 from leaklab.engine.blocks.base import Learned
 from leaklab.engine.dataset import Dataset
-from leaklab.engine.errors import RecipeError
 from leaklab.engine.fitting import Fitter
 from leaklab.engine.guard import quiet
 from leaklab.engine.inspection import as_text, cell_text
@@ -16,7 +15,8 @@ from leaklab.engine.recipe import Recipe
 from leaklab.engine.run import open_split
 from leaklab.engine.table import Table
 from leaklab.engine.trial import Trial, Visit
-from leaklab.engine.words import figure, shorten
+from leaklab.errors import RecipeError
+from leaklab.words import figure, shorten
 
 SHOWN_MOVES = 4
 

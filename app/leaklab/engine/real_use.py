@@ -7,7 +7,6 @@ import numpy as np
 import pandas as pd
 
 from leaklab.engine.dataset import Dataset
-from leaklab.engine.errors import RecipeError
 from leaklab.engine.fitting import Fitter
 from leaklab.engine.guard import quiet
 from leaklab.engine.metrics import METRICS
@@ -20,6 +19,7 @@ from leaklab.engine.rows import Array, Rows
 from leaklab.engine.splitting import Cut
 from leaklab.engine.table import Table, as_numbers, make_table
 from leaklab.engine.trial import Trial
+from leaklab.errors import RecipeError
 
 ONE_AT_A_TIME = Arrival(mode="one_at_a_time")
 

@@ -11,8 +11,8 @@ from leaklab.engine.blocks.base import Block
 from leaklab.engine.blocks.boundaries import CrossValidate, FoldMethod, Split
 from leaklab.engine.blocks.kinds import Model
 from leaklab.engine.dataset import ColumnNames, StrictInput, Task
-from leaklab.engine.errors import RecipeError
 from leaklab.engine.metrics import MetricName
+from leaklab.errors import RecipeError
 
 MOST_STEPS = 16
 MOST_SPLITS = 200

@@ -6,13 +6,13 @@ from typing import Any, TypeVar
 from leaklab.engine.blocks.base import Block
 from leaklab.engine.blocks.kinds import Model
 from leaklab.engine.dataset import ColumnInfo, DatasetInfo, Task
-from leaklab.engine.errors import RecipeError
 from leaklab.engine.grid import candidates
 from leaklab.engine.guard import placing
 from leaklab.engine.metrics import METRICS
 from leaklab.engine.recipe import SEEDS, Placed, Recipe, ResolvedRecipe, Roles
 from leaklab.engine.shape import Shape
-from leaklab.engine.words import listing, shorten
+from leaklab.errors import RecipeError
+from leaklab.words import listing, shorten
 
 MOST_CLASSES = 50
 MOST_CODED_CLASSES = 10

@@ -6,11 +6,11 @@ import numpy as np
 import pandas as pd
 
 from leaklab.engine.dataset import Dataset
-from leaklab.engine.errors import RecipeError
 from leaklab.engine.recipe import ResolvedRecipe
 from leaklab.engine.rows import Array
 from leaklab.engine.sampling import sample_together
-from leaklab.engine.words import count, listing
+from leaklab.errors import RecipeError
+from leaklab.words import count, listing
 
 SAMPLE_SEED = 0
 MOMENTS_TOGETHER, SUBJECT_ROWS_TOGETHER, COPIES_TOGETHER = 50, 20, 4

@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Any, TypeVar
 import numpy as np
 from numpy.typing import NDArray
 
-from leaklab.engine.words import figure
+from leaklab.words import figure
 
 if TYPE_CHECKING:
     from leaklab.engine.table import Table

@@ -7,7 +7,6 @@ from importlib.metadata import version
 import numpy as np
 
 from leaklab.engine.dataset import Dataset
-from leaklab.engine.errors import RecipeError
 from leaklab.engine.fitting import Fitter
 from leaklab.engine.guard import quiet
 from leaklab.engine.known_splits import SplitRecord, split_keys
@@ -22,6 +21,7 @@ from leaklab.engine.table import make_table
 from leaklab.engine.trial import Trial, predict_together
 from leaklab.engine.twin import fair_methods, honest_twin
 from leaklab.engine.verdict import against_twin, in_context
+from leaklab.errors import RecipeError
 
 Progress = Callable[[float], None]
 """Called with the share of the work that is done, from 0 to 1."""

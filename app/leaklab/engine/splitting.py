@@ -6,10 +6,10 @@ import numpy as np
 from sklearn import model_selection
 
 from leaklab.engine.blocks.boundaries import FoldMethod, Split
-from leaklab.engine.errors import RecipeError
 from leaklab.engine.rows import Array, Rows
 from leaklab.engine.table import TEST_PART
-from leaklab.engine.words import count, listing
+from leaklab.errors import RecipeError
+from leaklab.words import count, listing
 
 Cut = tuple[Array, Array]
 

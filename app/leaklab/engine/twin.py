@@ -7,10 +7,10 @@ import numpy as np
 from leaklab.engine.blocks.base import Block
 from leaklab.engine.blocks.boundaries import CrossValidate, Split
 from leaklab.engine.blocks.prepare import Impute
-from leaklab.engine.errors import RecipeError
 from leaklab.engine.grid import candidates
 from leaklab.engine.recipe import MOST_STEPS, Recipe, ResolvedRecipe
 from leaklab.engine.table import Table
+from leaklab.errors import RecipeError
 
 Steps = list[Block]
 

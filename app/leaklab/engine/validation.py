@@ -7,7 +7,7 @@ from typing import Any, NamedTuple
 
 from pydantic import BaseModel, Field
 
-from leaklab.engine.words import listing, shorten
+from leaklab.words import listing, shorten
 
 Schema = dict[str, Any]
 Errors = Sequence[Mapping[str, Any]]

@@ -9,7 +9,7 @@ from scipy import special
 
 from leaklab.engine.metrics import METRICS, Metric, MetricName
 from leaklab.engine.result import LikeForLike, Result, Verdict, VerdictKind
-from leaklab.engine.words import count
+from leaklab.words import count
 
 ROUNDING = 1e-9
 VISIBLE_GAP = 0.01

@@ -9,8 +9,9 @@ from leaklab.auditing import run as auditing
 from leaklab.auditing.report import Audit, AuditRequest
 from leaklab.engine.metrics import METRICS
 from leaklab.engine.run import Progress
-from leaklab.engine.words import count, listing
 from leaklab.library.tables import TableLike, open_table, validated
+from leaklab.reports.audit_html import report_html
+from leaklab.words import count, listing
 
 
 class Report(Audit):
@@ -26,8 +27,6 @@ class Report(Audit):
 
     def to_html(self) -> str:
         """One file with no script or link, the same as the page's download."""
-        from leaklab.web.report import report_html
-
         return report_html(self, self._title)
 
     def _repr_html_(self) -> str:

@@ -9,11 +9,11 @@ from leaklab.engine import compare as comparing
 from leaklab.engine import run as running
 from leaklab.engine.compare import Contrast
 from leaklab.engine.dataset import Dataset
-from leaklab.engine.errors import LabError
 from leaklab.engine.recipe import Recipe
 from leaklab.engine.result import Result
-from leaklab.engine.words import listing, shorten
+from leaklab.errors import LabError
 from leaklab.library.tables import TableLike, open_table, validated
+from leaklab.words import listing, shorten
 
 RecipeLike = Recipe | Mapping[str, Any]
 Tables = TableLike | tuple[TableLike, TableLike] | None

@@ -12,7 +12,7 @@ from leaklab.datasets.reading import ReadOptions, read_table
 from leaklab.datasets.reading.frames import column_name, read_frame
 from leaklab.datasets.reading.limits import check_bytes
 from leaklab.engine.dataset import Dataset, DatasetInfo
-from leaklab.engine.errors import LabError
+from leaklab.errors import LabError
 
 TableLike = pd.DataFrame | str | os.PathLike[str]
 M = TypeVar("M", bound=BaseModel)

@@ -5,7 +5,7 @@ from typing import Any
 
 from leaklab.codecheck.report import Omission
 from leaklab.codecheck.rows import Site
-from leaklab.engine.words import shorten
+from leaklab.words import shorten
 
 _NOTES = {
     "no_model": "No scored model was found, so there is nothing to measure.",

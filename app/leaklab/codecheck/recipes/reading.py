@@ -22,7 +22,7 @@ from leaklab.codecheck.row_order import is_out_of_order, time_column
 from leaklab.codecheck.rows import Cut
 from leaklab.codecheck.trial import Trial
 from leaklab.codecheck.values import Call, Data, Entries, Estimator, Value, constant
-from leaklab.engine.words import listing
+from leaklab.words import listing
 
 MOST_STEPS, MOST_EVENTS = 16, 400
 

@@ -20,8 +20,8 @@ from leaklab.datasets.reading.records import (
     writer_for,
 )
 from leaklab.datasets.reading.survey import Survey, survey
-from leaklab.engine.errors import LabError
-from leaklab.engine.words import count
+from leaklab.errors import LabError
+from leaklab.words import count
 
 _TOTAL = re.compile(r"(grand |sub)?totals?:?|sum:?|summe:?|gesamt:?|totale?:?|totaal:?", re.IGNORECASE)
 _FOOTNOTE = re.compile(r"(source|notes?|exported|generated|created)\b.*\s|\*|©|\(?\d+ rows", re.IGNORECASE)

@@ -11,8 +11,8 @@ from numpy.typing import NDArray
 from leaklab.datasets.reading.gaps import GAP_MARKS, LONGEST_MARK, is_gap_among_values
 from leaklab.datasets.reading.notes import Notes, quote
 from leaklab.engine.dataset import ColumnInfo, ColumnType
-from leaklab.engine.errors import LabError
-from leaklab.engine.words import count
+from leaklab.errors import LabError
+from leaklab.words import count
 
 _PROBE = 20
 _SHORT_COLUMN = 500

@@ -5,8 +5,8 @@ import re
 
 from leaklab.datasets.reading.notes import Notes, quote
 from leaklab.datasets.reading.options import Encoding
-from leaklab.engine.errors import LabError
-from leaklab.engine.words import count
+from leaklab.errors import LabError
+from leaklab.words import count
 
 SAVE_AGAIN = "Save the table as CSV or xlsx and try again."
 NEEDS_TWO_COLUMNS = "A table needs a target to predict, and at least one feature to predict it from."

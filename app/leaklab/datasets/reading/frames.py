@@ -17,7 +17,7 @@ from leaklab.datasets.reading.number_columns import number_column
 from leaklab.datasets.reading.numerals import POINT
 from leaklab.datasets.reading.options import ReadOptions
 from leaklab.datasets.reading.table import Reading, frame_of
-from leaklab.engine.errors import LabError
+from leaklab.errors import LabError
 
 CONVENTIONS = Conventions(POINT, "day_first", gap_marks=True)
 

@@ -22,8 +22,8 @@ from leaklab.datasets.reading.records import (
     records,
     starts_like_comment,
 )
-from leaklab.engine.errors import LabError
-from leaklab.engine.words import count
+from leaklab.errors import LabError
+from leaklab.words import count
 
 _HEAD_ROWS = 120
 _HEAD_CELLS = 50_000

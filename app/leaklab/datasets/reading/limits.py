@@ -1,6 +1,6 @@
 """How large a table may be, and the refusals that say so."""
 
-from leaklab.engine.errors import TooLargeError
+from leaklab.errors import TooLargeError
 
 MAX_BYTES = 50 * 1024 * 1024
 MAX_ROWS = 200_000

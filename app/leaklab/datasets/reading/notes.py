@@ -3,7 +3,7 @@
 from collections import Counter
 from collections.abc import Sequence
 
-from leaklab.engine import words
+from leaklab import words
 
 EXAMPLES = 3
 QUOTED_LENGTH = 40

@@ -13,7 +13,7 @@ from leaklab.datasets.reading.notes import Notes, listing, quote
 from leaklab.datasets.reading.numerals import Marks, Numeral, read_numeral
 from leaklab.datasets.reading.parsing import EXACT_LIMIT
 from leaklab.engine.dataset import ColumnInfo
-from leaklab.engine.words import count
+from leaklab.words import count
 
 _CODE = re.compile(r"0[0-9]+")
 _LETTERED_CODE = re.compile(r"[A-Za-z]{1,3}-?[0-9][0-9A-Za-z.]*")

@@ -9,7 +9,7 @@ from typing import TYPE_CHECKING, NamedTuple
 from leaklab.datasets.reading.dates import is_date
 from leaklab.datasets.reading.limits import MAX_COLUMNS, check_shape
 from leaklab.datasets.reading.numerals import is_numeral
-from leaklab.engine.errors import LabError
+from leaklab.errors import LabError
 
 if TYPE_CHECKING:
     from _csv import Writer

@@ -7,7 +7,7 @@ from itertools import islice
 
 from leaklab.datasets.reading.options import CHARACTERS, Separator
 from leaklab.datasets.reading.records import is_blank, is_value, records, starts_like_comment
-from leaklab.engine.errors import LabError
+from leaklab.errors import LabError
 
 # In a tie the rarer character wins: commas also turn up in numbers and in sentences.
 _CANDIDATES: tuple[Separator, ...] = ("tab", "semicolon", "pipe", "comma")

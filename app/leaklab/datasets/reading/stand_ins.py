@@ -7,7 +7,7 @@ import numpy as np
 from leaklab.datasets.reading.cells import Column
 from leaklab.datasets.reading.notes import Notes, quote
 from leaklab.datasets.reading.number_columns import number_column
-from leaklab.engine.words import count
+from leaklab.words import count
 
 _USUAL_STAND_IN = re.compile(r"-9+|-[1-9]0{2,}|9{2,}")
 _LEAST_CELLS = 3

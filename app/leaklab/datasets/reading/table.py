@@ -25,8 +25,8 @@ from leaklab.datasets.reading.stand_ins import with_gaps
 from leaklab.datasets.reading.survey import count_lines
 from leaklab.datasets.reading.workbook import SHEET_SEPARATOR, no_results, read_sheet
 from leaklab.engine.dataset import ColumnInfo
-from leaklab.engine.errors import LabError
-from leaklab.engine.words import count
+from leaklab.errors import LabError
+from leaklab.words import count
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,7 +14,7 @@ from xml.parsers import expat
 
 from leaklab.datasets.reading.decoding import SAVE_AGAIN
 from leaklab.datasets.reading.limits import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, check_bytes
-from leaklab.engine.errors import LabError, TooLargeError
+from leaklab.errors import LabError, TooLargeError
 
 # More than MAX_BYTES of XML can fill, so only a sheet with far-away cells reaches it.
 MAX_SHEET_CELLS = 5_000_000

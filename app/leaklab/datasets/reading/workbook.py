@@ -13,8 +13,8 @@ from leaklab.datasets.reading.notes import Notes, listing, quote
 from leaklab.datasets.reading.options import CHARACTERS, DecimalMark
 from leaklab.datasets.reading.records import writer_for
 from leaklab.datasets.reading.unpacking import Unpacked, damaged, unpack
-from leaklab.engine.errors import LabError, TooLargeError
-from leaklab.engine.words import count
+from leaklab.errors import LabError, TooLargeError
+from leaklab.words import count
 
 SHEET_SEPARATOR = ","
 _COMPARED_SHEETS = 20

@@ -6,12 +6,12 @@ from functools import cached_property
 from typing import Any, ClassVar, Literal, NamedTuple, Self
 
 from leaklab.engine.dataset import StrictInput, Task
-from leaklab.engine.errors import RecipeError
 from leaklab.engine.rows import Array, Columns, Rows
 from leaklab.engine.shape import Shape
 from leaklab.engine.writing.constructors import construct
 from leaklab.engine.writing.source import Expression, Source
 from leaklab.engine.writing.step import StepCode
+from leaklab.errors import RecipeError
 
 Kind = Literal["boundary", "scale", "prepare", "model"]
 Acts = Literal["cuts", "on_columns", "on_rows", "on_target", "predicts"]

@@ -9,10 +9,10 @@ from pydantic import Field
 from leaklab.engine.blocks.base import Batches, Fitted, OnTest, Part
 from leaklab.engine.blocks.kinds import Transform
 from leaklab.engine.dataset import ColumnNames, Task
-from leaklab.engine.errors import RecipeError
 from leaklab.engine.rows import Array, Columns, Rows, TextColumn
 from leaklab.engine.shape import Shape
-from leaklab.engine.words import listing, shorten
+from leaklab.errors import RecipeError
+from leaklab.words import listing, shorten
 
 
 class ColumnTransform(Transform):

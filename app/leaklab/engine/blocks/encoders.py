@@ -10,12 +10,12 @@ from sklearn.preprocessing import OneHotEncoder, TargetEncoder
 from leaklab.engine.blocks.base import Fitted, Learned
 from leaklab.engine.blocks.column_transform import ColumnTransform
 from leaklab.engine.dataset import Task
-from leaklab.engine.errors import RecipeError
 from leaklab.engine.rows import Array, Columns, Rows, TextColumn
 from leaklab.engine.shape import Shape
-from leaklab.engine.words import count, listing, shorten
 from leaklab.engine.writing.source import Brackets, list_of, quoted
 from leaklab.engine.writing.step import StepCode
+from leaklab.errors import RecipeError
+from leaklab.words import count, listing, shorten
 
 
 class GroupMeans(TargetEncoder):  # type: ignore[misc]

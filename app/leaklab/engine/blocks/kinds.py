@@ -8,12 +8,12 @@ from sklearn.exceptions import ConvergenceWarning
 
 from leaklab.engine.blocks.base import Batches, Block, Fitted, Learned, Part
 from leaklab.engine.dataset import Task
-from leaklab.engine.errors import RecipeError
 from leaklab.engine.rows import Array, Rows
 from leaklab.engine.shape import Shape
-from leaklab.engine.words import listing
 from leaklab.engine.writing.source import call
 from leaklab.engine.writing.step import TARGET_SCALER, StepCode
+from leaklab.errors import RecipeError
+from leaklab.words import listing
 
 
 def needs_numbers(block: Block, shape: Shape) -> None:

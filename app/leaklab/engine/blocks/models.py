@@ -10,10 +10,10 @@ from sklearn import ensemble, linear_model, neighbors, neural_network, svm, tree
 
 from leaklab.engine.blocks.base import Fitted, Learned, per_column
 from leaklab.engine.blocks.kinds import Model
-from leaklab.engine.errors import RecipeError
 from leaklab.engine.rows import Array
 from leaklab.engine.shape import Shape
-from leaklab.engine.words import count
+from leaklab.errors import RecipeError
+from leaklab.words import count
 
 Strictness = Annotated[
     float, Field(ge=1e-6, le=1e6, title="C", description="Larger values follow the training rows more closely.")

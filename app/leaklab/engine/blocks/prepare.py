@@ -11,10 +11,10 @@ from sklearn import decomposition, feature_selection, impute, preprocessing
 from leaklab.engine.blocks.base import Fitted, Learned, per_column
 from leaklab.engine.blocks.column_transform import ColumnTransform
 from leaklab.engine.dataset import Task
-from leaklab.engine.errors import RecipeError
 from leaklab.engine.rows import Columns, Rows, TextColumn
 from leaklab.engine.shape import Shape
-from leaklab.engine.words import count, listing
+from leaklab.errors import RecipeError
+from leaklab.words import count, listing
 
 
 def with_numbers(columns: Columns, names: Any) -> Columns:

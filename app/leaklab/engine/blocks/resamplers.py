@@ -10,13 +10,13 @@ from sklearn import utils
 
 from leaklab.engine.blocks.base import Fitted, Learned, Part
 from leaklab.engine.blocks.kinds import Resampler, needs_numbers
-from leaklab.engine.errors import RecipeError
 from leaklab.engine.rows import Array, Rows
 from leaklab.engine.shape import Shape
-from leaklab.engine.words import count, shorten
 from leaklab.engine.writing.helpers import helper
 from leaklab.engine.writing.source import Expression, Source, call, dict_of, one_line
 from leaklab.engine.writing.step import StepCode
+from leaklab.errors import RecipeError
+from leaklab.words import count, shorten
 
 
 def _short_classes(y: Array) -> list[tuple[Array, int]]:

@@ -10,12 +10,12 @@ from pydantic import Field
 from leaklab.engine.blocks.base import Fitted, Learned, Part
 from leaklab.engine.blocks.column_transform import why_missing
 from leaklab.engine.blocks.kinds import Transform
-from leaklab.engine.errors import RecipeError
 from leaklab.engine.rows import Array, Columns, Rows
 from leaklab.engine.shape import Shape
-from leaklab.engine.words import count, shorten
 from leaklab.engine.writing.source import Expression, Source, call, joined, quoted
 from leaklab.engine.writing.step import subjects_in
+from leaklab.errors import RecipeError
+from leaklab.words import count, shorten
 
 if TYPE_CHECKING:
     from leaklab.engine.table import Table

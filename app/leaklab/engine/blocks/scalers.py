@@ -13,7 +13,7 @@ from leaklab.engine.blocks.quick_scalers import SMALLEST_DIVISOR, QuickMinMax, Q
 from leaklab.engine.dataset import Task
 from leaklab.engine.rows import Array, Rows
 from leaklab.engine.shape import Shape
-from leaklab.engine.words import listing
+from leaklab.words import listing
 
 MOST_PADDING = 8
 """Batches are padded to a common length while that takes at most this many times their own size."""

@@ -1,0 +1,181 @@
+"""Arithmetic and comparisons, on constants, on sizes and on tables."""
+
+import ast
+import operator
+from collections.abc import Callable, Hashable
+from typing import Any
+
+from leaklab.codecheck import rows as sets
+from leaklab.codecheck.interpreter import scoring
+from leaklab.codecheck.interpreter.flow import along, as_data, bound, combine, leaves, listed, shaping, stack
+from leaklab.codecheck.interpreter.machine import Machine, identity
+from leaklab.codecheck.knowledge import functions
+from leaklab.codecheck.record import Kind
+from leaklab.codecheck.values import UNKNOWN, Call, Data, Entries, Items, Plain, Sureness, Value, constant
+
+LONGEST_TEXT, LARGEST_NUMBER = 500, 1e15
+_ARITHMETIC: dict[type[ast.AST], Callable[[Any, Any], Any]] = {
+    **{ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul},
+    **{ast.Div: operator.truediv, ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod},
+}
+_COMPARISONS: dict[type[ast.AST], Callable[[Any, Any], Any]] = {
+    **{ast.Eq: operator.eq, ast.NotEq: operator.ne, ast.Is: operator.eq, ast.IsNot: operator.ne},
+    **{ast.Lt: operator.lt, ast.LtE: operator.le, ast.Gt: operator.gt, ast.GtE: operator.ge},
+    **{ast.In: lambda a, b: a in b, ast.NotIn: lambda a, b: a not in b},
+}
+# Each comparison is one side of a cut.
+_SIDES: dict[type[ast.AST], tuple[str, int]] = {
+    **{ast.Lt: ("<", 0), ast.GtE: ("<", 1), ast.LtE: ("<=", 0), ast.Gt: ("<=", 1)},
+    **{ast.Eq: ("==", 0), ast.NotEq: ("==", 1)},
+}
+
+
+def known(value: Any, shaped: int = 0) -> Plain:
+    sign = (value > 0) - (value < 0) if isinstance(value, int | float) else 0
+    return Plain(value, shaped=shaped, sign=sign)
+
+
+def binary(m: Machine, op: ast.operator, left: Value, right: Value, node: ast.AST) -> Value:
+    if isinstance(left, Plain) and isinstance(right, Plain):
+        return _plain(m, op, left, right)
+    if not isinstance(left, Data) and not isinstance(right, Data):
+        return _containers(m, op, left, right)
+    lists = [side for side in (left, right) if isinstance(side, Items) or getattr(side, "is_list", False)]
+    if len(lists) == 2 and isinstance(op, ast.Add):
+        return stack(m, [table for side in lists if (table := as_data(m, side))]).but(is_list=True)
+    call = Call("errors", node, [left, right], cell=m.cell)
+    if isinstance(op, ast.MatMult):
+        return scoring.product(m, call)
+    if isinstance(op, ast.Add | ast.Sub):
+        left, right = _less_origin(m, left, right), _less_origin(m, right, left)
+    result = combine(m, [left, right], Kind.SCALE)
+    if isinstance(result, Data) and isinstance(left, Data) and isinstance(right, Data):
+        if isinstance(op, ast.BitAnd | ast.BitOr) and left.test and right.test:
+            tested = left.test[0].columns | right.test[0].columns
+            result.test = m.cut((type(op).__name__, left.test, right.test), (), "mask", node, columns=tested), 0
+        elif isinstance(op, ast.Sub):
+            result.truth = scoring.truth_among(m, left, right) or result.truth
+    return result
+
+
+def _less_origin(m: Machine, value: Value, other: Value) -> Value:
+    """Counting from the first date, or back from the last year, tells a model nothing. Dividing by a range does."""
+    if not isinstance(value, Data) or not value.pending or not isinstance(other, Data) or not other.per_row:
+        return value
+    extremes = sum(event.bit for event in m.record.each(value.pending) if event.call.name in functions.EXTREMES)
+    return value.but(pending=value.pending & ~extremes)
+
+
+def _plain(m: Machine, op: ast.operator, left: Plain, right: Plain) -> Plain:
+    shaped, a, b = left.shaped | right.shaped, left.value, right.value
+    numbers = isinstance(a, int | float) and isinstance(b, int | float)
+    if (
+        numbers
+        and type(op) in _ARITHMETIC
+        and max(abs(a), abs(b)) < LARGEST_NUMBER
+        and (b or type(op) in (ast.Add, ast.Sub, ast.Mult))
+    ):
+        return known(_ARITHMETIC[type(op)](a, b), shaped)
+    if isinstance(op, ast.Add) and isinstance(a, str) and isinstance(b, str) and len(a) + len(b) < LONGEST_TEXT:
+        return known(a + b, shaped)
+    result = m.unknown(type(op).__name__, identity(left), identity(right), shaped=shaped, loop=left.loop or right.loop)
+    if isinstance(a, str) or isinstance(b, str) or left.prefix:
+        result.prefix, result.single = a.partition("%")[0] if isinstance(a, str) else left.prefix, True
+    elif isinstance(op, ast.Add | ast.Sub) and left.size and not right.size:
+        result.size, result.exact = left.size, False
+    elif isinstance(op, ast.Mult | ast.Div | ast.FloorDiv):
+        result.sign = (left.sign or 1) * (right.sign or 1)
+        if isinstance(op, ast.Mult) and (left.size or right.size):
+            result.share = next((value for value in (a, b) if isinstance(value, float)), None)
+    return result
+
+
+def _containers(m: Machine, op: ast.operator, left: Value, right: Value) -> Value:
+    if isinstance(op, ast.Sub) and isinstance(left, Plain | Items):
+        return less(m, left, right)
+    if isinstance(left, Entries) and isinstance(right, Entries):
+        return Entries(left.entries | right.entries)
+    lists = [side for side in (left, right) if isinstance(side, Items)]
+    if lists and isinstance(op, ast.Add | ast.BitOr):
+        items = [item for side in (left, right) for item in (side.items if isinstance(side, Items) else [side])]
+        m.spend(len(items) // 8)
+        return listed(items, is_open=len(lists) < 2 or any(each.open for each in lists))
+    if lists and isinstance(op, ast.Mult):
+        # A table stands twice, so that stacking the list is seen to copy its rows.
+        twice = len(lists[0].items) == 1 and getattr(lists[0].items[0], "frame", False)
+        return Items(lists[0].items * (2 if twice else 1), open=True)
+    return combine(m, [left, right])
+
+
+def less(m: Machine, names: Plain | Items, others: Value | None) -> Plain | Items:
+    """Some names without others."""
+    gone = frozenset(
+        item.value for item in leaves(m, others) if isinstance(item, Plain) and isinstance(item.value, str)
+    )
+    chosen = shaping(m, others) & m.selecting
+    if isinstance(names, Plain):
+        return m.unknown(shaped=names.shaped | chosen, all_but=(names.all_but or frozenset()) | gone)
+    kept = [item for item in names.items if not (isinstance(item, Plain) and item.value in gone)]
+    return Items([*kept, m.unknown(shaped=chosen)] if chosen else kept, names.open)
+
+
+def unary(m: Machine, op: ast.unaryop, value: Value) -> Value:
+    if isinstance(value, Data):
+        flips = value.test and isinstance(op, ast.Invert | ast.Not | ast.USub)
+        return value.but(test=(value.test[0], 1 - value.test[1]) if flips and value.test else None)
+    if isinstance(op, ast.Not):
+        truth = truth_of(value)
+        return m.unknown(shaped=shaping(m, value)) if truth is None else known(not truth)
+    if not isinstance(value, Plain) or not isinstance(op, ast.USub):
+        return combine(m, [value])
+    if isinstance(value.value, int | float):
+        return known(-value.value, value.shaped)
+    negative = m.unknown("-", identity(value))
+    return value.but(value=UNKNOWN, symbol=negative.symbol, sign=-(value.sign or 1))
+
+
+def truth_of(value: Value) -> bool | None:
+    return bool(value.value) if isinstance(value, Plain) and value.known else None
+
+
+def compare(m: Machine, op: ast.cmpop, left: Value, right: Value, node: ast.Compare) -> Value:
+    a, b = constant(left), constant(right)
+    if a is not UNKNOWN and b is not UNKNOWN:
+        try:
+            return known(_COMPARISONS[type(op)](a, b))
+        except TypeError:
+            return m.unknown()
+    if isinstance(op, ast.Is | ast.IsNot):
+        maybe_none = isinstance(left, Plain) or (isinstance(left, Data) and left.sureness < Sureness.TABLE)
+        return known(isinstance(op, ast.IsNot)) if b is None and not maybe_none else m.unknown()
+    if isinstance(op, ast.In | ast.NotIn):
+        return m.unknown(shaped=shaping(m, right) & m.selecting)
+    if not isinstance(left, Data):
+        left, right = right, left
+    if not isinstance(left, Data):
+        return combine(m, [left, right])
+    other = as_data(m, right)
+    if isinstance(op, ast.Eq | ast.NotEq) and other and scoring.truth_among(m, left, other):
+        return scoring.metric(m, Call("accuracy_score", node, [left, other], cell=m.cell))
+    result = along(m, left, [right], Kind.BIN)
+    sign, side = _SIDES[type(op)]
+    if left.test and isinstance(b, bool | int) and sign == "==":
+        result.test = left.test[0], left.test[1] ^ side ^ (not b)
+        return result
+    at = bound(right)
+    result.test = mask(m, left, node.left, (sign, at), start=at if sign == "==" else None, stop=at), side
+    return result
+
+
+def mask(m: Machine, table: Data, node: ast.AST, key: Hashable, **fields: Any) -> sets.Cut:
+    """The cut that a test of some column makes. A column without a name is known by how it is written."""
+    while isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and not table.names:
+        node = node.func.value
+    tested: frozenset[Hashable] = frozenset(table.names or [_spelling(node)])
+    return m.cut((tested, key), (), "mask", node, columns=tested, **fields)
+
+
+def _spelling(node: ast.AST) -> Hashable:
+    if isinstance(node, ast.Attribute):
+        return node.attr
+    return node.id if isinstance(node, ast.Name) else node

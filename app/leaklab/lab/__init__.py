@@ -1,0 +1,1 @@
+"""The lab: teaching and serving. It stands on the toolkit, which is everything outside this folder."""

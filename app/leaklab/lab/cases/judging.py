@@ -1,0 +1,55 @@
+"""Which faults a pipeline has. It goes by the rows and columns that were used, so any valid mend counts."""
+
+from typing import Literal
+
+import numpy as np
+import pandas as pd
+
+from leaklab.engine.blocks.rolling import Rolling
+from leaklab.engine.real_use import Promise
+from leaklab.lab.cases.case import Case
+from leaklab.lab.cases.faults import NEAREST_CHOICE, FaultCode
+
+Wrecked = Literal["no_test", "small_test", "no_steps", "few_columns", "no_skill"]
+JUDGED_BY_KEY = ("subject_overlap", "time_shuffled")
+"""The engine goes by the column that a recipe names, and a student may have named another."""
+FEWEST_TEST_ROWS = 30
+"""Fewer may miss every copy by luck."""
+LEAST_SKILL = 0.4
+"""The share of the mended pipeline's lead over a plain guess that an answer has to keep."""
+
+
+def faults_in(case: Case, run: Promise, table: pd.DataFrame) -> set[FaultCode]:
+    found = {NEAREST_CHOICE[finding.code] for finding in run.findings if finding.code not in JUDGED_BY_KEY}
+    recipe, subject, time = run.trial.recipe, case.story.named("subject"), case.story.named("time")
+    # Yesterday's value of a late column is known today.
+    windows = (step for step in recipe.steps if isinstance(step, Rolling))
+    read = {step.column for step in windows if step.reach != "past" or "rolling.reach" in recipe.grid}
+    if (read | set(recipe.features)) & set(case.late_columns):
+        found.add("target_proxy")
+    content = pd.util.hash_pandas_object(table, index=False).to_numpy()
+    for all_train, test in run.cuts:
+        # A row that resampling has put on both sides is that fault, and no other.
+        train = np.setdiff1d(all_train, test)
+        if np.isin(content[test], content[train]).any():
+            found.add("duplicate_rows")
+        if subject and table[subject].iloc[test].isin(table[subject].iloc[train]).any():
+            found.add("subject_overlap")
+        if time and table[time].iloc[train].max() >= table[time].iloc[test].min():
+            found.add("time_shuffled")
+    return found
+
+
+def wrecked(run: Promise, mended: Promise) -> Wrecked | None:
+    """Why a pipeline mends nothing, though the faults may be gone from it."""
+    recipe, fair = run.trial.recipe, set(mended.trial.recipe.features)
+    if any(finding.code == "scored_on_training_rows" for finding in run.findings):
+        return "no_test"
+    if sum(len(test) for _, test in run.cuts) < FEWEST_TEST_ROWS:
+        return "small_test"
+    if all(step.kind in ("boundary", "model") for step in recipe.steps):
+        return "no_steps"
+    if 2 * len(fair & set(recipe.features)) < len(fair):
+        return "few_columns"
+    lead, fair_lead = run.score - run.baseline, mended.score - mended.baseline
+    return "no_skill" if lead < min(LEAST_SKILL * fair_lead, fair_lead - 0.1) else None

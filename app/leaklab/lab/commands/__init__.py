@@ -1,0 +1,1 @@
+"""The subcommands that serve the lab or work on its store."""

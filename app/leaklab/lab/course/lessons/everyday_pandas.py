@@ -1,0 +1,174 @@
+"""Ordinary lines of pandas that learn from other rows, though few of them say `fit`."""
+
+from typing import Literal
+
+import numpy as np
+from pydantic import BaseModel, Field
+
+from leaklab.datasets.describe import describe
+from leaklab.engine.blocks.base import Block
+from leaklab.engine.blocks.boundaries import CrossValidate, Split
+from leaklab.engine.blocks.encoders import OneHot, TargetEncode
+from leaklab.engine.blocks.models import Knn, Logistic
+from leaklab.engine.blocks.prepare import Impute
+from leaklab.engine.blocks.resamplers import Smote
+from leaklab.engine.blocks.rolling import Rolling
+from leaklab.engine.blocks.scalers import StandardScaler
+from leaklab.engine.recipe import Recipe
+from leaklab.engine.result import Result
+from leaklab.engine.run import open_split, run
+from leaklab.lab.course.lessons import presets
+from leaklab.lab.course.lessons.lesson import CaseLink, Controls, Jobs, Lesson
+from leaklab.lab.jobs.job import Context, Job, Run
+
+GAP_SHARE = 0.3
+WINDOW, TODAY = 5, 9
+"""On this day the three windows have three different means."""
+DAYS_SHOWN = range(TODAY - 6, TODAY + 4)
+
+Habit = Literal["groupby", "rolling", "smote", "fillna", "columns"]
+Reach = Literal["past", "present", "centred"]
+
+
+def group_means(dataset: str, *, split_first: bool = False) -> Recipe:
+    start: list[Block] = [TargetEncode(cross_fit=False), Split()]
+    return presets.recipe(dataset, *start[:: -1 if split_first else 1], StandardScaler(), Logistic())
+
+
+def recent_form(reach: Reach) -> Recipe:
+    window, folds = Rolling(window=WINDOW, reach=reach), CrossValidate(method="by_time")
+    return presets.recipe("shares", window, folds, Impute(), StandardScaler(), Logistic())
+
+
+class FillManyGaps(Job[Result]):
+    """The penguins have few gaps, so this rubs out many of their measurements, and fills them before the split."""
+
+    def datasets(self) -> set[str]:
+        return {"penguins"}
+
+    def compute(self, context: Context) -> Result:
+        penguins = context.dataset("penguins")
+        numbers = penguins.frame[list(penguins.info.features)]
+        numbers = numbers.mask(np.random.RandomState(0).uniform(size=numbers.shape) < GAP_SHARE)
+        dataset = describe(numbers.assign(species=penguins.frame["species"]), target="species")
+        return run(presets.recipe(dataset.info.id, Impute(), Split(), StandardScaler(), Knn()), dataset)
+
+
+class Side(BaseModel):
+    """What the first split's test rows got as their postcode's share of late payers."""
+
+    late: list[float]
+    on_time: list[float]
+
+
+class Postcodes(BaseModel):
+    run: Result = Field(description="With the shares worked out before the split.")
+    before: Side
+    after: Side
+
+
+class ShareOutPostcodes(Job[Postcodes]):
+    """The loans, with this many borrowers in each postcode."""
+
+    size: int
+
+    def datasets(self) -> set[str]:
+        return {"loans"}
+
+    def compute(self, context: Context) -> Postcodes:
+        frame = context.dataset("loans").frame
+        frame = frame.assign(postcode=[f"P{row // self.size}" for row in range(len(frame))])
+        dataset = describe(frame.assign(paid=(frame["paid"] == "late").astype(int)), target="paid")
+
+        def side(*, split_first: bool) -> Side:
+            trial = open_split(group_means(dataset.info.id, split_first=split_first), dataset)
+            encoded = trial.visits[0].test_after or trial.test
+            shares = encoded.X[:, encoded.columns.numbers.index("postcode")]
+            return Side(late=shares[trial.truth == 1].tolist(), on_time=shares[trial.truth == 0].tolist())
+
+        whole = run(group_means(dataset.info.id), dataset, context.progress)
+        return Postcodes(run=whole, before=side(split_first=False), after=side(split_first=True))
+
+
+class Day(BaseModel):
+    ahead: int = Field(description="Days after the one that is predicted.")
+    rose: int
+    in_window: bool
+
+
+class Window(BaseModel):
+    days: list[Day]
+    mean: float
+
+
+class OpenWindow(Job[Window]):
+    reach: Reach
+
+    def datasets(self) -> set[str]:
+        return {"shares"}
+
+    def compute(self, context: Context) -> Window:
+        shares = context.dataset("shares")
+        last = TODAY + {"past": -1, "present": 0, "centred": WINDOW // 2}[self.reach]
+        rose = shares.frame["rose"].tolist()
+        days = [Day(ahead=day - TODAY, rose=rose[day], in_window=last - WINDOW < day <= last) for day in DAYS_SHOWN]
+        return Window(days=days, mean=open_split(recent_form(self.reach), shares).visits[0].fitted.rows.X[TODAY, -1])
+
+
+class EverydayPandas(Controls):
+    habit: Habit = Field("groupby", description="The line whose splits are shown.")
+    borrowers: Literal["2", "5", "20", "100"] = Field("2", description="How many borrowers share a postcode.")
+    shares_from: Literal["all", "train"] = Field("all", description="The rows that the group means come from.")
+    reach: Reach = Field("present", description="The days in the window.")
+
+    def recipe(self) -> Recipe:
+        return group_means("loans", split_first=self.shares_from == "train")
+
+    def jobs(self) -> Jobs:
+        tidying = Impute(), StandardScaler(), OneHot()
+        evening = Smote(), Split(method="stratified"), StandardScaler()
+        # Each leaking run holds its honest twin too.
+        return {
+            "fillna": FillManyGaps(),
+            "columns": Run(recipe=presets.recipe("penguins_full", *tidying, Split(), Knn())),
+            "groupby": Run(recipe=group_means("loans")),
+            "rolling": Run(recipe=recent_form("present")),
+            "smote": Run(recipe=presets.recipe("rare", *evening, Knn(), metric="balanced_accuracy")),
+            "postcodes": ShareOutPostcodes(size=int(self.borrowers)),
+            "window": OpenWindow(reach=self.reach),
+            "form": Run(recipe=recent_form(self.reach)),
+        }
+
+
+LESSON = Lesson(
+    slug="everyday-pandas",
+    title="Leaks in everyday pandas",
+    summary="Five ordinary lines that leak. See what each costs, then find and mend it in a script.",
+    minutes=25,
+    controls=EverydayPandas,
+    case=CaseLink(level=2, theme="pandas"),
+    code="""\
+import numpy as np
+import pandas as pd
+from sklearn.compose import make_column_transformer
+from sklearn.impute import SimpleImputer
+from sklearn.linear_model import LogisticRegression
+from sklearn.model_selection import cross_val_score
+from sklearn.pipeline import make_pipeline
+from sklearn.preprocessing import TargetEncoder
+
+rng = np.random.RandomState(0)
+df = pd.DataFrame({"postcode": rng.choice(200, 400), "debt": rng.uniform(size=400)})
+df.loc[::3, "debt"] = None  # gaps
+df["late"] = rng.choice(2, 400)  # coin flips
+
+# WRONG: each row's feature holds its own answer
+risk = df.groupby("postcode")[["late"]].transform("mean")
+print("leaky ", cross_val_score(LogisticRegression(), risk, df["late"]).mean())
+
+# Each column gets its own step, and every step learns inside the folds.
+prepare = make_column_transformer((TargetEncoder(), ["postcode"]), (SimpleImputer(), ["debt"]))
+pipe = make_pipeline(prepare, LogisticRegression())
+print("honest", cross_val_score(pipe, df[["postcode", "debt"]], df["late"]).mean())
+""",
+)

@@ -1,0 +1,126 @@
+"""A job is a frozen description of a computation. Its fields are its cache key."""
+
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import cache
+from typing import Any, ClassVar, Generic, Protocol, TypeVar, cast, get_type_hints
+
+from pydantic import BaseModel
+
+from leaklab.datasets.builtin import BUILT_IN
+from leaklab.engine.cost import check_cost, what_to_reduce
+from leaklab.engine.dataset import Dataset, Frozen, KnownSplits
+from leaklab.engine.recipe import Recipe
+from leaklab.engine.resolve import resolve
+from leaklab.engine.result import Result
+from leaklab.engine.run import Progress, run, run_many
+from leaklab.lab.tables.catalog import Catalog
+
+T = TypeVar("T", bound=BaseModel)
+
+
+@dataclass(frozen=True)
+class Context:
+    """What a job can reach inside its worker."""
+
+    catalog: Catalog
+    progress: Progress
+    known_splits: KnownSplits | None = None
+
+    def dataset(self, name: str) -> Dataset:
+        dataset = self.catalog.load(name)
+        return replace(dataset, known_splits=self.known_splits) if name in BUILT_IN else dataset
+
+    def part(self, index: int, parts: int) -> Progress:
+        """Progress for one of several equal parts of the job."""
+        return lambda share: self.progress((index + share) / parts)
+
+
+class Job(Frozen, Generic[T]):
+    cached: ClassVar[bool] = True
+    """False for a job that changes something. Such a job is never shared either."""
+    handles_a_file: ClassVar[bool] = False
+
+    def compute(self, context: Context) -> T:
+        """Runs in a worker. The annotated return type is what the caller gets back."""
+        raise NotImplementedError
+
+    def parse(self, body: bytes) -> T:
+        return cast(T, _result_type(type(self).compute).model_validate_json(body))
+
+    def recipes(self) -> Sequence[Recipe]:
+        """The recipes this job runs. Its data sets and its cost follow from them unless it says otherwise."""
+        return ()
+
+    def datasets(self) -> set[str]:
+        return {recipe.dataset for recipe in self.recipes()}
+
+    def seconds(self, catalog: Catalog) -> float:
+        """Check the job, before it is queued, and guess its time. Raises what the person should see."""
+        total = 0.0
+        for recipe in self.recipes():
+            info = catalog.info(recipe.dataset)
+            total += check_cost(resolve(recipe, info), info, catalog.settings.job_seconds)
+        return total
+
+    def advice(self) -> str:
+        """What to change when it runs out of time or memory."""
+        return what_to_reduce(self.recipes()[0]) if self.recipes() else "Try a smaller table or a simpler model."
+
+
+class Computing(Protocol):
+    """Whatever gets a job's result for its caller."""
+
+    async def __call__(self, job: Job[T]) -> T: ...
+
+
+@cache
+def _result_type(compute: Callable[..., Any]) -> type[BaseModel]:
+    found: type[BaseModel] = get_type_hints(compute)["return"]
+    return found
+
+
+class Run(Job[Result]):
+    recipe: Recipe
+
+    def recipes(self) -> Sequence[Recipe]:
+        return [self.recipe]
+
+    def compute(self, context: Context) -> Result:
+        return run(self.recipe, context.dataset(self.recipe.dataset), context.progress)
+
+
+class Results(BaseModel):
+    rows: list[Result]
+
+
+class RunMany(Job[Results]):
+    """Several recipes on one data set, sharing their splits and fits."""
+
+    all: tuple[Recipe, ...]
+
+    def recipes(self) -> Sequence[Recipe]:
+        return self.all
+
+    def seconds(self, catalog: Catalog) -> float:
+        # What recipes share is fitted once, which usually spares more than half.
+        return super().seconds(catalog) / min(len(self.all), 3)
+
+    def compute(self, context: Context) -> Results:
+        return Results(rows=run_many(self.all, context.dataset(self.all[0].dataset), context.progress))
+
+
+class OneSplitJob(Job[T]):
+    """A job that looks inside one entry of a recipe's run."""
+
+    recipe: Recipe
+    entry: int = 0
+
+    def recipes(self) -> Sequence[Recipe]:
+        return [self.recipe]
+
+    def seconds(self, catalog: Catalog) -> float:
+        info = catalog.info(self.recipe.dataset)
+        recipe = resolve(self.recipe, info)
+        one = recipe if recipe.folds_are_splits else recipe.changed(splits=1)
+        return check_cost(one, info, catalog.settings.job_seconds) / one.entries

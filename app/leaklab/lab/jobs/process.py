@@ -1,0 +1,69 @@
+"""What runs inside a worker process."""
+
+import multiprocessing
+import os
+import signal
+import sys
+import threading
+from typing import Any
+
+import threadpoolctl
+
+from leaklab.lab.jobs.job import Context, Job
+from leaklab.lab.jobs.memory import MemoryWatch
+from leaklab.lab.jobs.split_cache import SplitFile
+from leaklab.lab.settings import MB, Settings
+from leaklab.lab.tables.catalog import Catalog
+
+SLOW_JOB_NICENESS = 10
+
+_context: Context
+_memory: MemoryWatch
+
+
+def prepare(settings: Settings, slow: bool, version: str, progress: Any, deletions: Any) -> None:
+    """`progress` and `deletions` are numbers in shared memory, which need no lock and so survive a killed worker."""
+    global _context, _memory
+    # Pebble's own handler cannot interrupt compiled code, so stopping a job would take 3 s.
+    signal.signal(signal.SIGTERM, signal.SIG_DFL)
+    threadpoolctl.threadpool_limits(1)
+    if slow and sys.platform != "win32":
+        os.nice(SLOW_JOB_NICENESS)
+    if sys.platform == "linux":
+        import resource
+
+        hard = resource.getrlimit(resource.RLIMIT_AS)[1]
+        limit = settings.job_memory_mb * MB
+        resource.setrlimit(resource.RLIMIT_AS, (limit if hard < 0 else min(limit, hard), hard))
+    splits = SplitFile(settings.data_dir / "splits.sqlite3", settings.cache_disk_mb * MB // 4, version)
+    _context = Context(Catalog(settings), lambda share: setattr(progress, "value", share), splits)
+    _memory = MemoryWatch()
+    threading.Thread(target=_watch_the_server, args=[deletions], daemon=True).start()
+
+
+def perform(job: Job[Any], cpu_seconds: float) -> bytes:
+    _context.progress(0)
+    _die_after(cpu_seconds)
+    try:
+        body: str = job.compute(_context).model_dump_json()
+        return body.encode()
+    finally:
+        _die_after(0)
+        _memory.release_if_grown()
+
+
+def _die_after(cpu_seconds: float) -> None:
+    """SIGPROF ends the process even inside compiled code. Counting CPU time spares a job that only had to wait."""
+    if sys.platform != "win32":
+        signal.setitimer(signal.ITIMER_PROF, cpu_seconds)
+
+
+def _watch_the_server(deletions: Any) -> None:
+    """Drop the tables in memory whenever one is deleted, and exit when the server does."""
+    parent, seen = multiprocessing.parent_process(), deletions.value
+    while parent is not None:
+        parent.join(1)
+        if not parent.is_alive():
+            os._exit(1)
+        if seen != (seen := deletions.value):
+            _context.catalog.uploaded.forget_all()

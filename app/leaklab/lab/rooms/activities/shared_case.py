@@ -1,0 +1,204 @@
+"""“Solve a case”: the whole room gets one secret case, and nobody sees a mark before the reveal."""
+
+import asyncio
+import hmac
+from collections import Counter
+from collections.abc import Iterator
+from functools import partial
+from statistics import mean
+from typing import TYPE_CHECKING, Any, Literal
+
+from pydantic import BaseModel, Field, TypeAdapter
+
+from leaklab.engine.metrics import MetricName
+from leaklab.errors import ConflictError, NotFoundError
+from leaklab.lab.cases.answers import Answer, CheckedAnswer, Pipeline
+from leaklab.lab.cases.case import case_of
+from leaklab.lab.cases.faults import FaultCode
+from leaklab.lab.cases.marking import Outcome, PlantedFault, Scores
+from leaklab.lab.cases.seeds import LEVELS, secret_seed
+from leaklab.lab.jobs.cases import MarkAnswer, OpenCase, check_answer
+from leaklab.lab.rooms.room import Activity, AnyRound, Column, Room, Round
+
+if TYPE_CHECKING:
+    from leaklab.lab.rooms.classroom import Classroom
+
+
+class HandedIn(BaseModel):
+    answer: str
+    """As JSON. Every change in a room loads all its answers, and only the student's own page needs this."""
+    named: list[FaultCode]
+    mended: list[FaultCode]
+    mark: float
+    scores: Scores
+
+
+class CaseSecrets(BaseModel):
+    seed: str = ""
+    """Text, because many readers of JSON would round a number this large."""
+    promised: float = 0
+    solution: Outcome | None = None
+    """From the reveal on: the team's own pipeline, marked."""
+
+
+CaseRound = Round[CaseSecrets, HandedIn]
+
+
+class FaultTally(BaseModel):
+    code: FaultCode
+    explanation: str
+    cost: float
+    costs_nothing: bool
+    named: int = Field(description="By how many students.")
+    mended: int
+
+
+class CaseReveal(BaseModel):
+    faults: list[FaultTally]
+    false_accusations: dict[FaultCode, int] = Field(description="The commonest first.")
+    baseline: float
+    theirs: Scores
+    mended: Scores
+    room: Scores | None = Field(description="The mean of the students' pipelines.")
+    mean_mark: float | None
+
+
+class CaseView(BaseModel):
+    title: str
+    story: str
+    moment: str = Field(description="The words of the story that say when the prediction is made.")
+    level: int
+    metric: MetricName
+    promised: float
+    page: str | None = Field(None, description="For the teacher: the path of the case's page.")
+    reveal: CaseReveal | None = None
+
+
+class OwnCase(BaseModel):
+    page: str = Field(description="The path of the page on which this student answers. It is theirs alone.")
+    answered: bool
+    mark: float | None = Field(description="From the reveal on.")
+
+
+class SharedCase(Activity):
+    """Everyone works on one new case. An answer may be changed until the round is closed."""
+
+    kind: Literal["case"] = "case"
+    level: int = Field(1, ge=LEVELS[0], le=LEVELS[-1])
+
+    outcome_type = CaseSecrets
+    answer_type = TypeAdapter(HandedIn)
+    has_reveal = True
+
+    async def start(self, classroom: "Classroom", code: str) -> None:
+        seed = secret_seed(self.level)
+        opened = await classroom.runner.result(OpenCase(seed=seed), code)
+        secrets = CaseSecrets(seed=str(seed), promised=opened.promised)
+        await classroom.write(code, classroom.rooms.start_round, code, self, secrets)
+
+    async def reveal(self, classroom: "Classroom", code: str, closed: CaseRound) -> CaseSecrets:
+        seed = seed_of(closed)
+        untouched = CheckedAnswer(faults=(), pipeline=Pipeline(recipe=case_of(seed).theirs), forecast=0)
+        solution = await classroom.runner.result(MarkAnswer(seed=seed, answer=untouched), code)
+        return closed.outcome.model_copy(update={"solution": solution})
+
+    def shared_fields(self, room: Room, for_teacher: bool) -> dict[str, Any]:
+        now: CaseRound = room.round
+        case, solution = case_of(seed_of(now)), now.outcome.solution
+        view = CaseView(
+            title=case.story.title,
+            story=case.story.text,
+            moment=case.story.moment,
+            level=self.level,
+            metric=case.setting.metric,
+            promised=now.outcome.promised,
+            page=page_path(room.code, now, 0) if for_teacher else None,
+            reveal=_tally(solution, list(now.answers.values())) if solution else None,
+        )
+        return {"case": view}
+
+    def own_fields(self, room: Room, student: int) -> dict[str, Any]:
+        now: CaseRound = room.round
+        own = now.answers.get(student)
+        mark = own.mark if own and now.stage == "revealed" else None
+        return {"case": OwnCase(page=page_path(room.code, now, student), answered=own is not None, mark=mark)}
+
+    def columns(self, played: CaseRound) -> Iterator[Column]:
+        yield "case mark", {number: one.mark for number, one in played.answers.items()}
+        yield "faults named", {number: " ".join(one.named) for number, one in played.answers.items()}
+        yield "faults mended", {number: " ".join(one.mended) for number, one in played.answers.items()}
+
+
+def seed_of(played: AnyRound) -> int:
+    if not isinstance(played.activity, SharedCase):
+        raise ConflictError("The room is not on a case just now. Look at the teacher's screen for what is next.")
+    return int(played.outcome.seed)
+
+
+def page_path(code: str, played: CaseRound, student: int) -> str:
+    """A page is opened without a token, so its path proves whose it is."""
+    ticket = hmac.new(played.outcome.seed.encode(), str(student).encode(), "sha256").hexdigest()[:24]
+    return f"/class/{code}/cases/{played.number}/{student}/{ticket}"
+
+
+async def find_page(classroom: "Classroom", code: str, number: int, student: int, ticket: str) -> CaseRound:
+    """The round that a page belongs to, with only this student's answer."""
+    played = await asyncio.to_thread(classroom.rooms.own_round, code, number, student)
+    expected = page_path(code, played, student).rpartition("/")[2] if isinstance(played.activity, SharedCase) else None
+    if expected is None or not hmac.compare_digest(expected.encode(), ticket.encode(errors="replace")):
+        raise NotFoundError("This link opens no case. Go back to the room, and open the case from there.")
+    return played
+
+
+async def hand_in(classroom: "Classroom", code: str, student: int, answer: Answer, number: int | None = None) -> None:
+    """With the round's `number`, a late answer cannot count for the next case."""
+    asked = await asyncio.to_thread(classroom.rooms.current_round, code)
+    number = asked.number if number is None else number
+    _check_open(asked, number)
+    seed, compute = seed_of(asked), partial(classroom.runner.result, client=f"{code} {student}")
+    outcome = await compute(MarkAnswer(seed=seed, answer=await check_answer(compute, seed, answer)))
+
+    def keep(current: AnyRound, _: object) -> HandedIn:
+        _check_open(current, number)
+        return HandedIn(
+            answer=answer.model_dump_json(),
+            named=sorted(set(answer.faults)),
+            mended=[fault.code for fault in outcome.faults if fault.mended],
+            mark=outcome.mark,
+            scores=outcome.yours,
+        )
+
+    await classroom.write(code, classroom.rooms.answer, code, student, keep)
+
+
+def _check_open(current: AnyRound, number: int) -> None:
+    if current.number != number or current.stage != "open":
+        raise ConflictError("This case takes no more answers. Look at the teacher's screen for what is next.")
+
+
+def _tally(solution: Outcome, answers: list[HandedIn]) -> CaseReveal:
+    named = Counter(code for one in answers for code in one.named)
+
+    def tally(fault: PlantedFault) -> FaultTally:
+        mended = sum(fault.code in one.mended for one in answers)
+        return FaultTally(
+            code=fault.code,
+            explanation=fault.explanation,
+            cost=fault.cost,
+            costs_nothing=fault.costs_nothing,
+            named=named[fault.code],
+            mended=mended,
+        )
+
+    room = None
+    if scores := [one.scores for one in answers]:
+        room = Scores(promised=mean(one.promised for one in scores), delivered=mean(one.delivered for one in scores))
+    return CaseReveal(
+        faults=[tally(fault) for fault in solution.faults],
+        false_accusations={code: times for code, times in named.most_common() if code not in solution.planted},
+        baseline=solution.baseline,
+        theirs=solution.theirs,
+        mended=Scores(promised=solution.mended.promised, delivered=solution.mended.delivered),
+        room=room,
+        mean_mark=mean(one.mark for one in answers) if answers else None,
+    )

@@ -1,0 +1,101 @@
+"""What each person may see of a room. Pages and the API both start from here, so nothing can slip past."""
+
+from datetime import UTC, datetime
+from functools import lru_cache
+from typing import Literal
+
+from pydantic import BaseModel, Field
+
+from leaklab.lab.rooms.activities.contest import Board, Leader
+from leaklab.lab.rooms.activities.poll import PollView, own_questions
+from leaklab.lab.rooms.activities.shared_case import CaseView, OwnCase
+from leaklab.lab.rooms.activities.splits import Cloud
+from leaklab.lab.rooms.room import Room, Stage
+from leaklab.lab.rooms.rooms import TEACHER
+
+
+class Shared(BaseModel):
+    """The current round. One of `vote`, `cloud`, `board` and `case` is set, except in the lobby."""
+
+    number: int
+    kind: Literal["lobby", "predict", "splits", "contest", "case"]
+    stage: Stage
+    answered: int
+    vote: PollView | None = None
+    cloud: Cloud | None = None
+    board: Board | None = None
+    case: CaseView | None = None
+
+
+class You(BaseModel):
+    number: int
+    name: str
+    seed: int
+    nickname_removed: bool
+    option: int | None = None
+    best: Leader | None = None
+    rank: int | None = None
+    case: OwnCase | None = None
+    mended: list[str]
+
+
+class Seat(BaseModel):
+    number: int
+    nickname: str | None
+    mended: list[str]
+
+
+class RoomView(BaseModel):
+    code: str
+    locked: bool
+    expires_at: datetime
+    students: int
+    round: Shared
+    you: You | None = Field(None, description="For a student.")
+    roster: list[Seat] | None = Field(None, description="For the teacher.")
+    mended: dict[str, int] | None = Field(None, description="For the teacher: how many have mended each challenge.")
+    questions: dict[str, str] | None = Field(
+        None, description="For the teacher: the text of each question of the room's course, by what asks it."
+    )
+    can_resume: bool | None = Field(None, description="For the teacher: a contest was left with its entries sealed.")
+
+
+def view_of(room: Room, who: int) -> RoomView:
+    view = RoomView(
+        code=room.code,
+        locked=room.locked,
+        expires_at=datetime.fromtimestamp(room.expires, UTC),
+        students=len(room.students),
+        round=shared_view(room, who == TEACHER),
+    )
+    if who == TEACHER:
+        view.roster = [
+            Seat(number=number, nickname=one.nickname, mended=_mended_by(room, number))
+            for number, one in room.students.items()
+        ]
+        view.mended = {slug: len(room.mended.get(slug, ())) for slug in room.challenges}
+        view.questions = {key: question.text for key, question in own_questions(room.course).items()}
+        view.can_resume = room.left_contest is not None
+        return view
+    student = room.students[who]
+    view.you = You(
+        number=who,
+        name=student.name,
+        seed=student.seed,
+        nickname_removed=student.nickname_removed,
+        mended=_mended_by(room, who),
+        **room.round.activity.own_fields(room, who),
+    )
+    return view
+
+
+@lru_cache(maxsize=32)
+def shared_view(room: Room, for_teacher: bool) -> Shared:
+    """Made once for all the screens that follow a room."""
+    now = room.round
+    common = {"number": now.number, "kind": now.activity.kind, "stage": now.stage, "answered": len(now.answers)}
+    return Shared.model_validate(common | now.activity.shared_fields(room, for_teacher))
+
+
+def _mended_by(room: Room, student: int) -> list[str]:
+    return [slug for slug in room.challenges if student in room.mended.get(slug, ())]

@@ -1,0 +1,84 @@
+"""The long-lived parts of one running lab, and the work that they do in the background."""
+
+import asyncio
+import gc
+import threading
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager, suppress
+
+from leaklab.datasets.builtin import BUILT_IN
+from leaklab.lab.course.courses import Courses
+from leaklab.lab.course.warm_up import read_first_results, warm_up
+from leaklab.lab.homework.homework import Homework
+from leaklab.lab.homework.records import Records
+from leaklab.lab.jobs.memory import release_memory
+from leaklab.lab.jobs.runner import Runner
+from leaklab.lab.rooms.classroom import Classroom
+from leaklab.lab.rooms.rooms import Rooms
+from leaklab.lab.settings import Settings
+from leaklab.lab.store import database_for
+from leaklab.lab.store.database import News, StorageError
+from leaklab.lab.tables.catalog import Catalog
+from leaklab.lab.uploads.manager import UploadManager
+
+
+class Services:
+    def __init__(self, settings: Settings) -> None:
+        self.settings = settings
+        self.database = database_for(settings)
+        self.catalog = Catalog(settings, self.database)
+        self.runner = Runner(settings, self.catalog)
+        self.uploads = UploadManager(self.runner)
+        self.courses = Courses(self.runner)
+        rooms = Rooms(self.database, settings.room_hours, self.courses.get_in_thread)
+        self.classroom = Classroom(rooms, self.runner, self.courses)
+        self.homework = Homework(Records(self.database, settings.assignment_days), self.courses, self.runner)
+        self.closing = asyncio.Event()
+        """Set when the server is told to stop. Event streams end then, or they would hold it up."""
+
+    @asynccontextmanager
+    async def running(self) -> AsyncIterator[None]:
+        for name in BUILT_IN:
+            self.catalog.info(name)
+        self.database.loop_thread = threading.get_ident()
+        if self.settings.first_results:
+            self.runner.cache.first_results = read_first_results(self.settings.first_results)
+        await self.runner.start()
+        release_memory()
+        # Keeps full collections short: they would otherwise walk all of pandas and scikit-learn, and stall requests.
+        gc.freeze()
+        background = [asyncio.create_task(warm_up(self.runner))] if self.settings.warm_up else []
+        await self.uploads.sweep(starting=True)
+        sweepers = self.uploads, self.classroom, self.courses, self.homework
+        background += [asyncio.create_task(sweeper.keep_sweeping()) for sweeper in sweepers]
+        background.append(asyncio.create_task(self._follow_other_replicas()))
+        try:
+            yield
+        finally:
+            for task in background:
+                task.cancel()
+            await self.runner.stop()
+            self.database.close()
+
+    async def _follow_other_replicas(self) -> None:
+        loop, heard = asyncio.get_running_loop(), asyncio.Queue[str | None]()
+
+        def act(news: News | None) -> None:
+            kind, name = news or ("all", "")
+            if kind == "room":
+                self.classroom.broadcast.changed(name)
+            elif kind == "upload":
+                heard.put_nowait(name)
+            else:
+                self.classroom.broadcast.all_changed()
+                heard.put_nowait(None)
+
+        def hear(news: News | None) -> None:
+            with suppress(RuntimeError):  # The loop has closed.
+                loop.call_soon_threadsafe(act, news)
+
+        self.database.listen(hear)
+        while True:
+            upload_id = await heard.get()
+            with suppress(StorageError):
+                await (self.runner.forget(upload_id) if upload_id else self.uploads.sweep())

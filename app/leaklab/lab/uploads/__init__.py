@@ -1,0 +1,1 @@
+"""People's own tables: taken in, read, audited and deleted."""

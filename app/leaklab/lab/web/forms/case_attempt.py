@@ -1,0 +1,116 @@
+"""A student's work on a case, as it stands in the page's address or form. It may be unfinished or wrong."""
+
+import re
+from dataclasses import dataclass
+from typing import Any, Self
+
+from fastapi import Request
+from starlette.datastructures import ImmutableMultiDict
+
+from leaklab.engine.metrics import METRICS
+from leaklab.errors import LabError
+from leaklab.lab.cases.answers import Answer
+from leaklab.lab.cases.case import Case, case_of
+from leaklab.lab.cases.faults import CHOICES
+from leaklab.lab.cases.script import script
+from leaklab.lab.cases.tables import case_dataset
+from leaklab.lab.web.forms.draft import read_draft
+from leaklab.lab.web.links import draft_of, link_text
+from leaklab.words import shorten
+
+NOTHING = "nothing"
+CODE_LEVEL = 3
+LONGEST_KEPT = 20_000
+"""More text than this would not fit in an address."""
+_NUMBER = re.compile(r"([-+]?(?:\d{1,9}[.,]?\d{0,20}|[.,]\d{1,20})) ?(%?)", re.ASCII)
+
+
+@dataclass
+class Attempt:
+    """Blocks and code each keep their own changes. The one in view is the answer."""
+
+    case: Case
+    in_code: bool
+    recipe: str
+    code: str | None
+    """None until the script has been in view."""
+    column: str
+    faults: list[str]
+    forecast: str
+
+    @classmethod
+    async def read(cls, request: Request, seed: int, start: Answer | None = None) -> Self:
+        """From the form of a POST, or else the address. Where that holds no work, it goes on from `start`."""
+        given: ImmutableMultiDict[str, Any] = request.query_params
+        if request.method == "POST":
+            given = await request.form(max_files=0)
+        elif start and not {"recipe", "view"} & set(given):
+            given = _as_entered(start, case_of(seed))
+        case, code = case_of(seed), given.get("code")
+        names = [column.name for column in case.columns]
+        return cls(
+            case=case,
+            in_code=given.get("view", "code" if case.level == CODE_LEVEL else "blocks") == "code",
+            recipe=given.get("recipe", "")[:LONGEST_KEPT] or link_text(draft_of(case.theirs)),
+            code=None if code is None else code.replace("\r\n", "\n")[:LONGEST_KEPT],
+            column=given["column"] if given.get("column") in names else names[0],
+            faults=[fault[:100] for fault in given.getlist("faults")[:100]],
+            forecast=given.get("forecast", "")[:100],
+        )
+
+    @property
+    def script(self) -> str:
+        return self._their_script if self.code is None else self.code
+
+    @property
+    def _their_script(self) -> str:
+        return script(self.case, self.case.theirs, case_dataset(self.case.seed).info)
+
+    @property
+    def has_changes_out_of_view(self) -> bool:
+        if not self.in_code:
+            return self.code is not None and self.code.strip() != self._their_script.strip()
+        try:
+            return read_draft(self.recipe).recipe() != self.case.theirs
+        except LabError:
+            return True
+
+    @property
+    def query(self) -> dict[str, Any]:
+        """For `make_url`: the address that shows this work again."""
+        view = "code" if self.in_code else "blocks"
+        return {name: getattr(self, name) for name in ("column", "faults", "forecast", "recipe", "code")} | {
+            "view": view
+        }
+
+    def answer(self) -> Answer:
+        """Raises what the student should see, with the `field` that it belongs beside."""
+        verdict = {"faults": self._named(), "forecast": self._forecast()}
+        if self.in_code:
+            return Answer.model_validate(verdict | {"code": self.script})
+        if recipe := read_draft(self.recipe).recipe():
+            return Answer.model_validate(verdict | {"recipe": recipe})
+        raise LabError("Your pipeline cannot run yet. The message in red says what to change.", field="steps")
+
+    def _named(self) -> list[str]:
+        named = [fault for fault in dict.fromkeys(self.faults) if fault != NOTHING]
+        if unknown := [fault for fault in named if fault not in CHOICES]:
+            raise LabError(f"“{shorten(unknown[0])}” is not one of the faults. Tick from this list.", field="faults")
+        if bool(named) == (NOTHING in self.faults):
+            raise LabError("Tick what was wrong, or else tick “Nothing was wrong”.", field="faults")
+        return named
+
+    def _forecast(self) -> float:
+        percent = METRICS[self.case.setting.metric].percent
+        if not (typed := _NUMBER.fullmatch(self.forecast.strip().replace("−", "-"))):
+            raise LabError(f"Type your forecast as a number, such as {'75%' if percent else '0.55'}.", field="forecast")
+        number = float(typed[1].replace(",", "."))
+        return number / 100 if typed[2] or (percent and number > 1) else number
+
+
+def _as_entered(answer: Answer, case: Case) -> ImmutableMultiDict[str, str]:
+    forecast = f"{100 * answer.forecast:g}%" if METRICS[case.setting.metric].percent else f"{answer.forecast:g}"
+    entered = [("forecast", forecast), *(("faults", fault) for fault in answer.faults or [NOTHING])]
+    if answer.recipe:
+        return ImmutableMultiDict([*entered, ("view", "blocks"), ("recipe", link_text(draft_of(answer.recipe)))])
+    return ImmutableMultiDict([*entered, ("view", "code"), ("code", answer.code or "")])

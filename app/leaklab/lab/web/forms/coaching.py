@@ -1,0 +1,48 @@
+"""A code exercise for practice: first the line is found, then it is mended, with help at each try."""
+
+from dataclasses import dataclass
+
+from fastapi import Request
+
+from leaklab.errors import BusyError, LabError
+from leaklab.lab.course.exercises import Exercise, ExerciseMark, MarkExercise
+from leaklab.lab.jobs.job import Results
+from leaklab.lab.web.computing import JobClient
+from leaklab.lab.web.forms.exercise import read_attempt
+
+
+@dataclass
+class Coaching:
+    lines: tuple[int, ...] = ()
+    source: str | None = None
+    """None until the editor has been sent."""
+    mark: ExerciseMark | None = None
+    refusal: str | None = None
+    shows_answer: bool = False
+    results: Results | None = None
+
+    @property
+    def is_editing(self) -> bool:
+        return self.source is not None or bool(self.mark and self.mark.found)
+
+    @property
+    def is_done(self) -> bool:
+        return bool(self.mark and self.mark.found and self.mark.mended)
+
+
+async def coach(request: Request, exercise: Exercise, compute: JobClient) -> Coaching:
+    if request.method != "POST":
+        return Coaching()
+    form = await request.form(max_files=0)
+    lines, source = read_attempt(form)
+    state = Coaching(lines, source if "source" in form and "again" not in form else None, shows_answer="answer" in form)
+    try:
+        mend = exercise.code if state.source is None else state.source
+        state.mark = await compute(MarkExercise(exercise=exercise, lines=lines, source=mend, coaching=True))
+        if (state.is_done or state.shows_answer) and exercise.evidence_job:
+            state.results = await compute(exercise.evidence_job)
+    except BusyError:
+        raise
+    except LabError as error:
+        state.refusal = error.message
+    return state

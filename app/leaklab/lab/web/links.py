@@ -1,0 +1,54 @@
+"""A recipe as it stands in a link, and as code."""
+
+import json
+from dataclasses import dataclass
+from typing import Any, NamedTuple
+
+from fastapi import Request
+
+from leaklab.engine import export
+from leaklab.engine.dataset import DatasetInfo
+from leaklab.engine.recipe import Recipe
+from leaklab.lab.web.dependencies import public_address, services_of
+
+
+def draft_of(recipe: Recipe) -> dict[str, Any]:
+    """The recipe with its defaults left out. Pass it as it was asked for: a resolved one lists every feature."""
+    draft = recipe.model_dump(mode="json", exclude_defaults=True)
+    draft["steps"] = [{"block": step.block, **own} for step, own in zip(recipe.steps, draft["steps"], strict=True)]
+    return draft
+
+
+def link_text(draft: dict[str, Any]) -> str:
+    return json.dumps(draft, separators=(",", ":"), ensure_ascii=False)
+
+
+def download_address(request: Request, info: DatasetInfo) -> str:
+    return f"{public_address(request)}/api/v1/datasets/{info.id}/table.csv"
+
+
+class DataFile(NamedTuple):
+    """The file that exported code reads, where no package has the table."""
+
+    dataset: str
+    name: str
+
+
+@dataclass
+class RecipeView:
+    """What the `in_code` macro shows."""
+
+    link: str
+    json: str
+    script: str
+    data_file: DataFile | None
+
+
+def recipe_view(request: Request, recipe: Recipe) -> RecipeView:
+    info, draft = services_of(request).catalog.info(recipe.dataset), draft_of(recipe)
+    fields = {name: json.dumps(value, ensure_ascii=False) for name, value in draft.items()}
+    fields["steps"] = "[\n" + ",\n".join(f"    {json.dumps(step)}" for step in draft["steps"]) + "\n  ]"
+    as_json = "{\n" + ",\n".join(f'  "{name}": {value}' for name, value in fields.items()) + "\n}"
+    script = export.script(recipe, info, download_address(request, info))
+    data_file = None if info.loader else DataFile(info.id, export.file_name(info))
+    return RecipeView(link_text(draft), as_json, script, data_file)

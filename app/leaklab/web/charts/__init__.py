@@ -1,1 +1,0 @@
-"""Geometry of the server-drawn SVG charts. Positions are percentages, so text keeps its size on any screen."""

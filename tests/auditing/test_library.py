@@ -1,0 +1,109 @@
+"""The library and the command: no server, any frame, and the same steps as the API."""
+
+import html
+import json
+import re
+import shlex
+import subprocess
+import sys
+from typing import get_args
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import leaklab
+from leaklab import cli
+from leaklab.auditing.report import CheckCode
+from leaklab.commands.audit import CODES
+from tests.auditing.tables import audited, clean, orders
+from tests.lab.uploads.sending import upload
+from tests.support.project import ROOT
+
+PAGE = (ROOT / "docs" / "library.md").read_text("utf-8")
+
+
+def command(*words):
+    with pytest.raises(SystemExit) as stopped:
+        cli.main(["audit", *map(str, words)])
+    return stopped.value.code
+
+
+def test_page_report_api_library_and_command_give_the_same_steps(http, tmp_path, capsys):
+    frame, path = orders(), tmp_path / "orders.csv"
+    frame.to_csv(path, index=False)
+    upload_id = upload(http, frame)
+    answer = http.post("/api/v1/audits", json={"dataset": upload_id, "target": "y", "splits": 2, "costs": False}).json()
+    assert command(path, "--target", "y", "--splits", 2, "--format", "json", "--no-costs") == 1
+    printed, report = json.loads(capsys.readouterr().out), audited(frame, splits=2)[0]
+    steps = [(step["label"], step["mean"]) for step in answer["steps"]]
+    assert [(step["label"], step["mean"]) for step in printed["steps"]] == steps and printed.keys() == answer.keys()
+    assert [(step.label, step.mean) for step in report.steps] == steps
+    assert [http.post("/api/v1/runs", json=s["recipe"]).json()["mean"] for s in answer["steps"]] == [
+        m for _, m in steps
+    ]
+    pages = [http.get(f"/datasets/{upload_id}/{page}?target=y&splits=2").text for page in ("audit", "report")]
+    for text in (*pages, html.unescape(report._repr_html_())):
+        assert re.findall(r'<b class="value \w+">([^<]+)', text) == [f"{mean:.1%}" for _, mean in steps]
+
+
+def test_a_frame_is_taken_as_it_comes_and_left_as_it_was():
+    rng, base = np.random.default_rng(0), clean(60)
+    frame = pd.DataFrame(
+        {
+            0: base.a.astype("Float32"),
+            1: pd.array([None, *rng.integers(0, 9, 59)], dtype="Int64"),
+            2: pd.Categorical(rng.choice(["oak", "elm", None], 60)),
+            3: pd.date_range("2024-03-30", periods=60, freq="h", tz="Europe/Berlin"),
+            4: pd.array([None, *(rng.random(59) < 0.5)], dtype="boolean"),
+            5: pd.to_timedelta(rng.random(60), unit="h"),
+            6: [[1], {"a": 1}, "x"] * 20,
+            7: base.b.mask(base.b > 1.5, np.inf),
+            8: base.y.astype("category"),
+        }
+    ).set_axis(pd.MultiIndex.from_product([range(30), ["a", "b"]]))
+    before = frame.copy()
+    report, _ = audited(frame, target=8, known_before=[0], splits=2)
+    pd.testing.assert_frame_equal(frame, before)
+    assert (report.target, report.features, report.likely_times[0].column) == ("8", 7, "3") and report.steps
+
+
+def test_the_library_loads_no_server_and_its_names_survive_any_import():
+    code = (
+        "import sys, leaklab.auditing.run, leaklab.commands.audit, leaklab.library.recipes, leaklab\n"
+        "assert all(map(callable, (leaklab.audit, leaklab.run, leaklab.compare)))\n"
+        "print(*sys.modules)"
+    )
+    loaded = subprocess.run([sys.executable, "-c", code], capture_output=True, text=True, check=True).stdout.split()
+    assert not {"leaklab.lab", "fastapi", "pebble"} & set(loaded)
+
+
+def test_the_command_s_exit_codes(tmp_path, capsys):
+    assert get_args(CheckCode) == CODES
+    path, asked = tmp_path / "t.csv", ("--target", "y", "--splits", 2)
+    clean(80).assign(refund=lambda table: table.y == "yes").to_csv(path, index=False)
+    assert command(path, *asked) == 1
+    assert command(path, *asked, "--known-before", "refund") == command(path, *asked, "--ignore", "target_proxy") == 0
+    assert "Acknowledged" in capsys.readouterr().out
+    clean(8).to_csv(path, index=False)
+    assert command(path, *asked) == command(tmp_path / "none.csv", *asked) == command(path, "--target", "z") == 2
+    errors = capsys.readouterr().err
+    assert all(words in errors for words in ("too small to judge", "cannot be read", "no column “z”"))
+
+
+def test_the_examples_in_the_docs_run(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    names = {}
+    for code in re.findall(r"```python\n(.*?)```", PAGE, re.DOTALL):
+        exec(code, names)  # noqa: S102
+    assert names["report"].steps[-1].label == "Without refund" and names["result"].mean == names["report"].mean
+    assert names["contrast"].verdict.kind == "looks_better"
+    lines = re.findall(r"^leaklab audit (.*?) +# exits with (\d)", PAGE, re.MULTILINE)
+    assert len(lines) == 2 and all(command(*shlex.split(line)) == int(code) for line, code in lines)
+
+
+def test_a_recipe_without_a_table_needs_a_built_in_set():
+    steps = [{"block": "split"}, {"block": "knn"}]
+    assert leaklab.run({"dataset": "wine", "steps": steps, "splits": 2}).mean > 0.5
+    with pytest.raises(leaklab.LabError, match="Pass your own as table="):
+        leaklab.run({"dataset": "mine", "steps": steps})

@@ -1,0 +1,127 @@
+"""`leaklab backup` and `leaklab restore`, within and between the two databases."""
+
+import json
+import sqlite3
+import zipfile
+from contextlib import closing
+
+import pandas as pd
+import pytest
+
+from leaklab.cli import main
+from tests.lab.store.contents import LARGE, room_with_votes
+from tests.support.project import ROOT
+
+
+def command(name, lab, *arguments):
+    place = ["--data-dir", str(lab.settings.data_dir), "--database-url", lab.settings.database_url]
+    with pytest.raises(SystemExit) as ended:
+        main([name, *map(str, arguments), *place])
+    return ended.value.code
+
+
+@pytest.mark.parametrize("to", ["sqlite", "postgres"])
+def test_a_course_moves_whole(lab, new_store, to, tmp_path, capsys):
+    code, table, deleted = room_with_votes(lab.rooms), lab.add(LARGE * 5), lab.rooms.create()[0]
+    lab.rooms.delete(deleted)
+    other = new_store(to)()
+    own = other.rooms.create()[0]
+    assert command("backup", lab, tmp_path / "course.zip") == command("restore", other, tmp_path / "course.zip") == 0
+    assert "Restored 1 upload, 1 room, 0 courses and 0 assignments." in capsys.readouterr().out
+    assert repr(other.rooms.load(code)) == repr(lab.rooms.load(code))
+    assert (other.uploads.find(table), other.files) == (lab.uploads.find(table), lab.files)
+    pd.testing.assert_frame_equal(other.catalog.load(table).frame, lab.catalog.load(table).frame)
+    assert not other.rooms.is_locked(own)
+
+
+def test_later_answers_are_overwritten_only_on_request(lab, tmp_path):
+    code, file = room_with_votes(lab.rooms, voters=[1]), tmp_path / "course.zip"
+    lab.add()
+    command("backup", lab, file)
+    lab.rooms.answer(code, 2, lambda *_: 0)
+    assert (command("restore", lab, file), len(lab.rooms.load_round(code).answers)) == (0, 2)
+    assert (command("restore", lab, file, "--replace"), len(lab.rooms.load_round(code).answers)) == (0, 1)
+
+
+@pytest.mark.parametrize(
+    "fault", ["cut short", "garbled", "a path for an id", "a file lacking", "a row twice", "newer"]
+)
+def test_a_bad_backup_changes_nothing(lab, new_store, tmp_path, capsys, fault):
+    source, good, bad = new_store("sqlite")(), tmp_path / "good.zip", tmp_path / "bad.zip"
+    table, _ = source.add(), room_with_votes(source.rooms)
+    command("backup", source, good)
+    with zipfile.ZipFile(good) as whole, zipfile.ZipFile(bad, "w") as changed:
+        files = {name: whole.read(name) for name in whole.namelist()}
+        if fault == "a path for an id":
+            files = {name.replace(table, ".."): text.replace(table.encode(), b"..") for name, text in files.items()}
+        elif fault == "a file lacking":
+            del files[f"uploads/{table}/original"]
+        elif fault == "a row twice":
+            files["tables/students.json"] = json.dumps(2 * json.loads(files["tables/students.json"]))
+        elif fault == "newer":
+            files["leaklab-backup.json"] = '{"format": 99}'
+        for name, content in files.items():
+            changed.writestr(name, content)
+    if fault == "cut short":
+        bad.write_bytes(good.read_bytes()[:-40])
+    elif fault == "garbled":
+        content, name = good.read_bytes(), b"tables/students.json"
+        start = content.index(name) + len(name)
+        bad.write_bytes(content[:start] + b"\xff" * 8 + content[start + 8 :])
+    assert command("restore", lab, bad) == 2
+    assert ("newer Leak Lab" if fault == "newer" else "Nothing was changed") in capsys.readouterr().err
+    assert (lab.uploads.all(), lab.files) == ([], [])
+
+
+def test_a_backup_leaves_the_store_of_an_older_lab_as_it_is(new_store, tmp_path, capsys):
+    old, new = new_store("sqlite")(), new_store("sqlite")()
+    zipfile.ZipFile(ROOT / "tests/released/format-2.zip").extractall(tmp_path)
+    (tmp_path / "data").replace(old.settings.data_dir)
+    with closing(sqlite3.connect(old.database.path)) as running:
+        before = list(running.iterdump())
+        assert command("backup", old, tmp_path / "backup.zip") == 0
+        assert (list(running.iterdump()), old.database.stored_format()) == (before, 2)
+    assert command("restore", new, tmp_path / "backup.zip") == 0
+    assert f"The store is in {new.settings.data_dir}." in capsys.readouterr().out
+    assert (new.uploads.all(), new.files) == (old.uploads.all(), old.files) != ([], [])
+
+
+def test_a_backup_overwrites_only_a_backup(lab, tmp_path, capsys):
+    lab.add()
+    with zipfile.ZipFile(course := tmp_path / "course.zip", "w") as archive:
+        archive.writestr("course.yaml", "title: A term's work")
+    (marks := tmp_path / "marks.csv").write_text("student,total")
+    for file in (course, marks):
+        before = file.read_bytes()
+        assert (command("backup", lab, file), file.read_bytes()) == (2, before)
+        assert "is not a backup" in capsys.readouterr().err
+    assert command("backup", lab, tmp_path / "backup.zip") == command("backup", lab, tmp_path / "backup.zip") == 0
+
+
+def test_a_restore_from_a_wrong_path_makes_no_store(lab, tmp_path):
+    assert (command("restore", lab, tmp_path / "mistyped.zip"), lab.database.stored_format()) == (2, 0)
+
+
+def test_a_restore_over_a_damaged_store_names_the_way_out(new_store, tmp_path, capsys):
+    source, damaged = new_store("sqlite")(), new_store("sqlite")()
+    source.add()
+    command("backup", source, tmp_path / "backup.zip")
+    damaged.database.path.write_bytes(b"junk" * 3000)
+    assert command("restore", damaged, tmp_path / "backup.zip") == 2
+    assert "move that file away" in capsys.readouterr().err
+    damaged.database.path.replace(tmp_path / "damaged")
+    assert command("restore", damaged, tmp_path / "backup.zip") == 0
+
+
+def test_a_room_that_was_deleted_by_mistake_comes_back(lab, tmp_path):
+    code = room_with_votes(lab.rooms)
+    before = repr(lab.rooms.load(code))
+    command("backup", lab, tmp_path / "backup.zip")
+    for _ in range(2):
+        lab.rooms.delete(code)
+        assert (command("restore", lab, tmp_path / "backup.zip"), repr(lab.rooms.load(code))) == (0, before)
+
+
+def test_a_place_with_no_store_gives_no_empty_backup(lab, tmp_path, capsys):
+    assert (command("backup", lab, tmp_path / "course.zip"), lab.database.stored_format()) == (2, 0)
+    assert "There is no store" in capsys.readouterr().err and not (tmp_path / "course.zip").exists()
