@@ -6,7 +6,6 @@ import re
 import shlex
 import subprocess
 import sys
-from typing import get_args
 
 import numpy as np
 import pandas as pd
@@ -14,8 +13,6 @@ import pytest
 
 import leaklab
 from leaklab import cli
-from leaklab.auditing.report import CheckCode
-from leaklab.commands.audit import CODES
 from tests.auditing.tables import audited, clean, orders
 from tests.lab.uploads.sending import upload
 from tests.support.project import ROOT
@@ -79,7 +76,6 @@ def test_the_library_loads_no_server_and_its_names_survive_any_import():
 
 
 def test_the_command_s_exit_codes(tmp_path, capsys):
-    assert get_args(CheckCode) == CODES
     path, asked = tmp_path / "t.csv", ("--target", "y", "--splits", 2)
     clean(80).assign(refund=lambda table: table.y == "yes").to_csv(path, index=False)
     assert command(path, *asked) == 1
@@ -89,6 +85,15 @@ def test_the_command_s_exit_codes(tmp_path, capsys):
     assert command(path, *asked) == command(tmp_path / "none.csv", *asked) == command(path, "--target", "z") == 2
     errors = capsys.readouterr().err
     assert all(words in errors for words in ("too small to judge", "cannot be read", "no column “z”"))
+
+
+@pytest.mark.parametrize(("rows", "positives", "said"), [(100, 3, "cannot be judged"), (19, 9, "too small to judge")])
+@pytest.mark.parametrize("shape", ["text", "json", "html"])
+def test_a_table_that_was_not_judged_never_passes_a_build(tmp_path, capsys, rows, positives, said, shape):
+    labels = np.random.default_rng(0).permutation(rows) < positives
+    clean(rows).assign(y=labels).to_csv(path := tmp_path / "t.csv", index=False)
+    assert command(path, "--target", "y", "--splits", 2, "--no-costs", "--format", shape) == 2
+    assert said in capsys.readouterr().err
 
 
 def test_the_examples_in_the_docs_run(tmp_path, monkeypatch):

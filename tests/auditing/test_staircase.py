@@ -44,10 +44,21 @@ def test_with_a_target_in_both_files_their_split_is_the_first_step():
     assert (first.steps[0].method, files.lacking, files.empty) == ("given", ["refund"], ["f"])
     assert files.shared_rows == test.a.isin(train.a).sum() > 0
     assert files.shared_subjects == len(set(test.customer) & set(train.customer))
-    assert (files.time, files.shared_moments, files.early_test_rows) == ("day", 1, 0)
+    assert (files.time, files.shared_moments, files.early_test_rows) == ("day", 1, 1)
     assert {"duplicate_rows", "subject_overlap", "test_columns"} <= set(found(report))
     assert checks["files_differ"].status == "clear"
     assert [leaklab.run(step.recipe, (train, test)).mean for step in report.steps] == [s.mean for s in report.steps]
+
+
+@pytest.mark.parametrize(("cut", "shared"), [(200, True), (201, False)])
+def test_the_audit_and_a_run_agree_on_a_split_that_shares_one_day(cut, shared):
+    frame = clean(270).assign(day=pd.date_range("2024-01-01", periods=90).repeat(3))
+    files = frame[:cut], frame[cut:]
+    report, checks = audited(files[0], test=files[1], time="day", splits=2)
+    result = leaklab.run(report.steps[0].recipe.changed(time="day"), files)
+    assert [finding.code for finding in result.findings] == (["time_shuffled"] if shared else [])
+    assert checks["time_shuffled"].status == ("found" if shared else "clear")
+    assert report.files.early_test_rows == int(shared)
 
 
 def test_files_that_keep_subjects_apart_are_clear():

@@ -8,11 +8,11 @@ import numpy as np
 
 from leaklab.auditing import orders, pictures
 from leaklab.auditing.plan import TEST_SIZE
-from leaklab.auditing.report import Check, CheckCode, Scores, Status, Suggestion
+from leaklab.auditing.report import Check, Scores, Status, Suggestion
 from leaklab.auditing.scoring import Scored
 from leaklab.auditing.staircase import Stair, Staircase, given_test_rows, guessed_time
 from leaklab.auditing.subjects import subject_codes
-from leaklab.auditing.wording import ADVICE, MERELY_SORTED, NEAR_COPIES_FIX, SUBJECT, quoted, reason, source_of
+from leaklab.auditing.wording import MERELY_SORTED, NEAR_COPIES_FIX, quoted, reason, source_of
 from leaklab.engine.blocks.boundaries import Split
 from leaklab.engine.metrics import Metric
 from leaklab.engine.row_choice import subjects
@@ -20,15 +20,21 @@ from leaklab.engine.rows import Array
 from leaklab.engine.splitting import split_positions
 from leaklab.engine.table import loose_rows
 from leaklab.engine.verdict import weigh
+from leaklab.leaks.catalogue import (
+    LEAKS,
+    SUBJECT,
+    AuditCode,
+)
+from leaklab.leaks.overlap import early_rows, shared_rows
 from leaklab.words import count, listing
 
 MOST_EXPLAINED = 4
 
 
-def outcome(code: CheckCode, status: Status, message: str, **fields: Any) -> Check:
-    title, why, fix = ADVICE[code]
-    advice = {"why": why, "fix": fix} if status == "found" else {}
-    return Check(code=code, status=status, title=title, message=message, **advice, **fields)
+def outcome(code: AuditCode, status: Status, message: str, **fields: Any) -> Check:
+    leak = LEAKS[code]
+    advice = {"why": leak.why, "fix": leak.fix} if status == "found" else {}
+    return Check(code=code, status=status, title=leak.name, message=message, **advice, **fields)
 
 
 def strip(label: str, tone: Any, scored: Scored) -> Scores:
@@ -88,7 +94,7 @@ class Checks:
 
     def copies(self) -> Check:
         copies, rows, test = self.survey.copies, len(self.screen), self.test
-        twins = int(np.isin(copies.content_of[test], copies.content_of[~test]).sum())
+        twins = shared_rows(copies.content_of[~test], copies.content_of[test])
         evidence = {"rows": rows, "copies": copies.count, "test_rows": int(test.sum()), "test_rows_with_twin": twins}
         if self.staircase.has_near_copies and not self.staircase.copies_found:
             message = (
@@ -131,7 +137,8 @@ class Checks:
         evidence = self.subject_counts(subject)
         people, shared = evidence["subjects"], evidence["test_rows_shared"]
         about: dict[str, Any] = {"columns": [subject.column], "guessed": guessed, "evidence": evidence}
-        opening = f"The {'audit guessed that the ' * guessed}subject is {source_of(subject)}.{self._only(len(known))}"
+        start = "The audit guessed that the" if guessed else "The"
+        opening = f"{start} subject is {source_of(subject)}.{self._only(len(known))}"
         if not self.staircase.subject_found:
             apart = (
                 "No subject is on both sides." if people < len(test) else f"Each of the {people:,} has only one row."
@@ -157,7 +164,7 @@ class Checks:
     def subject_counts(self, subject: Suggestion) -> dict[str, Any]:
         codes = subject_codes(self.screen, subject)
         codes, test = codes[codes >= 0], self.test[codes >= 0]
-        people, shared = len(np.unique(codes)), int(np.isin(codes[test], codes[~test]).sum())
+        people, shared = len(np.unique(codes)), shared_rows(codes[~test], codes[test])
         counts = {"subjects": people, "rows": len(test), "test_rows": int(test.sum()), "test_rows_shared": shared}
         return counts | ({"separator": subject.separator} if subject.separator else {})
 
@@ -178,9 +185,9 @@ class Checks:
         return outcome("subject_overlap", "clear", message, columns=[name], guessed=True)
 
     def _only(self, used: int) -> str:
-        return f" Only {used:,} of the {len(self.screen):,} rows have one, and only those were used." * (
-            used < len(self.screen)
-        )
+        if used == len(self.screen):
+            return ""
+        return f" Only {used:,} of the {len(self.screen):,} rows have one, and only those were used."
 
     def time(self) -> Check:
         roles, may_guess = self.survey.roles, "time" in self.survey.roles.guess
@@ -194,20 +201,20 @@ class Checks:
         times = self.screen.values(name) if column else self.screen.rows + 1.0
         known = ~np.isnan(times)
         test = self.test & known
-        early = int((times[test] < times[~self.test & known].max(initial=-np.inf)).sum())
+        early = early_rows(times[~self.test], times[test])
         guess = f"The audit guessed that {quoted(name) if column else 'the order of the rows'} gives the time."
         opening = (f"{quoted(name)} gives the time." if roles.time else guess) + self._only(int(known.sum()))
         evidence = {"test_rows": int(test.sum()), "test_rows_before_training_ends": early}
         about: dict[str, Any] = {"columns": [name] if column else [], "guessed": not roles.time, "evidence": evidence}
         if not self.staircase.time_found:
             advice = "Shuffling gives no clear advantage. If the model will predict the future, split by time anyway."
-            message = f"{opening} {advice if early else 'No test row is earlier than a training row.'}"
+            message = f"{opening} {advice if early else 'Every test row is later than all training rows.'}"
             return outcome("time_shuffled", "clear", message, **about)
         dates = column is not None and column.type == "date"
         return outcome(
             "time_shuffled",
             "found",
-            f"{opening} {self.split}, {early:,} of {count(int(test.sum()), 'test row')} came before "
+            f"{opening} {self.split}, {early:,} of {count(int(test.sum()), 'test row')} came no later than "
             "the last training row.",
             picture=pictures.against_target(times, quoted(name), self.screen, self.test, dates=dates),
             **self._of_stair(self.staircase.stair("time"), "With times mixed", "Tested on the latest rows"),
@@ -232,7 +239,7 @@ class Checks:
         for one in suspects:
             by_reason.setdefault(reason(one, target), []).append(one.column)
         seen = [f"{listing(map(quoted, names))}: {why[0].lower()}{why[1:]}" for why, names in by_reason.items()]
-        more = f" And {len(seen) - MOST_EXPLAINED} more like these." * (len(seen) > MOST_EXPLAINED)
+        more = f" And {len(seen) - MOST_EXPLAINED} more like these." if len(seen) > MOST_EXPLAINED else ""
         columns, first = [one.column for one in suspects], suspects[0]
         stairs = [stair for stair in self.staircase.stairs if stair.kind == "columns"]
         without = f"Without {'it' if len(columns) == 1 else 'them'}"
@@ -246,7 +253,7 @@ class Checks:
             scores["scores"].append(strip("Alone", "plain", alone))
             evidence |= {"alone": alone.mean, "others": scores["score_without"]}
         is_open = any(name not in self.survey.roles.known_after for name in columns)
-        ask = f" {'Is it' if len(columns) == 1 else 'Are they'} known at prediction time?" * is_open
+        ask = f" {'Is it' if len(columns) == 1 else 'Are they'} known at prediction time?" if is_open else ""
         return outcome(
             "target_proxy",
             "found",
@@ -274,7 +281,7 @@ class Checks:
         order = order._replace(places=np.arange(self.screen.info.rows) + 1.0)
         return self._order("row_order", order, found=order.predicts)
 
-    def _order(self, code: CheckCode, order: orders.Order, *, found: bool) -> Check:
+    def _order(self, code: AuditCode, order: orders.Order, *, found: bool) -> Check:
         name = quoted(order.column) if order.column else "the row number"
         if not found:
             if order.predicts:

@@ -22,6 +22,7 @@ from leaklab.engine.dataset import Dataset
 from leaklab.engine.metrics import METRICS
 from leaklab.engine.verdict import weigh
 from leaklab.errors import RecipeError
+from leaklab.leaks.overlap import early_rows, shared_rows
 from leaklab.words import count, listing
 
 TOLD_APART, PLAINLY = 0.7, 0.9
@@ -38,7 +39,7 @@ def count_shared(survey: Survey, both: Dataset, test: Dataset) -> Files:
         train_rows=train.rows,
         test_rows=test.info.rows,
         test_has_target=survey.dataset is both,
-        shared_rows=int(np.isin(content[is_test], content[~is_test]).sum()),
+        shared_rows=shared_rows(content[~is_test], content[is_test]),
         lacking=lacking,
         empty=[name for name in survey.not_in_test if name not in lacking],
     )
@@ -47,7 +48,7 @@ def count_shared(survey: Survey, both: Dataset, test: Dataset) -> Files:
     if subject := _subject(survey, screen):
         codes = subject_codes(screen, subject)
         theirs = np.unique(codes[is_test & (codes >= 0)])
-        files.subject, files.shared_subjects = subject.column, int(np.isin(theirs, codes[~is_test]).sum())
+        files.subject, files.shared_subjects = subject.column, shared_rows(codes[~is_test], theirs)
         facts.append(
             f"Subjects: {files.shared_subjects:,} of the {len(theirs):,} in the test file's {quoted(subject.column)} "
             "are in the training file too."
@@ -56,10 +57,10 @@ def count_shared(survey: Survey, both: Dataset, test: Dataset) -> Files:
         ours, theirs = (part[~np.isnan(part)] for part in np.split(screen.values(time), [train.rows]))
         if len(ours) and len(theirs) and files.time is None:
             files.time, files.shared_moments = time, len(np.intersect1d(ours, theirs))
-            files.early_test_rows = int((theirs < ours.max()).sum())
+            files.early_test_rows = early_rows(ours, theirs)
             facts.append(
                 f"Dates: the files share {count(files.shared_moments, 'value')} of {quoted(time)}, and "
-                f"{files.early_test_rows:,} {of_test} come before the last training row."
+                f"{files.early_test_rows:,} {of_test} come no later than the last training row."
             )
     facts.append(f"Columns: {_missing(files)}")
     if not files.test_has_target:

@@ -9,18 +9,12 @@ from leaklab.engine.blocks.scalers import ScalerName
 from leaklab.engine.dataset import MOST_FEATURES, Task
 from leaklab.engine.metrics import MetricName
 from leaklab.engine.recipe import Recipe, Roles
-from leaklab.engine.result import Tone, Verdict
+from leaklab.engine.result import Verdict
+from leaklab.leaks.catalogue import (
+    AuditCode,
+    Tone,
+)
 
-CheckCode = Literal[
-    "duplicate_rows",
-    "subject_overlap",
-    "time_shuffled",
-    "target_proxy",
-    "id_column",
-    "row_order",
-    "test_columns",
-    "files_differ",
-]
 AuditModel = Literal[ModelName, "boosting"]
 Columns = Annotated[tuple[str, ...], Field(max_length=MOST_FEATURES, fail_fast=True)]
 Status = Literal["found", "clear", "not_applicable"]
@@ -85,7 +79,7 @@ class Picture(BaseModel):
 
 
 class Check(BaseModel):
-    code: CheckCode
+    code: AuditCode
     status: Status
     title: str
     message: str = Field(description="What was seen, or why nothing could be checked.")
@@ -155,7 +149,7 @@ class Files(BaseModel):
     shared_subjects: int | None = None
     time: str | None = None
     shared_moments: int | None = None
-    early_test_rows: int | None = Field(None, description="Test rows from before the last training row.")
+    early_test_rows: int | None = Field(None, description="Test rows that are no later than the last training row.")
     lacking: list[str] = Field(description="Features that the test file does not have.")
     empty: list[str] = Field(description="Features that it leaves empty, or fills with another type of value.")
     told_apart: float | None = Field(None, description="ROC AUC of a model that guesses which file a row is from.")
@@ -178,6 +172,7 @@ class FirstLook(BaseModel):
 
 class Audit(BaseModel):
     summary: str
+    not_judged: str = Field(description="Why finding nothing in this table would mean nothing. Usually empty.")
     steps: list[Step] = Field(description="From the table as it stands, each with one leak less.")
     questions: list[Question] = Field(description="Those that are still open.")
     answered: list[Question]

@@ -46,6 +46,7 @@ def audit(
     skipped = [f"{check.title}. {check.message}" for check in checks if check.status == "not_applicable"]
     return Audit(
         summary=_summary(checks, staircase),
+        not_judged=_why_not_judged(staircase),
         steps=steps_of(staircase),
         questions=[question for question in questions if question.answer is None],
         answered=[question for question in questions if question.answer],
@@ -123,6 +124,11 @@ def _summary(checks: list[Check], staircase: Staircase) -> str:
     ran = count(sum(check.status != "not_applicable" for check in checks), "check")
     if found:
         return f"{len(found)} of the {ran} that ran found something: {listing(found)}."
+    nothing = f"The {ran} that ran found nothing. That does not prove the table safe: see what was not checked."
+    return _why_not_judged(staircase) or nothing
+
+
+def _why_not_judged(staircase: Staircase) -> str:
     if len(staircase.survey.screen) < LEAST_ROWS:
         rows = count(len(staircase.survey.screen), "row")
         return f"With {rows}, this table is too small to judge. Bring at least {LEAST_ROWS}, and better a few hundred."
@@ -131,7 +137,7 @@ def _summary(checks: list[Check], staircase: Staircase) -> str:
         return f"With only {rows} outside its largest class, this table cannot be judged. Bring more such rows."
     if staircase.last is None:
         return f"No model could be scored on this table, so it was not judged. {staircase.scorer.refusals[0]}"
-    return f"The {ran} that ran found nothing. That does not prove the table safe: see what was not checked."
+    return ""
 
 
 def _notes(staircase: Staircase) -> list[str]:

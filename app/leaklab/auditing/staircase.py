@@ -17,6 +17,7 @@ from leaklab.datasets.derived import added_column, numbered
 from leaklab.engine.rows import Array
 from leaklab.engine.run import Progress
 from leaklab.engine.table import TEST_PART
+from leaklab.leaks.overlap import early_rows, shared_rows
 
 LEAST_DROP = 0.05
 """Of the room between a guess and a perfect score. A guessed leak that costs less is no finding."""
@@ -144,7 +145,7 @@ class Staircase:
         kind, once = self.survey.copies.kind, replace(self.setup, drop_copies=True)
         if self.survey.part:
             content, is_test = self.survey.copies.content_of, given_test_rows(self.survey)
-            if not np.isin(content[is_test], content[~is_test]).any():
+            if not shared_rows(content[~is_test], content[is_test]):
                 return
         self.copies_found = kind == "real" or (kind == "doubtful" and self._falls(once, LEAST_DROP))
         if self.copies_found:
@@ -175,7 +176,7 @@ def subjects_cross(survey: Survey, subject: Suggestion) -> bool:
     if survey.part is None:
         return bool(np.bincount(codes + 1)[1:].max(initial=0) > 1)
     is_test = given_test_rows(survey)
-    return bool(np.isin(codes[is_test & (codes >= 0)], codes[~is_test]).any())
+    return shared_rows(codes[~is_test], codes[is_test & (codes >= 0)]) > 0
 
 
 def times_cross(survey: Survey, time: str) -> bool:
@@ -185,7 +186,7 @@ def times_cross(survey: Survey, time: str) -> bool:
     if survey.part is None:
         return survey.dataset.info.by_name[time].distinct > 1
     is_test = given_test_rows(survey)
-    return bool((times[is_test] < np.nanmax(times[~is_test], initial=-np.inf)).any())
+    return early_rows(times[~is_test], times[is_test]) > 0
 
 
 def given_test_rows(survey: Survey) -> Array:

@@ -1,12 +1,9 @@
 """The audit's fixed sentences, and those that word a code and its values."""
 
-from typing import NamedTuple
-
-from leaklab.auditing.report import CheckCode, Suggestion
+from leaklab.auditing.report import Suggestion
 from leaklab.auditing.signs import Suspect
 from leaklab.words import count, listing, shorten
 
-SUBJECT = "A subject is the person or thing that a row is about."
 WHY_FOREST = (
     "The model is a small random forest. It is quick, takes gaps, and remembers rows well enough to show a leak."
 )
@@ -24,65 +21,6 @@ OUT_OF_SIGHT = (
     "Rows that are nearly the same, unless they differ only by tiny amounts in four or more measurements.",
     "Whether these rows are like the ones that the model will meet in real use.",
 )
-
-
-class Advice(NamedTuple):
-    title: str
-    why: str
-    fix: str
-
-
-ADVICE: dict[CheckCode, Advice] = {
-    "duplicate_rows": Advice(
-        "Copies of a row on both sides",
-        "A test row with a twin in training is not new. The model can remember its answer instead of working it out.",
-        "Find out why rows repeat. If they were copied by accident, keep one of each before you split: "
-        "drop_duplicates in pandas, on every column but the ids.",
-    ),
-    "subject_overlap": Advice(
-        "One subject on both sides",
-        f"{SUBJECT} The model can recognise the subject instead of the pattern. A new one will not be recognised.",
-        "If the model will meet new subjects, keep all rows of a subject on one side. "
-        "In scikit-learn, use GroupShuffleSplit or GroupKFold.",
-    ),
-    "time_shuffled": Advice(
-        "Time shuffled",
-        "The model fills in between moments that it has seen. In real use it has only the past to go on.",
-        "Train on the earlier rows and test on the later ones. In scikit-learn, use TimeSeriesSplit, "
-        "or sort the rows and pass shuffle=False.",
-    ),
-    "target_proxy": Advice(
-        "A column that may give the answer away",
-        "A column that is filled in afterwards can hold the answer in disguise, as a refund does for a cancelled "
-        "order. When you need the prediction, it will not be there yet.",
-        "Only you can tell. If it is known only afterwards, leave it out. "
-        "If it is truly known beforehand, say so: it is just a strong feature.",
-    ),
-    "id_column": Advice(
-        "An id that predicts the target",
-        "An id is only a label. If it predicts the target, it shows how the table was put together. "
-        "New rows will not be numbered that way.",
-        "Keep it out of the features. Then ask how the ids were given out: other columns may share that history.",
-    ),
-    "row_order": Advice(
-        "A row order that predicts the target",
-        "The file is sorted or collected in a way that follows the target. A row number would leak the answer, "
-        "and the top of the file is unlike the bottom.",
-        "Never use the row number as a feature. If the order is time, split by time. "
-        "If it is not, shuffle before you split, and pass shuffle=True to KFold.",
-    ),
-    "test_columns": Advice(
-        "A column that the test file lacks",
-        "A column that is there in training and not in the test is often one that is filled in afterwards.",
-        "Leave it out of the training rows too. If it is only named or written differently, make the files alike.",
-    ),
-    "files_differ": Advice(
-        "Files that a model can tell apart",
-        "A score on rows like the training rows says little about rows that are unlike them.",
-        "Check that both files were prepared in the same way. If the test rows are meant to differ, such as by "
-        "being later, make your validation rows differ in that way too.",
-    ),
-}
 
 
 def quoted(name: str) -> str:

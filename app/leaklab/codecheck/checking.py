@@ -5,7 +5,7 @@ import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
-from typing import Any, get_args
+from typing import Any
 
 from leaklab.codecheck import document as documents
 from leaklab.codecheck import rows as sets
@@ -13,7 +13,7 @@ from leaklab.codecheck import wording
 from leaklab.codecheck.document import MOST_BYTES, Document
 from leaklab.codecheck.ignoring import is_ignored
 from leaklab.codecheck.interpreter.walker import follow
-from leaklab.codecheck.judging import Code, Fault, Judge, reads_labels
+from leaklab.codecheck.judging import Fault, Judge, reads_labels
 from leaklab.codecheck.mending.edits import mend
 from leaklab.codecheck.parsing import parse
 from leaklab.codecheck.recipes.reading import read_recipe
@@ -21,8 +21,22 @@ from leaklab.codecheck.record import LEARNING, Event, Kind
 from leaklab.codecheck.report import Check, CodeFinding, LineNote, NotFollowed, Place
 from leaklab.codecheck.trial import Trial
 from leaklab.errors import LabError
+from leaklab.leaks.catalogue import (
+    LeakCode,
+)
 from leaklab.words import shorten
 
+WORST_FIRST: tuple[LeakCode, ...] = (
+    "scored_on_training_rows",
+    "resampled_before_split",
+    "look_ahead",
+    "test_not_transformed",
+    "test_reused",
+    "time_shuffled",
+    "refit_on_test",
+    "fit_before_split",
+    "fit_outside_folds",
+)
 MOST_FINDINGS, LONGEST_PATH = 200, 200
 At = tuple[int, int]
 
@@ -75,7 +89,7 @@ def check_document(document: Document, ignore: frozenset[str] = frozenset()) -> 
         findings.append(
             CodeFinding(**place(fault.site.place), code=fault.code, edits=edits, path=path, scored=scored, **words)
         )
-    findings.sort(key=lambda each: (not each.large, get_args(Code).index(each.code), each.cell or 0, each.line))
+    findings.sort(key=lambda each: (not each.large, WORST_FIRST.index(each.code), each.cell or 0, each.line))
     doubts = [
         NotFollowed(**place(at), message=wording.NOT_FOLLOWED[why].format(name=shorten(name) or "a function"))
         for at, (why, name) in sorted(judge.doubts.items())[:MOST_FINDINGS]

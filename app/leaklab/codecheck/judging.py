@@ -2,7 +2,6 @@
 
 import ast
 from dataclasses import dataclass, field
-from typing import Literal
 
 from leaklab.codecheck import rows as sets
 from leaklab.codecheck.knowledge import functions
@@ -11,23 +10,12 @@ from leaklab.codecheck.row_order import is_tested_on_the_start, may_read_later_r
 from leaklab.codecheck.rows import TEST, Cut, Overlap, Rows, Site
 from leaklab.codecheck.trial import Trial
 from leaklab.codecheck.values import Sureness
-
-Code = Literal[
-    "scored_on_training_rows",
-    "resampled_before_split",
-    "look_ahead",
-    "test_not_transformed",
-    "test_reused",
-    "time_shuffled",
-    "refit_on_test",
-    "fit_before_split",
-    "fit_outside_folds",
-]
+from leaklab.leaks.catalogue import CheckCode
 
 
 @dataclass
 class Fault:
-    code: Code
+    code: CheckCode
     event: Event
     trial: Trial
     labels: bool = False
@@ -78,7 +66,7 @@ class Judge:
     def evaluated(self) -> bool:
         return any((trial.scored or trial.boundary) and (trial.held_out or _supervised(trial)) for trial in self.trials)
 
-    def _found(self, code: Code, event: Event, trial: Trial) -> None:
+    def _found(self, code: CheckCode, event: Event, trial: Trial) -> None:
         key = event.number, code == "test_not_transformed"
         self._settled |= 0 if code in ("fit_outside_folds", "test_not_transformed") else event.bit
         if key not in self.faults or (self.faults[key].code, code) == ("fit_outside_folds", "fit_before_split"):

@@ -4,9 +4,11 @@ from typing import Any, Literal
 
 from pydantic import BaseModel, Field
 
-from leaklab.codecheck.judging import Code
-
-Tone = Literal["honest", "leak", "shift"]
+from leaklab.leaks.catalogue import (
+    LEAKS,
+    CheckCode,
+    Tone,
+)
 
 
 class Place(BaseModel):
@@ -22,7 +24,7 @@ class Edit(Place):
 
 
 class CodeFinding(Place):
-    code: Code
+    code: CheckCode
     title: str = Field(description="What the line does, in a few words.")
     message: str = Field(description="What happened.")
     why: str = Field(description="Why it matters.")
@@ -35,7 +37,7 @@ class CodeFinding(Place):
 
     @property
     def tone(self) -> Tone:
-        return "shift" if self.code in ("refit_on_test", "test_not_transformed") else "leak"
+        return LEAKS[self.code].tone
 
 
 class NotFollowed(Place):

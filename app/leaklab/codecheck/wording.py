@@ -5,6 +5,10 @@ from typing import NamedTuple
 from leaklab.codecheck.judging import Fault
 from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.record import Event, Kind
+from leaklab.leaks.catalogue import (
+    LEAKS,
+    WHY_WITH_LABELS,
+)
 from leaklab.words import shorten
 
 NOT_FOLLOWED = {
@@ -47,14 +51,15 @@ _DOES = {
 _THING = {Kind.SCALE: "scaler", Kind.FILL: "imputer", Kind.WORDS: "vectoriser", Kind.SELECT: "selector"}
 
 
-class Words(NamedTuple):
+class FindingText(NamedTuple):
     title: str
     """It follows "Line 3"."""
     message: str
-    why: str
-    fix: str
     lesson: str
     large: bool = True
+    why: str = ""
+    fix: str = ""
+    """Where this finding needs other words than the catalogue has for its code."""
 
 
 def subject(event: Event) -> str:
@@ -66,90 +71,80 @@ def subject(event: Event) -> str:
     return f"The {shorten(event.call.name)}{of}" if event.kind == Kind.STATISTIC else f"{shorten(event.call.name)}()"
 
 
-def words(fault: Fault, scored: str, learned: str) -> Words:
+def words(fault: Fault, scored: str, learned: str) -> FindingText:
     """`scored` and `learned` are places, such as "line 13"."""
+    own, leak = _own_words(fault, scored, learned), LEAKS[fault.code]
+    return own._replace(why=own.why or leak.why, fix=own.fix or leak.fix)
+
+
+def _own_words(fault: Fault, scored: str, learned: str) -> FindingText:
     event, who = fault.event, subject(fault.event)
     who += f", from {learned}," if fault.site is not event.site else ""
     tested = f"that {scored} {'is scored on' if fault.trial.scored else 'predicts'}"
     does = _DOES.get(event.use or event.kind) or _DOES.get(event.kind, "learns")
     match fault.code:
         case "scored_on_training_rows" if fault.trial.prediction.remembers:
-            return Words(
+            return FindingText(
                 "goes on training the last pass's model",
                 f"{who} is made once, above the loop. In earlier passes it has learned from the rows {tested}.",
-                "This kind of fit adds to what the model knows. So later tests are on rows that it has already met.",
-                "Make a new model at the top of each pass, and a new optimiser if it has one.",
                 "part-of-the-model",
+                why="This kind of fit adds to what the model knows. So later tests are on rows that it has met.",
+                fix="Make a new model at the top of each pass, and a new optimiser if it has one.",
             )
         case "scored_on_training_rows":
-            return Words(
+            return FindingText(
                 "trains on the rows it is scored on",
                 f"{who} learns from the rows {tested}.",
-                "That rewards remembering. It says little about rows the model has never met.",
-                "Hold some rows back, fit on the rest, and score on the held-back ones.",
                 "whose-numbers",
             )
         case "resampled_before_split":
             copies = event.kind == Kind.OVERSAMPLE
-            return Words(
+            return FindingText(
                 f"{'copies' if copies else 'drops'} rows before they are held back",
                 f"{who} resamples the rows {tested}.",
-                "A row and its copy can land on both sides. The model is then tested on rows it has already met."
+                "large-leaks",
+                why=""
                 if copies
                 else "The test rows are then chosen by their answers, and are not the mix that real use brings.",
-                "Resample the training rows only. With folds, do it inside imbalanced-learn's pipeline.",
-                "large-leaks",
             )
         case "look_ahead":
             own, fills = event.kind == Kind.WINDOW, event.call.name in functions.GAP_FILLERS
-            return Words(
+            return FindingText(
                 "puts a row's own answer into a feature"
                 if own
                 else f"{'fills gaps from' if fills else 'reads'} later rows",
                 f"{who} gives each row {'its own target' if own else 'values from rows after it'}, "
                 f"and the model of {scored} uses that as a feature.",
-                "In real use that value is not known yet.",
-                "The target is made from this. Drop it from the features."
-                if fault.makes_target
-                else "Use earlier rows only.",
                 "everyday-pandas",
+                fix="The target is made from this. Drop it from the features." if fault.makes_target else "",
                 large=not fills,
             )
         case "time_shuffled":
-            return Words(
+            return FindingText(
                 "mixes past and future",
                 f"Features are made from earlier rows, so the rows are in time order. Some of those {tested} "
                 "are earlier than some training rows.",
-                "The model fills in between moments it has seen. In real use it has only the past to go on.",
-                "Test on the latest rows.",
                 "beyond-pipelines",
             )
         case "test_not_transformed":
-            return Words(
+            return FindingText(
                 "changes the training rows only",
                 f"The rows {tested} skip {who}.",
-                "The model learned from changed numbers and is now handed raw ones.",
-                "Transform the test rows too.",
                 "fit-transform",
             )
         case "test_reused":
             stops = event.estimator is not None and event.estimator.folds is None
-            return Words(
+            return FindingText(
                 f"{'stops training' if stops else 'chooses'} by the test score",
                 f"{'The stopping point is' if stops else 'Settings are'} chosen on the rows {tested}.",
-                "The best of many tries is partly luck, and that luck is counted as skill.",
-                "Choose on rows split from the training rows, or by cross-validation. Score on the test rows once.",
                 "choosing-without-peeking",
                 large=False,
             )
         case "refit_on_test":
             thing = event.estimator and _THING.get(event.kind)
-            return Words(
+            return FindingText(
                 f"fits the {thing} again" if thing else "learns from the test rows alone",
                 f"{who} learns from the rows {tested}, in place of the training rows.",
-                "The model learned one set of units and is handed another. "
-                "A row's answer now depends on who arrives with it.",
-                "Use the training rows' numbers on the test rows.",
                 "fit-transform",
                 large=fault.labels,
             )
@@ -157,19 +152,14 @@ def words(fault: Fault, scored: str, learned: str) -> Words:
     held = f"the rows that each fold of {scored} holds back" if folds else f"the rows {tested}"
     learns = "learns from" if event.estimator else "is computed over"
     leaks_answers = fault.labels and event.kind != Kind.SELECT
-    return Words(
+    return FindingText(
         "puts test answers into a feature"
         if leaks_answers
         else f"{does} {'outside the folds' if folds else 'from all rows'}",
         f"{who} {learns} {held}{', labels included' if fault.labels else ''}.",
-        "It was shaped by answers that were meant to stay hidden, so the score can promise too much."
-        if fault.labels
-        else "Held-back rows stand in for the future, and nothing can learn from the future.",
-        "Put it in a pipeline with the model, so that it learns afresh in each fold."
-        if folds
-        else "Split first. Learn from the training rows, and apply that to both sides.",
         "large-leaks" if fault.labels else "part-of-the-model" if folds else "whose-numbers",
         large=fault.labels,
+        why=WHY_WITH_LABELS if fault.labels else "",
     )
 
 

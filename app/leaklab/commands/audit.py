@@ -4,12 +4,11 @@ import argparse
 import sys
 
 from leaklab.commands import CANNOT_RUN, FOUND, NOTHING_FOUND
-
-CODES = (
-    *("duplicate_rows", "subject_overlap", "time_shuffled", "target_proxy", "id_column", "row_order"),
-    *("test_columns", "files_differ"),
+from leaklab.leaks.catalogue import (
+    codes_found_by,
 )
-"""Written out, because importing the audit would make `--help` take seconds."""
+
+CODES = codes_found_by("audit")
 ROLES = ("subject", "subject_separator", "time", "task", "metric", "model", "seed", "splits")
 
 
@@ -55,7 +54,6 @@ def run(options: argparse.Namespace) -> int:
     columns, errors = (TextColumn("Auditing"), BarColumn(), TimeElapsedColumn()), console(errors=True)
     with Progress(*columns, console=errors, transient=True, disable=not sys.stderr.isatty()) as bar:
         task = bar.add_task("", total=1)
-        from leaklab.auditing.run import LEAST_ROWS
         from leaklab.library.audits import audit
 
         report = audit(
@@ -81,7 +79,7 @@ def run(options: argparse.Namespace) -> int:
         sys.stdout.buffer.write(f"{text}\n".encode(errors="replace"))
     if failing:
         return FOUND
-    if report.mean is None or report.rows < LEAST_ROWS:
-        errors.print(printable(f"leaklab audit: {report.summary}"))
+    if report.not_judged:
+        errors.print(printable(f"leaklab audit: {report.not_judged}"))
         return CANNOT_RUN
     return NOTHING_FOUND

@@ -6,11 +6,13 @@ import os
 import sys
 from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING, get_args
+from typing import TYPE_CHECKING
 
-from leaklab.codecheck.judging import Code
 from leaklab.commands import CANNOT_RUN, FOUND, NOTHING_FOUND
 from leaklab.errors import LabError
+from leaklab.leaks.catalogue import (
+    codes_found_by,
+)
 from leaklab.words import count
 
 if TYPE_CHECKING:
@@ -18,7 +20,7 @@ if TYPE_CHECKING:
 
 SUFFIXES = (".py", ".ipynb")
 NOT_YOURS = ("node_modules", "site-packages", "__pycache__", "venv")
-CODES = (*get_args(Code), "subject_overlap")
+CODES = (*codes_found_by("check"), "subject_overlap")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:

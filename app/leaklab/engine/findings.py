@@ -2,11 +2,9 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from leaklab.engine.arrival import batch_numbers
 from leaklab.engine.blocks.base import Acts, Block
-from leaklab.engine.result import Finding, FindingCode, RowsSeen
+from leaklab.engine.result import Finding, RowsSeen
 from leaklab.engine.trial import Trial, Visit
 from leaklab.engine.twin import (
     fair_methods,
@@ -17,19 +15,17 @@ from leaklab.engine.twin import (
     with_split,
     with_steps,
 )
+from leaklab.leaks.catalogue import (
+    LEAKS,
+    WHY_WITH_LABELS,
+    RunCode,
+)
+from leaklab.leaks.overlap import early_rows, shared_rows
 from leaklab.words import count
 
-CODE_ABOVE_A_BOUNDARY: dict[Acts, FindingCode] = {
+CODE_ABOVE_A_BOUNDARY: dict[Acts, RunCode] = {
     "on_rows": "resampled_before_split",
     "predicts": "scored_on_training_rows",
-}
-WHY_TOO_EARLY = {
-    "predicts": "The model is then asked about rows whose answers it has already been given.",
-    "on_rows": "A row and what was made from it can land on both sides. "
-    "The model is then tested on rows that it has as good as met.",
-    "labels": "It was shaped by answers that were meant to stay hidden, so the score can promise too much.",
-    "values": "Held-back rows stand in for the future, and nothing can learn from the future. "
-    "The test is no longer clean.",
 }
 
 
@@ -59,7 +55,6 @@ def step_findings(trial: Trial, records: list[RowsSeen]) -> list[Finding]:
             "look_ahead",
             index,
             f"{steps[index].title} lets {held} into each row.",
-            "When you predict for real, that is not known yet. No split can catch this: the test rows have it too.",
             "Use only earlier rows",
             looking_back(recipe, index),
         )
@@ -70,7 +65,6 @@ def step_findings(trial: Trial, records: list[RowsSeen]) -> list[Finding]:
             "scored_on_training_rows",
             trial.model.index,
             f"The model is scored on the same {count(len(trial.test), 'row')} it learned from.",
-            "That rewards remembering. It says little about rows the model has never met.",
             "Add a split at the top",
             regrouped(with_steps(recipe, with_split(steps)), fair_methods(recipe, trial.table)),
         )
@@ -94,21 +88,19 @@ def _position_findings(trial: Trial, visit: Visit, record: RowsSeen, steps: list
     between = visit.index in dict(sections.between) and record.validation > 0
     if not above and not between:
         return
-    code: FindingCode = "fit_before_split" if above and sections.split else "fit_outside_folds"
+    code: RunCode = "fit_before_split" if above and sections.split else "fit_outside_folds"
     held = count(record.test, "test row") if above else f"{count(record.validation, 'row')} that a fold holds back"
     if above and record.test != len(trial.test) and any(one.acts == "on_rows" for _, one in sections.above):
         held = f"{count(record.test, 'row')} that the test rows are made from"
     message = f"{step.title} learned from {held}{', labels included' if step.reads_labels else ''}."
     if step.acts == "on_rows":
         message = f"{step.title} {step.what_it_did} before {'any were' if above else 'each fold was'} held back."
-    yield _finding(
-        CODE_ABOVE_A_BOUNDARY.get(step.acts, code) if above else code,
-        visit.index,
-        message,
-        WHY_TOO_EARLY.get(step.acts) or WHY_TOO_EARLY["labels" if step.reads_labels else "values"],
-        "Move it below Cross-validate" if sections.cross_validate else "Move it below the split",
-        moved_below(steps, visit.index),
-    )
+    code = CODE_ABOVE_A_BOUNDARY.get(step.acts, code) if above else code
+    why = LEAKS[CODE_ABOVE_A_BOUNDARY.get(step.acts, code)].why
+    if step.reads_labels and step.acts not in CODE_ABOVE_A_BOUNDARY:
+        why = WHY_WITH_LABELS
+    fix = "Move it below Cross-validate" if sections.cross_validate else "Move it below the split"
+    yield _finding(code, visit.index, message, fix, moved_below(steps, visit.index), why)
 
 
 def _treatment_findings(visit: Visit, record: RowsSeen, steps: list[Block]) -> Iterator[Finding]:
@@ -120,8 +112,6 @@ def _treatment_findings(visit: Visit, record: RowsSeen, steps: list[Block]) -> I
             "refit_on_test",
             visit.index,
             f"{visit.step.title} was fitted again on {batches}.",
-            "The model learned one set of units and is handed another. "
-            "A row's answer now depends on who arrives with it.",
             fix,
             mended,
         )
@@ -130,7 +120,6 @@ def _treatment_findings(visit: Visit, record: RowsSeen, steps: list[Block]) -> I
             "test_not_transformed",
             visit.index,
             f"The test rows skipped {visit.step.title}.",
-            "The model learned from changed numbers and is now handed raw ones.",
             fix,
             mended,
         )
@@ -154,21 +143,19 @@ def _mixing(index: int, trial: Trial, methods: list[str], *, in_fold: bool) -> F
     train, test = trial.train, trial.test
     held = f"the {count(len(test), 'row')} that a fold holds back" if in_fold else count(len(test), "test row")
     fix = "Split by subject" if methods[0] == "by_subject" else "Split by time"
-    if "by_subject" in methods and (shared := int(np.isin(test.subjects, train.subjects).sum())):
+    if "by_subject" in methods and (shared := shared_rows(train.subjects, test.subjects)):
         return _finding(
             "subject_overlap",
             index,
             f"{shared:,} of {held} are about a subject that is also in the training rows.",
-            "The model can recognise the person instead of the pattern. A new person will not be recognised.",
             fix,
             regrouped(trial.recipe, methods),
         )
-    if "by_time" in methods and (early := int((test.times <= train.times.max()).sum())):
+    if "by_time" in methods and (early := early_rows(train.times, test.times)):
         return _finding(
             "time_shuffled",
             index,
             f"{early:,} of {held} are no later than some training rows.",
-            "The model fills in between moments it has seen. In real use it has only the past to go on.",
             fix,
             regrouped(trial.recipe, methods),
         )
@@ -179,7 +166,15 @@ def _treatment(visit: Visit) -> str:
     return "transform" if visit.test_before is None else visit.step.treatment
 
 
-def _finding(code: FindingCode, step: int, message: str, why: str, fix: str, mended: list[Block]) -> Finding:
+def _finding(code: RunCode, step: int, message: str, fix: str, mended: list[Block], why: str = "") -> Finding:
+    """`fix` labels the button that mends it."""
     return Finding.model_validate(
-        {"code": code, "step": step, "message": message, "why": why, "fix": fix, "mended_steps": mended}
+        {
+            "code": code,
+            "step": step,
+            "message": message,
+            "why": why or LEAKS[code].why,
+            "fix": fix,
+            "mended_steps": mended,
+        }
     )

@@ -2,13 +2,12 @@
 
 from collections.abc import Iterator
 
-import numpy as np
-
 from leaklab.engine.dataset import DatasetInfo
 from leaklab.engine.recipe import ResolvedRecipe
 from leaklab.engine.result import Note
 from leaklab.engine.table import Table
 from leaklab.engine.trial import Trial
+from leaklab.leaks.overlap import early_rows, shared_rows
 from leaklab.words import count, listing
 
 
@@ -33,7 +32,7 @@ def recipe_notes(trial: Trial) -> Iterator[Note]:
             yield Note(code="on_test_unused", step=index, message=message)
     if sections.first_boundary is None:
         return
-    copies = int(np.isin(table.content_of[trial.test.ids], table.content_of[trial.train.ids]).sum())
+    copies = shared_rows(table.content_of[trial.train.ids], table.content_of[trial.test.ids])
     if copies and not any(step.acts == "on_rows" for _, step in sections.above):
         yield Note(
             code="duplicate_rows",
@@ -48,8 +47,8 @@ def recipe_notes(trial: Trial) -> Iterator[Note]:
         message = "The split is given, so every split holds back the same rows."
         yield Note(code="one_given_split", step=sections.first_boundary, message=message)
     if table.subjects_repeat and recipe.time and method in ("by_subject", "by_time", "given"):
-        shares_subjects = np.isin(trial.test.subjects, trial.train.subjects).any()
-        if shares_subjects != (trial.test.times.min() <= trial.train.times.max()):
+        shares_subjects = shared_rows(trial.train.subjects, trial.test.subjects) > 0
+        if shares_subjects != (early_rows(trial.train.times, trial.test.times) > 0):
             other = "a subject is still on both sides" if shares_subjects else "times are still mixed"
             message = f"This table has subjects and a time. This split respects only one of them: {other}."
             yield Note(code="subject_and_time", step=sections.first_boundary, message=message)

@@ -7,21 +7,13 @@ from pydantic import BaseModel, Field
 from leaklab.engine.blocks import Step
 from leaklab.engine.metrics import MetricName
 from leaklab.engine.recipe import ResolvedRecipe
+from leaklab.leaks.catalogue import (
+    LEAKS,
+    RunCode,
+    Tone,
+)
 
-FindingCode = Literal[
-    "fit_before_split",
-    "fit_outside_folds",
-    "refit_on_test",
-    "test_not_transformed",
-    "scored_on_training_rows",
-    "resampled_before_split",
-    "subject_overlap",
-    "time_shuffled",
-    "look_ahead",
-]
 VerdictKind = Literal["honest", "identical", "no_measurable_difference", "looks_better", "worse", "too_few_splits"]
-Tone = Literal["honest", "leak", "shift"]
-"""The colour language: honest is blue, a leak saw held-out rows (amber), a shift treats them differently (red)."""
 
 
 class SplitResult(BaseModel):
@@ -41,7 +33,7 @@ class SplitResult(BaseModel):
 class Finding(BaseModel):
     """A mistake, judged by the rows each step learned from and never by the score."""
 
-    code: FindingCode
+    code: RunCode
     step: int = Field(description="Position in `steps`, from 0.")
     message: str = Field(description="What happened.")
     why: str = Field(description="Why it matters.")
@@ -50,7 +42,7 @@ class Finding(BaseModel):
 
     @property
     def tone(self) -> Tone:
-        return "shift" if self.code in ("refit_on_test", "test_not_transformed") else "leak"
+        return LEAKS[self.code].tone
 
 
 class Note(BaseModel):

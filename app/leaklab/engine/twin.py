@@ -2,8 +2,6 @@
 
 from collections.abc import Sequence
 
-import numpy as np
-
 from leaklab.engine.blocks.base import Block
 from leaklab.engine.blocks.boundaries import CrossValidate, Split
 from leaklab.engine.blocks.prepare import Impute
@@ -11,6 +9,7 @@ from leaklab.engine.grid import candidates
 from leaklab.engine.recipe import MOST_STEPS, Recipe, ResolvedRecipe
 from leaklab.engine.table import Table
 from leaklab.errors import RecipeError
+from leaklab.leaks.overlap import early_rows, shared_rows
 
 Steps = list[Block]
 
@@ -83,8 +82,8 @@ def fair_methods(recipe: Recipe, table: Table) -> list[str]:
     if recipe.first_method != "given" or not methods:
         return methods
     test = table.test_part_of
-    new_subjects = "by_subject" in methods and not np.isin(table.subject_of[test], table.subject_of[~test]).any()
-    later = "by_time" in methods and table.time_of[test].min(initial=np.inf) > table.time_of[~test].max(initial=-np.inf)
+    new_subjects = "by_subject" in methods and not shared_rows(table.subject_of[~test], table.subject_of[test])
+    later = "by_time" in methods and not early_rows(table.time_of[~test], table.time_of[test])
     return [*methods, "given"] if new_subjects or later else methods
 
 

@@ -26,7 +26,7 @@ def test_a_case_is_solved_in_blocks_by_touch(new_page):
     expect(page.locator("#score")).not_to_have_text(promised)
     step(page, "split").evaluate("split => split.scrollIntoView({block: 'center'})")
     finger_drag(page, spot(grip(page, "impute")), spot(step(page, "split"), 0.8))
-    for choice in ("Nothing was wrong", "A step learned before the split", "A column comes too late"):
+    for choice in ("Nothing was wrong", "A step learned before the split", "A column that may give the answer away"):
         page.get_by_label(choice).tap()
     expect(page.get_by_label("Nothing was wrong")).not_to_be_checked()
     page.get_by_role("button", name="Put it to use").tap()

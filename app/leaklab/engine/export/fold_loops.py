@@ -95,4 +95,4 @@ class FoldLoopWriter(FoldWriter):
 
     def _shared_arguments(self, settings: str) -> list[str]:
         seeded = self.plan.repeats and any(stage.block.seeded for stage in self.plan.below)
-        return [settings] * bool(self.axes) + ["seed"] * seeded
+        return ([settings] if self.axes else []) + (["seed"] if seeded else [])

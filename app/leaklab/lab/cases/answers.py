@@ -15,9 +15,12 @@ from leaklab.engine.recipe import Recipe, ResolvedRecipe
 from leaklab.engine.resolve import resolve
 from leaklab.errors import LabError, RecipeError
 from leaklab.lab.cases.case import Case
-from leaklab.lab.cases.faults import CHOICES, NEAREST_CHOICE, FaultCode
+from leaklab.lab.cases.faults import CHOICES, FaultCode
 from leaklab.lab.cases.omissions import WAY_OUT, told
 from leaklab.lab.cases.slips import first_slip
+from leaklab.leaks.catalogue import (
+    broadly,
+)
 from leaklab.words import shorten
 
 LONGEST_CODE = 8000
@@ -114,7 +117,7 @@ def read_code(case: Case, code: str, info: DatasetInfo) -> Pipeline:
         raise _unfollowed(f"The lab cannot use this script's “{problem['loc'][-1]}”. {problem['msg']}.") from None
     except RecipeError as error:
         raise _unfollowed(error.message) from None
-    return Pipeline(recipe=recipe, found_in_code=tuple({NEAREST_CHOICE[one.code]: 0 for one in check.findings}))
+    return Pipeline(recipe=recipe, found_in_code=tuple({broadly(one.code): 0 for one in check.findings}))
 
 
 def _plainer(recipe: ResolvedRecipe, info: DatasetInfo) -> ResolvedRecipe:

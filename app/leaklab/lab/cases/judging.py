@@ -7,8 +7,13 @@ import pandas as pd
 
 from leaklab.engine.blocks.rolling import Rolling
 from leaklab.engine.real_use import Promise
+from leaklab.engine.table import as_numbers
 from leaklab.lab.cases.case import Case
-from leaklab.lab.cases.faults import NEAREST_CHOICE, FaultCode
+from leaklab.lab.cases.faults import FaultCode
+from leaklab.leaks.catalogue import (
+    broadly,
+)
+from leaklab.leaks.overlap import early_rows, shared_rows
 
 Wrecked = Literal["no_test", "small_test", "no_steps", "few_columns", "no_skill"]
 JUDGED_BY_KEY = ("subject_overlap", "time_shuffled")
@@ -20,7 +25,7 @@ LEAST_SKILL = 0.4
 
 
 def faults_in(case: Case, run: Promise, table: pd.DataFrame) -> set[FaultCode]:
-    found = {NEAREST_CHOICE[finding.code] for finding in run.findings if finding.code not in JUDGED_BY_KEY}
+    found = {broadly(finding.code) for finding in run.findings if finding.code not in JUDGED_BY_KEY}
     recipe, subject, time = run.trial.recipe, case.story.named("subject"), case.story.named("time")
     # Yesterday's value of a late column is known today.
     windows = (step for step in recipe.steps if isinstance(step, Rolling))
@@ -28,14 +33,16 @@ def faults_in(case: Case, run: Promise, table: pd.DataFrame) -> set[FaultCode]:
     if (read | set(recipe.features)) & set(case.late_columns):
         found.add("target_proxy")
     content = pd.util.hash_pandas_object(table, index=False).to_numpy()
+    subjects = pd.factorize(table[subject])[0] if subject else np.empty(0)
+    times = as_numbers(table[time]) if time else np.empty(0)
     for all_train, test in run.cuts:
         # A row that resampling has put on both sides is that fault, and no other.
         train = np.setdiff1d(all_train, test)
-        if np.isin(content[test], content[train]).any():
+        if shared_rows(content[train], content[test]):
             found.add("duplicate_rows")
-        if subject and table[subject].iloc[test].isin(table[subject].iloc[train]).any():
+        if subject and shared_rows(subjects[train], subjects[test]):
             found.add("subject_overlap")
-        if time and table[time].iloc[train].max() >= table[time].iloc[test].min():
+        if time and early_rows(times[train], times[test]):
             found.add("time_shuffled")
     return found
 

@@ -6,6 +6,9 @@ from leaklab.engine.blocks.rolling import Rolling
 from leaklab.lab.cases.case import Case
 from leaklab.lab.cases.faults import Fault, FaultCode
 from leaklab.lab.cases.judging import FEWEST_TEST_ROWS, Wrecked
+from leaklab.leaks.catalogue import (
+    LEAKS,
+)
 
 
 class Choice(NamedTuple):
@@ -13,16 +16,17 @@ class Choice(NamedTuple):
     hint: str
 
 
-CHOICE_WORDS: dict[FaultCode, Choice] = {
-    "fit_before_split": Choice("A step learned before the split", "Such as a scaler, or group means."),
-    "resampled_before_split": Choice("Rows were added before the split", "By oversampling or SMOTE."),
-    "refit_on_test": Choice("A step is refitted on new rows", "It drops what it learned in training."),
-    "target_proxy": Choice("A column comes too late", "A table column, not known in time."),
-    "subject_overlap": Choice("One subject is on both sides", "Such as one person, or one farm."),
-    "duplicate_rows": Choice("The table's copies were kept", "They land on both sides of the split."),
-    "time_shuffled": Choice("Time was shuffled", "It trains on days after its test days."),
-    "look_ahead": Choice("A window looks ahead", "It holds later rows, or the answer."),
+HINTS: dict[FaultCode, str] = {
+    "fit_before_split": "Such as a scaler, or group means.",
+    "resampled_before_split": "By oversampling or SMOTE.",
+    "refit_on_test": "It drops what it learned in training.",
+    "target_proxy": "A table column, not known in time.",
+    "subject_overlap": "Such as one person, or one farm.",
+    "duplicate_rows": "The table's own copies were kept.",
+    "time_shuffled": "It trains on days after its test days.",
+    "look_ahead": "A window holds later rows, or the answer.",
 }
+CHOICE_WORDS = {code: Choice(LEAKS[code].name, hint) for code, hint in HINTS.items()}
 WRECK_WORDS: dict[Wrecked, str] = {
     "no_test": "Your pipeline is scored on rows that it learned from, so no mend counts.",
     "small_test": f"Your pipeline is tested on fewer than {FEWEST_TEST_ROWS} rows, so no mend counts.",

@@ -6,9 +6,9 @@ from typing import Annotated, Literal, Self
 from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from leaklab.engine.dataset import Frozen
-from leaklab.engine.result import FindingCode
 from leaklab.errors import LabError
 from leaklab.lab.course.item import Code, ItemWithEvidence, Line, Markdown
+from leaklab.leaks.catalogue import RunCode
 
 MOST_OPTIONS = 8
 
@@ -24,7 +24,7 @@ class Claim(Frozen):
     below: Line | float | None = None
     near: Line | float | None = None
     by: float = Field(0.01, ge=0, description="The least gap for `above` and `below`, and the largest for `near`.")
-    finding: FindingCode | Literal["none"] | None = Field(None, description="A mistake that the run must show.")
+    finding: RunCode | Literal["none"] | None = Field(None, description="A mistake that the run must show.")
 
     @model_validator(mode="after")
     def _says_one_thing(self) -> Self:

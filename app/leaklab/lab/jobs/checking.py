@@ -23,7 +23,7 @@ class Shown(BaseModel):
     """The cell and line of each of its lines. Line 0 is a cell's heading."""
 
 
-class CheckCode(_Reading, Job[Check]):
+class RunCodeCheck(_Reading, Job[Check]):
     cached: ClassVar[bool] = False
     content: bytes | str = Field(repr=False)
     name: str = Field("", repr=False)

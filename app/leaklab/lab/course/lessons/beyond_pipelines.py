@@ -16,6 +16,7 @@ from leaklab.lab.course.lessons import presets
 from leaklab.lab.course.lessons.lesson import CaseLink, Controls, Jobs, Lesson
 from leaklab.lab.course.lessons.predictions import PredictSplit
 from leaklab.lab.jobs.job import Context, Job, Results, Run
+from leaklab.leaks.overlap import shared_rows
 
 MOST_TRIES = 100
 
@@ -47,7 +48,7 @@ class CopyRows(Job[Copies]):
             rows=len(frame),
             copies=len(copies),
             n_test=len(trial.test),
-            twins=np.isin(content[trial.test.ids], content[trial.train.ids]).sum(),
+            twins=shared_rows(content[trial.train.ids], content[trial.test.ids]),
             scores=[split.score for split in run(recipe, dataset, context.progress).splits],
         )
 

@@ -5,7 +5,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from leaklab.codecheck.report import Check
 from leaklab.errors import LabError
-from leaklab.lab.jobs.checking import CheckCode
+from leaklab.lab.jobs.checking import RunCodeCheck
 from leaklab.lab.web.computing import Compute
 from leaklab.lab.web.forms.code import code_in_form
 
@@ -43,6 +43,6 @@ async def check(request: Request, compute: Compute) -> Response:
                 'Send the code as JSON, {"source": "..."} and nothing else, or as a file: curl -F file=@model.ipynb.',
                 field="source",
             ) from None
-    response = await compute.json(CheckCode(content=content, name=name))
+    response = await compute.json(RunCodeCheck(content=content, name=name))
     response.headers["Cache-Control"] = "no-store"
     return response
