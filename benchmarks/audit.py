@@ -1,48 +1,25 @@
 """How long an audit takes, how much memory it needs, and whether reading a large file holds up other pages."""
 
-import io
-import os
 import statistics
-import subprocess
-import sys
-import tarfile
 import tempfile
 import time
+import timeit
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
-from pathlib import Path
 
 import httpx
 import numpy as np
 import pandas as pd
+from threadpoolctl import threadpool_limits
 
+import leaklab
+from leaklab.datasets.reading import ReadOptions, read_table
 from tests.support.server import Server
 
 COLUMNS = 20
 PAGE_PAUSE_SECONDS = 0.02
 MB = 1024 * 1024
-RELEASED = "c36b56e"
-ROOT = Path(__file__).parents[1]
-TIMING = """
-import sys, time
-from importlib import import_module
-from pathlib import Path
-from leaklab.datasets.describe import describe
-from leaklab.datasets.reading import ReadOptions, read_table
-
-package, path = sys.argv[1:]
-request, audit = import_module(f"{package}.report").AuditRequest, import_module(f"{package}.run").audit
-reading = read_table(Path(path).read_bytes(), ReadOptions())
-dataset = describe(reading.frame, features=reading.features)
-asked = request(dataset="table", target="y", **({"costs": False} if "costs" in request.model_fields else {}))
-times = []
-for _ in range(2):
-    start = time.process_time()
-    audit(asked, dataset)
-    times.append(time.process_time() - start)
-print(min(times))
-"""
 
 
 def table(rows: int, *, faulty: bool = False) -> bytes:
@@ -74,23 +51,15 @@ def meanwhile(work: Callable[[], object], probe: Callable[[], float]) -> tuple[f
     return time.perf_counter() - start, measured
 
 
-def cpu_seconds(code: Path, package: str, file: Path) -> float:
-    environment = os.environ | {"PYTHONPATH": str(code / "app")}
-    command = [sys.executable, "-c", TIMING, package, str(file)]
-    return float(subprocess.run(command, env=environment, capture_output=True, text=True, check=True).stdout)
-
-
-def measure_speed(folder: Path) -> None:
-    """Without costs, beside the released audit, which always prices them."""
-    archive = subprocess.run(["git", "archive", RELEASED, "app"], cwd=ROOT, capture_output=True, check=True).stdout
-    with tarfile.open(fileobj=io.BytesIO(archive)) as released:
-        released.extractall(folder, filter="data")
+def measure_speed() -> None:
+    """CPU time in one thread, without costs. The better of two runs, since the first warms the libraries."""
     for faulty in (False, True):
         for rows in (10_000, 100_000):
-            (file := folder / "table.csv").write_bytes(table(rows, faulty=faulty))
-            before, now = cpu_seconds(folder, "leaklab.audit", file), cpu_seconds(ROOT, "leaklab.auditing", file)
-            kind = "faulty" if faulty else "clean"
-            print(f"{rows:>7,} x {COLUMNS}, {kind:6} {now:5.2f} s, released {before:5.2f} s: {now / before:.2f}")
+            frame = read_table(table(rows, faulty=faulty), ReadOptions()).frame
+            with threadpool_limits(1):
+                work = partial(leaklab.audit, frame, "y", costs=False)
+                seconds = min(timeit.repeat(work, timer=time.process_time, number=1, repeat=2))
+            print(f"{rows:>7,} x {COLUMNS}, {'faulty' if faulty else 'clean':6} {seconds:5.2f} s")
 
 
 def at_the_limit() -> dict[str, bytes]:
@@ -133,8 +102,7 @@ def measure_pages(server: Server) -> None:
 
 
 def main() -> None:
-    with tempfile.TemporaryDirectory() as folder:
-        measure_speed(Path(folder))
+    measure_speed()
     usual = {f"{rows:,} x {COLUMNS}, faulty": table(rows, faulty=True) for rows in (10_000, 100_000)}
     with tempfile.TemporaryDirectory() as folder, Server(folder) as server:
         for name, content in (usual | at_the_limit()).items():

@@ -74,7 +74,8 @@ def test_resampling_first_is_judged_by_a_score_that_the_mix_does_not_move(metric
     assert fair.mean == run_on("rare", "oversample", "split", model, metric=fair.metric, splits=10).mean
     assert fair.mean > fair.honest_mean
     assert "worse" not in result.verdict.message
-    assert model == "logistic" or result.verdict.kind == "looks_better"
+    # A line cannot remember single rows, so copies barely help it. Neighbours can.
+    assert result.verdict.kind == {"logistic": "no_measurable_difference", "knn": "looks_better"}[model]
 
 
 @pytest.mark.parametrize("as_text", [True, False])

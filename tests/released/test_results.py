@@ -21,7 +21,5 @@ def test_a_released_recipe_gives_the_same_numbers(recorded):
     assert [split.score for split in result.splits] == pytest.approx(recorded["scores"], rel=1e-6, abs=1e-9)
     for name in ("honest_mean", "cv_mean", "baseline"):
         assert getattr(result, name) == (recorded[name] and pytest.approx(recorded[name], rel=1e-6, abs=1e-9))
-    # A scaler with both boxes unticked learns nothing, and was wrongly said to.
-    if not any(step.is_switched_off for step in recipe.steps):
-        assert [[finding.code, finding.step] for finding in result.findings] == recorded["findings"]
-        assert [[one.train, one.test, one.validation, one.refits] for one in result.rows_seen] == recorded["rows_seen"]
+    assert [[finding.code, finding.step] for finding in result.findings] == recorded["findings"]
+    assert [[one.train, one.test, one.validation, one.refits] for one in result.rows_seen] == recorded["rows_seen"]
