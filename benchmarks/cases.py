@@ -10,8 +10,8 @@ import httpx
 
 from benchmarks.measuring import family, lab
 from leaklab.lab.cases.case import Case, case_of
+from leaklab.lab.cases.rows import case_dataset
 from leaklab.lab.cases.script import script
-from leaklab.lab.cases.tables import case_dataset
 from tests.lab.cases.simulation import SEEDS, simulate
 from tests.support.server import Server
 

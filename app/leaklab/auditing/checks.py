@@ -8,7 +8,7 @@ import numpy as np
 
 from leaklab.auditing import orders, pictures
 from leaklab.auditing.plan import TEST_SIZE
-from leaklab.auditing.report import Check, Scores, Status, Suggestion
+from leaklab.auditing.report import AuditCheck, Scores, Status, Suggestion
 from leaklab.auditing.scoring import Scored
 from leaklab.auditing.staircase import Stair, Staircase, given_test_rows, guessed_time
 from leaklab.auditing.subjects import subject_codes
@@ -31,10 +31,10 @@ from leaklab.words import count, listing
 MOST_EXPLAINED = 4
 
 
-def outcome(code: AuditCode, status: Status, message: str, **fields: Any) -> Check:
+def outcome(code: AuditCode, status: Status, message: str, **fields: Any) -> AuditCheck:
     leak = LEAKS[code]
     advice = {"why": leak.why, "fix": leak.fix} if status == "found" else {}
-    return Check(code=code, status=status, title=leak.name, message=message, **advice, **fields)
+    return AuditCheck(code=code, status=status, title=leak.name, message=message, **advice, **fields)
 
 
 def strip(label: str, tone: Any, scored: Scored) -> Scores:
@@ -78,7 +78,7 @@ class Checks:
         self.screen = self.survey.screen
         self.split = "In your split" if self.survey.part else "In one random split"
 
-    def all(self) -> list[Check]:
+    def all(self) -> list[AuditCheck]:
         return [self.copies(), self.subjects(), self.time(), self.proxies(), self.ids(), self.row_order()]
 
     @cached_property
@@ -92,7 +92,7 @@ class Checks:
     def _of_stair(self, stair: Stair | None, faulty: str, mended: str) -> dict[str, Any]:
         return compared(stair.before, stair.after, faulty, mended, self.scorer.metric) if stair else {}
 
-    def copies(self) -> Check:
+    def copies(self) -> AuditCheck:
         copies, rows, test = self.survey.copies, len(self.screen), self.test
         twins = shared_rows(copies.content_of[~test], copies.content_of[test])
         evidence = {"rows": rows, "copies": copies.count, "test_rows": int(test.sum()), "test_rows_with_twin": twins}
@@ -126,7 +126,7 @@ class Checks:
         scores = self._of_stair(self.staircase.stair("copies"), "With the copies", "With one of each")
         return outcome("duplicate_rows", "found", seen, evidence=evidence, picture=picture, **scores)
 
-    def subjects(self) -> Check:
+    def subjects(self) -> AuditCheck:
         roles, subject = self.survey.roles, self.staircase.subject
         if subject is None:
             return self._no_subject()
@@ -168,7 +168,7 @@ class Checks:
         counts = {"subjects": people, "rows": len(test), "test_rows": int(test.sum()), "test_rows_shared": shared}
         return counts | ({"separator": subject.separator} if subject.separator else {})
 
-    def _no_subject(self) -> Check:
+    def _no_subject(self) -> AuditCheck:
         may_guess = "subject" in self.survey.roles.guess
         if not may_guess or not self.survey.likely_subjects:
             why = "No column behaves like one." if may_guess else "None was named."
@@ -189,7 +189,7 @@ class Checks:
             return ""
         return f" Only {used:,} of the {len(self.screen):,} rows have one, and only those were used."
 
-    def time(self) -> Check:
+    def time(self) -> AuditCheck:
         roles, may_guess = self.survey.roles, "time" in self.survey.roles.guess
         name = self.scorer.time or (guessed_time(self.survey, self.staircase.subject) if may_guess else None)
         if name is None:
@@ -221,7 +221,7 @@ class Checks:
             **about,
         )
 
-    def proxies(self) -> Check:
+    def proxies(self) -> AuditCheck:
         links, target = self.survey.links, self.survey.target
         suspects = [one for one in self.staircase.suspects if one.sign != "not_in_test"]
         evidence: dict[str, Any] = {"columns_screened": len(links)}
@@ -264,7 +264,7 @@ class Checks:
             **scores,
         )
 
-    def ids(self) -> Check:
+    def ids(self) -> AuditCheck:
         tried = self.staircase.ids
         if not tried:
             besides = " but the subject's" if self.staircase.subject else ""
@@ -273,7 +273,7 @@ class Checks:
         check = self._order("id_column", (telling or tried)[0], found=bool(telling))
         return check.model_copy(update={"columns": [one.column for one in telling or tried]})
 
-    def row_order(self) -> Check:
+    def row_order(self) -> AuditCheck:
         screen = self.survey.once_each(self.staircase.subject)
         if self.survey.test:
             screen = screen.take(np.flatnonzero(screen.rows < self.survey.train.info.rows))
@@ -281,7 +281,7 @@ class Checks:
         order = order._replace(places=np.arange(self.screen.info.rows) + 1.0)
         return self._order("row_order", order, found=order.predicts)
 
-    def _order(self, code: AuditCode, order: orders.Order, *, found: bool) -> Check:
+    def _order(self, code: AuditCode, order: orders.Order, *, found: bool) -> AuditCheck:
         name = quoted(order.column) if order.column else "the row number"
         if not found:
             if order.predicts:

@@ -9,7 +9,7 @@ from leaklab.auditing import names
 from leaklab.auditing.checks import outcome, strip
 from leaklab.auditing.copies import contents
 from leaklab.auditing.plan import USUAL_ROWS, block
-from leaklab.auditing.report import Check, Files, Suggestion
+from leaklab.auditing.report import AuditCheck, Files, Suggestion
 from leaklab.auditing.scoring import Scored, score
 from leaklab.auditing.screening import Screen
 from leaklab.auditing.staircase import Staircase
@@ -71,7 +71,7 @@ def count_shared(survey: Survey, both: Dataset, test: Dataset) -> Files:
     return files
 
 
-def check_files(staircase: Staircase, files: Files, both: Dataset, checks: list[Check]) -> list[Check]:
+def check_files(staircase: Staircase, files: Files, both: Dataset, checks: list[AuditCheck]) -> list[AuditCheck]:
     """The checks of one table, with what only two files can show."""
     survey, by_code = staircase.survey, {check.code: check for check in checks}
     if not files.test_has_target:
@@ -118,7 +118,7 @@ def _subject(survey: Survey, screen: Screen) -> Suggestion | None:
     return known[0] if known else None
 
 
-def _tell_apart(staircase: Staircase, files: Files, both: Dataset) -> Check:
+def _tell_apart(staircase: Staircase, files: Files, both: Dataset) -> AuditCheck:
     told = _told_apart(staircase, both)
     if told is None:
         return outcome("files_differ", "not_applicable", "There are too few rows or shared features for that.")

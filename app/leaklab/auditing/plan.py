@@ -17,9 +17,8 @@ from leaklab.engine.cost import estimate_seconds
 from leaklab.engine.dataset import DatasetInfo
 from leaklab.engine.metrics import MetricName
 from leaklab.engine.recipe import Recipe
-from leaklab.engine.resolve import resolve, resolve_roles
+from leaklab.engine.resolve import MOST_ONE_HOT_VALUES, resolve, resolve_roles
 from leaklab.engine.rows import Array
-from leaklab.engine.starting import MOST_ONE_HOT_VALUES
 from leaklab.errors import RecipeError
 from leaklab.words import shorten
 

@@ -78,7 +78,7 @@ class Picture(BaseModel):
     points: list[Point]
 
 
-class Check(BaseModel):
+class AuditCheck(BaseModel):
     code: AuditCode
     status: Status
     title: str
@@ -113,7 +113,7 @@ class Cost(BaseModel):
     recipe: Recipe
 
 
-class Step(BaseModel):
+class AuditStep(BaseModel):
     """One step of the staircase. Running its recipe gives its mean."""
 
     label: str
@@ -123,7 +123,7 @@ class Step(BaseModel):
     recipe: Recipe
 
 
-class Question(BaseModel):
+class ColumnQuestion(BaseModel):
     """Is this known when you predict?"""
 
     columns: list[str]
@@ -173,12 +173,12 @@ class FirstLook(BaseModel):
 class Audit(BaseModel):
     summary: str
     not_judged: str = Field(description="Why finding nothing in this table would mean nothing. Usually empty.")
-    steps: list[Step] = Field(description="From the table as it stands, each with one leak less.")
-    questions: list[Question] = Field(description="Those that are still open.")
-    answered: list[Question]
+    steps: list[AuditStep] = Field(description="From the table as it stands, each with one leak less.")
+    questions: list[ColumnQuestion] = Field(description="Those that are still open.")
+    answered: list[ColumnQuestion]
     left_out: list[LeftOut] = Field(description="Every column that the last step does not predict from.")
     files: Files | None = Field(description="Null without a test table.")
-    checks: list[Check] = Field(description="Most serious first.")
+    checks: list[AuditCheck] = Field(description="Most serious first.")
     costs: list[Cost]
     not_checked: list[str] = Field(description="What this audit could not look at.")
     notes: list[str]
@@ -200,5 +200,5 @@ class Audit(BaseModel):
     versions: dict[str, str]
 
     @property
-    def found(self) -> list[Check]:
+    def found(self) -> list[AuditCheck]:
         return [check for check in self.checks if check.status == "found"]

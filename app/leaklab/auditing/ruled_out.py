@@ -5,12 +5,12 @@ from typing import Any
 
 from leaklab.auditing import orders
 from leaklab.auditing.checks import Checks, compared
-from leaklab.auditing.report import Check, Suggestion
+from leaklab.auditing.report import AuditCheck, Suggestion
 from leaklab.auditing.scoring import Scorer
 from leaklab.auditing.staircase import Staircase
 
 
-def with_scores(check: Check, checks: Checks) -> Check:
+def with_scores(check: AuditCheck, checks: Checks) -> AuditCheck:
     staircase = checks.staircase
     if check.status != "clear" or not staircase.stairs:
         return check

@@ -5,7 +5,7 @@ import numpy as np
 from leaklab.auditing.checks import Checks
 from leaklab.auditing.costs import price_mistakes
 from leaklab.auditing.files import check_files, count_shared
-from leaklab.auditing.report import Audit, AuditRequest, Check, FirstLook, Suggestion
+from leaklab.auditing.report import Audit, AuditCheck, AuditRequest, FirstLook, Suggestion
 from leaklab.auditing.ruled_out import with_scores
 from leaklab.auditing.staircase import Staircase, build, subjects_cross
 from leaklab.auditing.steps import left_out_of, questions_of, steps_of
@@ -104,14 +104,14 @@ def _outside_largest_class(staircase: Staircase) -> int:
     return len(screen) - int(np.bincount(screen.y).max()) if screen.has_classes else len(screen)
 
 
-def _finished(check: Check, staircase: Staircase) -> Check:
+def _finished(check: AuditCheck, staircase: Staircase) -> AuditCheck:
     changes: dict[str, object] = {"metric": check.metric or staircase.scorer.plan.metric}
     if check.status == "clear" and _too_small(staircase) and check.code not in ("duplicate_rows", "test_columns"):
         changes |= {"status": "not_applicable", "message": "The table has too few rows to judge this."}
     return check.model_copy(update=changes)
 
 
-def _seriousness(check: Check) -> tuple[int, bool, float]:
+def _seriousness(check: AuditCheck) -> tuple[int, bool, float]:
     """Ids and the row order come after the other findings, since they harm only whoever uses them."""
     gap = 0.0
     if check.metric and check.score_with is not None and check.score_without is not None:
@@ -119,7 +119,7 @@ def _seriousness(check: Check) -> tuple[int, bool, float]:
     return ("found", "clear", "not_applicable").index(check.status), check.code in ("id_column", "row_order"), -gap
 
 
-def _summary(checks: list[Check], staircase: Staircase) -> str:
+def _summary(checks: list[AuditCheck], staircase: Staircase) -> str:
     found = [check.title.lower() for check in checks if check.status == "found"]
     ran = count(sum(check.status != "not_applicable" for check in checks), "check")
     if found:

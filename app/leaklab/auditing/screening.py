@@ -9,8 +9,7 @@ import pandas as pd
 from scipy import special
 
 from leaklab.engine.dataset import Dataset, DatasetInfo
-from leaklab.engine.rows import Array
-from leaklab.engine.table import as_numbers
+from leaklab.engine.rows import Array, as_numbers
 
 SEED = 0
 MOST_BINS = 20

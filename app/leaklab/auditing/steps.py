@@ -1,7 +1,7 @@
 """Words a staircase: its steps, the questions that only the person can answer, and the columns left out."""
 
 from leaklab.auditing import names
-from leaklab.auditing.report import LeftOut, Question, Step
+from leaklab.auditing.report import AuditStep, ColumnQuestion, LeftOut
 from leaklab.auditing.staircase import Stair, Staircase
 from leaklab.auditing.wording import reason
 from leaklab.words import count, listing, shorten
@@ -10,12 +10,12 @@ MOST_STRONG, MOST_SUSPECTED = 3, 20
 LEAST_SHARE = 0.02
 
 
-def steps_of(staircase: Staircase) -> list[Step]:
+def steps_of(staircase: Staircase) -> list[AuditStep]:
     steps = []
     for stair in staircase.stairs:
         (label, detail), scored = _describe(staircase, stair), stair.after
         scores = list(scored.scores.values)
-        steps.append(Step(label=label, detail=detail, mean=scored.mean, scores=scores, recipe=scored.recipe))
+        steps.append(AuditStep(label=label, detail=detail, mean=scored.mean, scores=scores, recipe=scored.recipe))
     return steps
 
 
@@ -35,7 +35,7 @@ def _describe(staircase: Staircase, stair: Stair) -> tuple[str, str]:
     return f"Without {columns}", why.pop() if len(why) == 1 else "may give the answer away"
 
 
-def questions_of(staircase: Staircase) -> list[Question]:
+def questions_of(staircase: Staircase) -> list[ColumnQuestion]:
     """Open and answered ones. The suspects come first, then the strongest of the rest."""
     survey, roles, scorer = staircase.survey, staircase.survey.roles, staircase.scorer
     suspected = {one.column for one in staircase.suspects if one.sign != "not_in_test"}
@@ -61,7 +61,7 @@ def questions_of(staircase: Staircase) -> list[Question]:
             asked += 1
     reasons |= {name: "You named it." for name in answers if name not in reasons}
     return [
-        Question.model_validate(
+        ColumnQuestion.model_validate(
             {
                 "columns": [name],
                 "reason": text,

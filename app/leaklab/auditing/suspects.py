@@ -9,7 +9,7 @@ from itertools import permutations
 
 import numpy as np
 
-from leaklab.auditing import marks, names
+from leaklab.auditing import names, outcome_markers
 from leaklab.auditing.formulas import find_formula
 from leaklab.auditing.screening import (
     ROWS_IN_A_BIN,
@@ -36,12 +36,12 @@ def find_suspects(screen: Screen, links: dict[str, Link], others: Sequence[str])
     found: dict[str, Suspect] = {}
     columns = [*links, *others]
     for suspect in (
-        *marks.by_gaps(screen, columns),
+        *outcome_markers.by_gaps(screen, columns),
         *_exact(screen, links),
-        *marks.by_flags(screen, links),
-        *marks.by_levels(screen, links),
-        *marks.by_words(screen, columns),
-        *marks.by_bands(screen, links),
+        *outcome_markers.by_flags(screen, links),
+        *outcome_markers.by_levels(screen, links),
+        *outcome_markers.by_words(screen, columns),
+        *outcome_markers.by_bands(screen, links),
         *_intervals(screen, columns),
     ):
         if suspect.column not in found or suspect.least_drop < found[suspect.column].least_drop:

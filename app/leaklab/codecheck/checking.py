@@ -11,15 +11,15 @@ from leaklab.codecheck import document as documents
 from leaklab.codecheck import rows as sets
 from leaklab.codecheck import wording
 from leaklab.codecheck.document import MOST_BYTES, Document
+from leaklab.codecheck.evaluation import Evaluation
 from leaklab.codecheck.ignoring import is_ignored
 from leaklab.codecheck.interpreter.walker import follow
-from leaklab.codecheck.judging import Fault, Judge, reads_labels
+from leaklab.codecheck.judging import FoundLeak, Judge, reads_labels
 from leaklab.codecheck.mending.edits import mend
 from leaklab.codecheck.parsing import parse
 from leaklab.codecheck.recipes.reading import read_recipe
-from leaklab.codecheck.record import LEARNING, Event, Kind
-from leaklab.codecheck.report import Check, CodeFinding, LineNote, NotFollowed, Place
-from leaklab.codecheck.trial import Trial
+from leaklab.codecheck.report import CodeCheck, CodeFinding, LineNote, NotFollowed, Place
+from leaklab.codecheck.trace import LEARNING, Event, Kind
 from leaklab.errors import LabError
 from leaklab.leaks.catalogue import (
     LeakCode,
@@ -41,7 +41,7 @@ MOST_FINDINGS, LONGEST_PATH = 200, 200
 At = tuple[int, int]
 
 
-def check(path_or_source: str | os.PathLike[str]) -> Check:
+def check(path_or_source: str | os.PathLike[str]) -> CodeCheck:
     """Find the leaks in a script or notebook, given as a path or as its text. The code is read, never run."""
     given = path_or_source
     if isinstance(given, str) and ("\n" in given or not (given.endswith((".py", ".ipynb")) or os.path.isfile(given))):  # noqa: PTH113
@@ -49,7 +49,7 @@ def check(path_or_source: str | os.PathLike[str]) -> Check:
     return check_file(Path(given))
 
 
-def check_file(path: Path, ignore: frozenset[str] = frozenset()) -> Check:
+def check_file(path: Path, ignore: frozenset[str] = frozenset()) -> CodeCheck:
     try:
         with path.open("rb") as file:
             content = file.read(MOST_BYTES + 1)
@@ -71,7 +71,7 @@ def _no_collections() -> Iterator[None]:
 
 
 @_no_collections()
-def check_document(document: Document, ignore: frozenset[str] = frozenset()) -> Check:
+def check_document(document: Document, ignore: frozenset[str] = frozenset()) -> CodeCheck:
     cells = parse(document)
     judge = Judge(follow(cells))
     lines = [cell.split("\n") for cell in document.cells]
@@ -82,8 +82,8 @@ def check_document(document: Document, ignore: frozenset[str] = frozenset()) -> 
     faults = [fault for fault in _one_for_a_line(judge) if fault.code not in ignore and not is_ignored(fault, lines)]
     findings = []
     for fault in faults[:MOST_FINDINGS]:
-        scored = Place(**place(fault.trial.site.place))
-        edits = [edit.numbered(lines, place) for edit in mend(fault, cells, judge.record)]
+        scored = Place(**place(fault.evaluation.site.place))
+        edits = [edit.numbered(lines, place) for edit in mend(fault, cells, judge.trace)]
         path = [Place(**place(at)) for at in _path(fault)]
         words = wording.words(fault, named(scored), named(Place(**place(fault.event.site.place))))._asdict()
         findings.append(
@@ -96,7 +96,7 @@ def check_document(document: Document, ignore: frozenset[str] = frozenset()) -> 
     ]
     status: Any = "found" if findings else "unsure" if doubts else "clear" if judge.evaluated else "no_evaluation"
     reading = read_recipe(judge, notebook=document.notebook)
-    return Check(
+    return CodeCheck(
         status=status,
         summary=wording.SUMMARIES.get(status) or wording.found(len({fault.site.place for fault in faults})),
         findings=findings,
@@ -113,9 +113,9 @@ def named(place: Place) -> str:
     return f"line {place.line}" if place.cell is None else f"cell {place.cell}, line {place.line}"
 
 
-def _one_for_a_line(judge: Judge) -> list[Fault]:
+def _one_for_a_line(judge: Judge) -> list[FoundLeak]:
     """A line may learn several things, and run many times."""
-    faults: dict[tuple[At, str], Fault] = {}
+    faults: dict[tuple[At, str], FoundLeak] = {}
     for fault in sorted(judge.faults.values(), key=lambda each: (not each.labels, not each.event.picks, each.code)):
         faults.setdefault((fault.site.place, fault.code.replace("outside_folds", "before_split")), fault)
     picked = {fault.event.rows for fault in faults.values() if fault.code == "test_reused" and fault.event.picks}
@@ -126,8 +126,8 @@ def _one_for_a_line(judge: Judge) -> list[Fault]:
     ]
 
 
-def _path(fault: Fault) -> list[At]:
-    prediction, bit = fault.trial.prediction, fault.event.bit
+def _path(fault: FoundLeak) -> list[At]:
+    prediction, bit = fault.evaluation.prediction, fault.event.bit
     taught = prediction.fits[-1].features
     trails = (taught if taught.total & bit else prediction.features).trail
     path: list[At] = []
@@ -142,19 +142,21 @@ def _path(fault: Fault) -> list[At]:
 def _notes(judge: Judge) -> dict[At, dict[str, Any]]:
     """What stands beside each line. Where a line does several things, the worst is shown."""
     notes: dict[At, dict[str, Any]] = {}
-    record, shown = judge.record, 0
-    for trial in sorted(judge.trials, key=lambda each: (each.prediction.quiet, not each.held_out)):
-        where = "the folds" if trial.in_folds else "the test rows" if trial.held_out else "its training rows"
-        text = f"scored on {where}" if trial.scored else "predicts the test rows"
-        if not trial.prediction.quiet:
-            notes.setdefault(trial.site.place, {"role": "scores", "text": text})
-        if trial.boundary and trial.held_out:
-            text = "folds held back here" if trial.in_folds else "rows held back here"
-            notes[trial.boundary.site.place] = {"role": "holds_back", "text": text}
-        learners = (trial.shaped & record.of_kind(*LEARNING)) | sum({fit.event.bit for fit in trial.prediction.fits})
-        for event in record.each(learners & ~shown):
+    trace, shown = judge.trace, 0
+    for evaluation in sorted(judge.evaluations, key=lambda each: (each.prediction.quiet, not each.held_out)):
+        where = "the folds" if evaluation.in_folds else "the test rows" if evaluation.held_out else "its training rows"
+        text = f"scored on {where}" if evaluation.scored else "predicts the test rows"
+        if not evaluation.prediction.quiet:
+            notes.setdefault(evaluation.site.place, {"role": "scores", "text": text})
+        if evaluation.boundary and evaluation.held_out:
+            text = "folds held back here" if evaluation.in_folds else "rows held back here"
+            notes[evaluation.boundary.site.place] = {"role": "holds_back", "text": text}
+        learners = (evaluation.shaped & trace.of_kind(*LEARNING)) | sum(
+            {fit.event.bit for fit in evaluation.prediction.fits}
+        )
+        for event in trace.each(learners & ~shown):
             if event.kind != Kind.STATISTIC or event.use:
-                notes.setdefault(event.site.place, _learns(event, trial))
+                notes.setdefault(event.site.place, _learns(event, evaluation))
         shown |= learners
     for fault in sorted(judge.faults.values(), key=lambda each: each.labels):
         if fault.code == "look_ahead":
@@ -162,19 +164,21 @@ def _notes(judge: Judge) -> dict[At, dict[str, Any]]:
             notes[fault.site.place] = {"role": "learns", "rows": "all", "text": text}
         elif fault.code == "test_reused":
             notes[fault.site.place] = {"role": "learns", "rows": "all", "text": "the test score"}
-        elif fault.code == "scored_on_training_rows" and fault.trial.held_out:
+        elif fault.code == "scored_on_training_rows" and fault.evaluation.held_out:
             notes[fault.site.place] = {"role": "learns", "rows": "all", "text": "test rows too, with labels"}
         elif fault.code != "time_shuffled":
-            notes[fault.site.place] = _learns(fault.event, fault.trial)
+            notes[fault.site.place] = _learns(fault.event, fault.evaluation)
     return notes
 
 
-def _learns(event: Event, trial: Trial) -> dict[str, Any]:
+def _learns(event: Event, evaluation: Evaluation) -> dict[str, Any]:
     rows = "train"
-    if sets.overlap(event.rows, trial.test, filters=True) == sets.Overlap.SOME:
-        rows = "all" if sets.overlap(event.rows, trial.train, filters=True) else "test"
+    if sets.overlap(event.rows, evaluation.test, filters=True) == sets.Overlap.SOME:
+        rows = "all" if sets.overlap(event.rows, evaluation.train, filters=True) else "test"
     text = (
-        "held-back folds too" if rows == "all" and trial.in_folds and sets.sides_of(event.rows) else wording.ROWS[rows]
+        "held-back folds too"
+        if rows == "all" and evaluation.in_folds and sets.sides_of(event.rows)
+        else wording.ROWS[rows]
     )
-    labels = rows != "train" and reads_labels(event, trial)
+    labels = rows != "train" and reads_labels(event, evaluation)
     return {"role": "learns", "rows": rows, "text": f"{text}, with labels" if labels else text}

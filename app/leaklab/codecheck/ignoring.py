@@ -2,13 +2,13 @@
 
 import re
 
-from leaklab.codecheck.judging import Fault
+from leaklab.codecheck.judging import FoundLeak
 from leaklab.codecheck.rows import Site
 
 _IGNORE = re.compile(r"#\s*leaklab:\s*ignore(?:\[([^\]]*)\]|(?![\w\[]))[^\"']*$")
 
 
-def is_ignored(fault: Fault, cells: list[list[str]]) -> bool:
+def is_ignored(fault: FoundLeak, cells: list[list[str]]) -> bool:
     return any(_says_so(site, fault.code, cells) for site in (fault.site, fault.event.site))
 
 

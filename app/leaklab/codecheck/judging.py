@@ -4,27 +4,27 @@ import ast
 from dataclasses import dataclass, field
 
 from leaklab.codecheck import rows as sets
+from leaklab.codecheck.evaluation import Evaluation
 from leaklab.codecheck.knowledge import functions
-from leaklab.codecheck.record import LEARNING, RESAMPLING, Event, Kind, Prediction, Record
 from leaklab.codecheck.row_order import is_tested_on_the_start, may_read_later_rows
 from leaklab.codecheck.rows import TEST, Cut, Overlap, Rows, Site
-from leaklab.codecheck.trial import Trial
+from leaklab.codecheck.trace import LEARNING, RESAMPLING, Event, Kind, Prediction, Trace
 from leaklab.codecheck.values import Sureness
 from leaklab.leaks.catalogue import CheckCode
 
 
 @dataclass
-class Fault:
+class FoundLeak:
     code: CheckCode
     event: Event
-    trial: Trial
+    evaluation: Evaluation
     labels: bool = False
     site: Site = field(init=False)
 
     def __post_init__(self) -> None:
         event, self.site = self.event, self.event.site
-        if self.code == "time_shuffled" and self.trial.boundary:
-            self.site = self.trial.boundary.site
+        if self.code == "time_shuffled" and self.evaluation.boundary:
+            self.site = self.evaluation.boundary.site
         elif event.kind == Kind.STATISTIC and len(event.applied) == 1 and event.use != Kind.REDUCE:
             # A statistic is harmless until a line puts it into the rows.
             [applied] = event.applied
@@ -34,141 +34,152 @@ class Fault:
     @property
     def makes_target(self) -> bool:
         """The later rows that it reads are also what the target is made of."""
-        shapes = self.trial.labels and self.trial.labels.total & self.event.bit
+        shapes = self.evaluation.labels and self.evaluation.labels.total & self.event.bit
         return bool(shapes) and self.event.call.name not in functions.GAP_FILLERS
 
 
 class Judge:
-    def __init__(self, record: Record) -> None:
-        self.record = record
-        self.faults: dict[tuple[int, bool], Fault] = {}
-        self.doubts: dict[tuple[int, int], tuple[str, str]] = dict(record.skipped)
-        made = [each for each in record.predictions if not each.training and each.features.rows]
-        every = [Trial(each) for each in made if each.fits]
-        self.trials = [trial for trial in every if trial.scored or _is_test(trial)]
-        self.tests = [trial for trial in self.trials if trial.held_out]
-        self._reported = [trial for trial in self.tests if not trial.prediction.quiet]
-        self._tested_models = {fit.event for trial in self.tests for fit in trial.prediction.fits}
+    def __init__(self, trace: Trace) -> None:
+        self.trace = trace
+        self.faults: dict[tuple[int, bool], FoundLeak] = {}
+        self.doubts: dict[tuple[int, int], tuple[str, str]] = dict(trace.skipped)
+        made = [each for each in trace.predictions if not each.training and each.features.rows]
+        every = [Evaluation(each) for each in made if each.fits]
+        self.evaluations = [evaluation for evaluation in every if evaluation.scored or _is_test(evaluation)]
+        self.tests = [evaluation for evaluation in self.evaluations if evaluation.held_out]
+        self._reported = [evaluation for evaluation in self.tests if not evaluation.prediction.quiet]
+        self._tested_models = {fit.event for evaluation in self.tests for fit in evaluation.prediction.fits}
         self._settled = 0
         self._done: dict[tuple[Rows, Rows, bool], int] = {}
-        for trial in self.trials:
-            if trial.held_out or trial.boundary:
-                self._judge_shaping(trial)
-            if not trial.held_out:
-                self._judge_overlap(trial)
-            elif trial.scored and (trial.prediction.remembers or self._slices_cross(trial)):
-                self._found("scored_on_training_rows", trial.prediction.fits[-1].event, trial)
-        for event in record.each(record.of_kind(Kind.CHOICE)):
+        for evaluation in self.evaluations:
+            if evaluation.held_out or evaluation.boundary:
+                self._judge_shaping(evaluation)
+            if not evaluation.held_out:
+                self._judge_overlap(evaluation)
+            elif evaluation.scored and (evaluation.prediction.remembers or self._slices_cross(evaluation)):
+                self._found("scored_on_training_rows", evaluation.prediction.fits[-1].event, evaluation)
+        for event in trace.each(trace.of_kind(Kind.CHOICE)):
             self._judge_choice(event)
         self._list_doubts([each for each in made if each.scored and not each.model.fits])
 
     @property
     def evaluated(self) -> bool:
-        return any((trial.scored or trial.boundary) and (trial.held_out or _supervised(trial)) for trial in self.trials)
+        return any(
+            (evaluation.scored or evaluation.boundary) and (evaluation.held_out or _supervised(evaluation))
+            for evaluation in self.evaluations
+        )
 
-    def _found(self, code: CheckCode, event: Event, trial: Trial) -> None:
+    def _found(self, code: CheckCode, event: Event, evaluation: Evaluation) -> None:
         key = event.number, code == "test_not_transformed"
         self._settled |= 0 if code in ("fit_outside_folds", "test_not_transformed") else event.bit
         if key not in self.faults or (self.faults[key].code, code) == ("fit_outside_folds", "fit_before_split"):
-            self.faults[key] = Fault(code, event, trial, reads_labels(event, trial))
+            self.faults[key] = FoundLeak(code, event, evaluation, reads_labels(event, evaluation))
 
-    def _judge_shaping(self, trial: Trial) -> None:
-        record, prediction = self.record, trial.prediction
+    def _judge_shaping(self, evaluation: Evaluation) -> None:
+        trace, prediction = self.trace, evaluation.prediction
         filters = 0
-        for cut, _ in set(sets.sides_of(trial.train)) & set(sets.sides_of(trial.test)):
+        for cut, _ in set(sets.sides_of(evaluation.train)) & set(sets.sides_of(evaluation.test)):
             filters |= cut.shaped if cut.kind == "mask" else 0
         features = prediction.model_shaped | prediction.features.total | filters
         # Folds and validation rows that only steer a search are not the score, if a fair test follows.
         steers = prediction.quiet and any(each.prediction.time >= prediction.time for each in self._reported[-1:])
-        key = trial.train, trial.test, steers
+        key = evaluation.train, evaluation.test, steers
         fresh = features & ~self._done.get(key, 0) & ~self._settled
         self._done[key] = features | self._done.get(key, 0)
-        for event in record.each(fresh & record.of_kind(*LEARNING)):
-            if not steers or event.kind in RESAMPLING or reads_labels(event, trial):
-                self._judge_learner(event, trial, trial.train, trial.test)
-        if trial.labels and not steers:
-            answers = prediction.truth.rows if prediction.truth else trial.test
-            for event in record.each(trial.labels.total & ~features & record.of_kind(*LEARNING)):
-                if event.use in (Kind.SCALE, Kind.FILL) and sets.overlap(event.rows, trial.labels.rows):
-                    self._judge_learner(event, trial, trial.labels.rows, answers)
-        for event in record.each(fresh & record.of_kind(Kind.AHEAD, Kind.WINDOW, Kind.PAST)):
-            self._judge_order(event, trial, steers)
-        if trial.scored and trial.held_out:
-            self._judge_treatment(trial)
+        for event in trace.each(fresh & trace.of_kind(*LEARNING)):
+            if not steers or event.kind in RESAMPLING or reads_labels(event, evaluation):
+                self._judge_learner(event, evaluation, evaluation.train, evaluation.test)
+        if evaluation.labels and not steers:
+            answers = prediction.truth.rows if prediction.truth else evaluation.test
+            for event in trace.each(evaluation.labels.total & ~features & trace.of_kind(*LEARNING)):
+                if event.use in (Kind.SCALE, Kind.FILL) and sets.overlap(event.rows, evaluation.labels.rows):
+                    self._judge_learner(event, evaluation, evaluation.labels.rows, answers)
+        for event in trace.each(fresh & trace.of_kind(Kind.AHEAD, Kind.WINDOW, Kind.PAST)):
+            self._judge_order(event, evaluation, steers)
+        if evaluation.scored and evaluation.held_out:
+            self._judge_treatment(evaluation)
 
-    def _judge_learner(self, event: Event, trial: Trial, train: Rows, test: Rows) -> None:
-        if trial.held_out and sets.within(event.rows, train):
+    def _judge_learner(self, event: Event, evaluation: Evaluation, train: Rows, test: Rows) -> None:
+        if evaluation.held_out and sets.within(event.rows, train):
             return
         seen = sets.overlap(event.rows, test, filters=True)
         if seen == Overlap.UNKNOWN and not set(sets.sides_of(event.rows)) >= set(sets.beyond(train, test)):
             self.doubts.setdefault(event.site.place, ("rows", ""))
-        if self._may_be_the_same_rows(event, trial):
+        if self._may_be_the_same_rows(event, evaluation):
             self.doubts.setdefault(event.site.place, ("second_table", ""))
         if seen != Overlap.SOME:
             return
         if not sets.overlap(event.rows, train, filters=True) or sets.within(event.rows, test):
             if event.estimator or event.kind not in RESAMPLING:
-                self._found("refit_on_test", event, trial)
+                self._found("refit_on_test", event, evaluation)
         elif event.kind in RESAMPLING:
-            self._found("resampled_before_split", event, trial)
+            self._found("resampled_before_split", event, evaluation)
         else:
             above = [cut for cut, _ in sets.beyond(test, event.rows) if cut.kind == "split" and _holds_back(cut)]
-            self._found("fit_outside_folds" if trial.in_folds and not above else "fit_before_split", event, trial)
+            self._found(
+                "fit_outside_folds" if evaluation.in_folds and not above else "fit_before_split", event, evaluation
+            )
 
-    def _may_be_the_same_rows(self, event: Event, trial: Trial) -> bool:
+    def _may_be_the_same_rows(self, event: Event, evaluation: Evaluation) -> bool:
         """Another table may tell of the test rows. Each group's own history, without the target, is fair."""
         theirs = {part.source for part in event.rows}
-        if not theirs or theirs & {part.source for part in trial.train + trial.test}:
+        if not theirs or theirs & {part.source for part in evaluation.train + evaluation.test}:
             return False
-        merged = any((source, part.source) in self.record.merges for source in theirs for part in trial.test)
-        return (merged and not event.by) or (reads_labels(event, trial) and (merged or event.estimator is None))
+        merged = any((source, part.source) in self.trace.merges for source in theirs for part in evaluation.test)
+        return (merged and not event.by) or (reads_labels(event, evaluation) and (merged or event.estimator is None))
 
-    def _slices_cross(self, trial: Trial) -> bool:
+    def _slices_cross(self, evaluation: Evaluation) -> bool:
         """As `[:800]` and `[200:]` do. Where windows are made, the tail may start early to give the first its past."""
-        ends = [cut for rows in (trial.train, trial.test) for cut, side in sets.sides_of(rows)[-1:] if not side]
-        if len(ends) < 2 or trial.shaped & self.record.of_kind(Kind.PAST, Kind.UNFOLLOWED):
+        ends = [
+            cut for rows in (evaluation.train, evaluation.test) for cut, side in sets.sides_of(rows)[-1:] if not side
+        ]
+        if len(ends) < 2 or evaluation.shaped & self.trace.of_kind(Kind.PAST, Kind.UNFOLLOWED):
             return False
-        alike = len(sets.beyond(trial.train, trial.test)) == len(sets.beyond(trial.test, trial.train)) == 1
-        return alike and trial.train[0].source is trial.test[0].source and sets.cross(*ends)
+        alike = (
+            len(sets.beyond(evaluation.train, evaluation.test))
+            == len(sets.beyond(evaluation.test, evaluation.train))
+            == 1
+        )
+        return alike and evaluation.train[0].source is evaluation.test[0].source and sets.cross(*ends)
 
-    def _judge_order(self, event: Event, trial: Trial, steers: bool) -> None:
-        features, labels = trial.prediction.fits[-1].features, trial.labels
+    def _judge_order(self, event: Event, evaluation: Evaluation, steers: bool) -> None:
+        features, labels = evaluation.prediction.fits[-1].features, evaluation.labels
         makes_target = bool(labels and labels.total & event.bit)
-        if event.kind == Kind.PAST and may_read_later_rows(event, trial, self.record):
+        if event.kind == Kind.PAST and may_read_later_rows(event, evaluation, self.trace):
             self.doubts.setdefault(event.site.place, ("newest_first", ""))
-        if event.kind == Kind.PAST and trial.boundary and is_tested_on_the_start(trial):
-            self.doubts.setdefault(trial.boundary.site.place, ("swapped", ""))
+        if event.kind == Kind.PAST and evaluation.boundary and is_tested_on_the_start(evaluation):
+            self.doubts.setdefault(evaluation.boundary.site.place, ("swapped", ""))
         if event.kind == Kind.AHEAD:
             if not (makes_target and features.vague) or event.call.name in functions.GAP_FILLERS:
-                self._found("look_ahead", event, trial)
+                self._found("look_ahead", event, evaluation)
             elif labels and labels.vague and not event.into:
                 self.doubts.setdefault(event.site.place, ("columns", ""))
         elif event.kind == Kind.WINDOW:
-            aligned = labels and labels.rows == features.rows and not labels.total & self.record.of_kind(Kind.AHEAD)
-            if aligned and not makes_target and trial.target & set(event.reads or ()):
-                self._found("look_ahead", event, trial)
-        elif (cut := trial.boundary) and not steers and cut.kind in ("split", "folds"):
-            spans_both = sets.overlap(event.rows, trial.test) and sets.overlap(event.rows, trial.train)
+            aligned = labels and labels.rows == features.rows and not labels.total & self.trace.of_kind(Kind.AHEAD)
+            if aligned and not makes_target and evaluation.target & set(event.reads or ()):
+                self._found("look_ahead", event, evaluation)
+        elif (cut := evaluation.boundary) and not steers and cut.kind in ("split", "folds"):
+            spans_both = sets.overlap(event.rows, evaluation.test) and sets.overlap(event.rows, evaluation.train)
             if spans_both and cut.order in ("shuffled", "kept"):
-                self._found("time_shuffled", event, trial)
+                self._found("time_shuffled", event, evaluation)
 
-    def _judge_treatment(self, trial: Trial) -> None:
+    def _judge_treatment(self, evaluation: Evaluation) -> None:
         """A transformer that the training rows went through, and the test rows did not."""
-        record, given = self.record, trial.prediction.features.total
-        taught = trial.prediction.fits[-1].features.total
-        if given & record.of_kind(Kind.UNFOLLOWED) or trial.prediction.fits[-1].event.picks:
+        trace, given = self.trace, evaluation.prediction.features.total
+        taught = evaluation.prediction.fits[-1].features.total
+        if given & trace.of_kind(Kind.UNFOLLOWED) or evaluation.prediction.fits[-1].event.picks:
             return
         used = (
-            {event.estimator for event in record.each(taught & record.of_kind(*LEARNING))} - {None}
+            {event.estimator for event in trace.each(taught & trace.of_kind(*LEARNING))} - {None}
             if taught & ~given
             else set()
         )
-        instead = list(record.each(given & ~taught & record.of_kind(*LEARNING, Kind.FIXED, Kind.CATEGORIES)))
-        for event in record.each(taught & ~given & record.of_kind(*LEARNING)):
+        instead = list(trace.each(given & ~taught & trace.of_kind(*LEARNING, Kind.FIXED, Kind.CATEGORIES)))
+        for event in trace.each(taught & ~given & trace.of_kind(*LEARNING)):
             if (
                 event.estimator is None
                 or event.kind in (*RESAMPLING, Kind.MODEL)
-                or not sets.within(event.rows, trial.train)
+                or not sets.within(event.rows, evaluation.train)
             ):
                 continue
             same = [each for each in instead if each.estimator is event.estimator]
@@ -176,75 +187,81 @@ class Judge:
                 each for each in instead if event.kind in (each.kind, each.use) and each.estimator not in used
             ]
             if not same:
-                self._found("test_not_transformed", event, trial)
+                self._found("test_not_transformed", event, evaluation)
 
-    def _judge_overlap(self, trial: Trial) -> None:
+    def _judge_overlap(self, evaluation: Evaluation) -> None:
         """A training score is no mistake beside a fair one. It is, where it passes for a test."""
-        if not _supervised(trial) or trial.shaped & self.record.of_kind(Kind.UNFOLLOWED):
+        if not _supervised(evaluation) or evaluation.shaped & self.trace.of_kind(Kind.UNFOLLOWED):
             return
-        fits = [fit for fit in trial.prediction.fits if sets.overlap(trial.test, fit.features.rows) == Overlap.SOME]
+        fits = [
+            fit
+            for fit in evaluation.prediction.fits
+            if sets.overlap(evaluation.test, fit.features.rows) == Overlap.SOME
+        ]
         fit = fits[-1]
-        extra = sets.beyond(trial.test, fit.features.rows)
+        extra = sets.beyond(evaluation.test, fit.features.rows)
         split_off = any(side == TEST and cut.kind in ("split", "folds") for cut, side in extra)
-        last = sets.sides_of(trial.test)[-1:]
+        last = sets.sides_of(evaluation.test)[-1:]
         looks_held = any((side == TEST and cut.kind == "split") or _is_tail(cut) for cut, side in last)
         looks_held = looks_held and (bool(extra) or last[0][0].kind == "split")
         fairly_scored = any(each.scored for each in self.tests)
         if split_off or not fairly_scored or (looks_held and fit.event not in self._tested_models):
-            only_folds = trial.in_folds and fit.event in self._tested_models
-            self._found("fit_outside_folds" if only_folds else "scored_on_training_rows", fit.event, trial)
+            only_folds = evaluation.in_folds and fit.event in self._tested_models
+            self._found("fit_outside_folds" if only_folds else "scored_on_training_rows", fit.event, evaluation)
 
     def _judge_choice(self, event: Event) -> None:
         later = [
-            trial
-            for trial in self._reported
-            if trial.prediction.time > event.number or trial.prediction.shaped & event.bit
+            evaluation
+            for evaluation in self._reported
+            if evaluation.prediction.time > event.number or evaluation.prediction.shaped & event.bit
         ]
-        if any(not trial.in_folds and not sets.overlap(trial.test, event.rows) for trial in later):
+        if any(not evaluation.in_folds and not sets.overlap(evaluation.test, event.rows) for evaluation in later):
             return
         by_folds = any(cut.kind == "folds" for part in event.rows for cut, _ in part.sides)
         searched = event.estimator is not None and event.estimator.folds is not None
         if by_folds and not event.estimator:
             return
-        for trial in later:
-            follows = (trial.shaped | trial.prediction.shaped) & event.bit
-            same_rows = sets.overlap(event.rows, trial.test) == Overlap.SOME
-            if trial.scored and follows and same_rows and not (searched and trial.in_folds):
-                self._found("test_reused", event, trial)
+        for evaluation in later:
+            follows = (evaluation.shaped | evaluation.prediction.shaped) & event.bit
+            same_rows = sets.overlap(event.rows, evaluation.test) == Overlap.SOME
+            if evaluation.scored and follows and same_rows and not (searched and evaluation.in_folds):
+                self._found("test_reused", event, evaluation)
                 return
-        shown = [Trial(each) for each in event.predictions[-1:] if event.reported and each.fits]
+        shown = [Evaluation(each) for each in event.predictions[-1:] if event.reported and each.fits]
         # Beside the mean of many splits, their best score only shows the spread.
         is_spread = not (event.picks or event.varied) and any(each.averaged for each in event.predictions)
         if shown and shown[0].held_out and not is_spread:
             self._found("test_reused", event, shown[0])
 
     def _list_doubts(self, untrained: list[Prediction]) -> None:
-        record, reaching = self.record, 0
-        for trial in self.trials:
-            reaching |= trial.shaped
-        for event in record.each(record.of_kind(Kind.UNFOLLOWED)):
+        trace, reaching = self.trace, 0
+        for evaluation in self.evaluations:
+            reaching |= evaluation.shaped
+        for event in trace.each(trace.of_kind(Kind.UNFOLLOWED)):
             given_both = len({part.sides for part in event.rows}) > 1
             if event.bit & reaching or (event.picks and (given_both or not self.tests)):
                 self.doubts.setdefault(event.site.place, ("unknown", event.call.name))
-        for trial in self.tests:
-            if trial.holds_its_target:
-                self.doubts.setdefault(trial.prediction.fits[-1].event.site.place, ("target", min(trial.target)))
-            if not (trial.labels and trial.labels.total & record.of_kind(Kind.AHEAD)):
-                for place in trial.lines_that_use_the_target:
-                    self.doubts.setdefault(place, ("from_target", min(trial.target)))
+        for evaluation in self.tests:
+            if evaluation.holds_its_target:
+                self.doubts.setdefault(
+                    evaluation.prediction.fits[-1].event.site.place, ("target", min(evaluation.target))
+                )
+            if not (evaluation.labels and evaluation.labels.total & trace.of_kind(Kind.AHEAD)):
+                for place in evaluation.lines_that_use_the_target:
+                    self.doubts.setdefault(place, ("from_target", min(evaluation.target)))
         for prediction in untrained:
             self.doubts.setdefault(prediction.site.place, ("untrained", ""))
-        for event in record.each(record.of_kind(Kind.SCORE)):
-            if not event.predictions and all(each.prediction.fits[-1].event.picks for each in self.trials):
+        for event in trace.each(trace.of_kind(Kind.SCORE)):
+            if not event.predictions and all(each.prediction.fits[-1].event.picks for each in self.evaluations):
                 self.doubts.setdefault(event.site.place, ("no_model", ""))
 
 
-def reads_labels(event: Event, trial: Trial) -> bool:
-    return event.labels or bool(trial.target & {*(event.reads or ()), *event.by} and event.estimator is None)
+def reads_labels(event: Event, evaluation: Evaluation) -> bool:
+    return event.labels or bool(evaluation.target & {*(event.reads or ()), *event.by} and event.estimator is None)
 
 
-def _supervised(trial: Trial) -> bool:
-    return any(fit.event.labels for fit in trial.prediction.fits)
+def _supervised(evaluation: Evaluation) -> bool:
+    return any(fit.event.labels for fit in evaluation.prediction.fits)
 
 
 def _is_tail(cut: Cut) -> bool:
@@ -256,7 +273,7 @@ def _holds_back(cut: Cut) -> bool:
     return cut.call is None or cut.call.name not in ("sample", "choice", "resample")
 
 
-def _is_test(trial: Trial) -> bool:
+def _is_test(evaluation: Evaluation) -> bool:
     """Predictions that this code does not score are still a test if they are for held-back rows, or another file."""
-    features = trial.prediction.features
-    return trial.held_out and features.sureness == Sureness.TABLE and _supervised(trial)
+    features = evaluation.prediction.features
+    return evaluation.held_out and features.sureness == Sureness.TABLE and _supervised(evaluation)

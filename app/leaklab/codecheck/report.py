@@ -60,7 +60,7 @@ class Omission(BaseModel):
     name: str = Field(description="The step or the columns, if it is about some.")
 
 
-class Check(BaseModel):
+class CodeCheck(BaseModel):
     status: Literal["found", "clear", "unsure", "no_evaluation"]
     summary: str
     findings: list[CodeFinding] = Field(description="The worst first.")

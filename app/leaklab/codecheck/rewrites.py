@@ -10,13 +10,13 @@ from typing import Literal, NamedTuple
 from leaklab.codecheck import rows as sets
 from leaklab.codecheck import wording
 from leaklab.codecheck.document import from_text
+from leaklab.codecheck.evaluation import Evaluation
 from leaklab.codecheck.interpreter.walker import follow
-from leaklab.codecheck.judging import Fault, Judge
+from leaklab.codecheck.judging import FoundLeak, Judge
 from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.parsing import parse
-from leaklab.codecheck.record import LEARNING, RESAMPLING, Event, Kind, Record
 from leaklab.codecheck.rows import Site
-from leaklab.codecheck.trial import Trial
+from leaklab.codecheck.trace import LEARNING, RESAMPLING, Event, Kind, Trace
 from leaklab.codecheck.values import constant
 from leaklab.errors import LabError
 
@@ -54,12 +54,12 @@ class Script:
         return Judge(follow(parse(from_text(self.source))))
 
     @property
-    def faults(self) -> list[Fault]:
+    def faults(self) -> list[FoundLeak]:
         return sorted(self.judge.faults.values(), key=lambda fault: fault.site.place)
 
     @cached_property
-    def tests(self) -> list[Trial]:
-        return [trial for trial in self.judge.tests if trial.scored and not trial.prediction.quiet]
+    def tests(self) -> list[Evaluation]:
+        return [evaluation for evaluation in self.judge.tests if evaluation.scored and not evaluation.prediction.quiet]
 
     def unreadable(self) -> Shortfall | None:
         try:
@@ -76,24 +76,28 @@ class Script:
 
     @property
     def moves_its_answers(self) -> bool:
-        earlier = self.judge.record.of_kind(Kind.PAST)
-        return any(trial.labels and trial.labels.total & earlier for trial in self.judge.trials)
+        earlier = self.judge.trace.of_kind(Kind.PAST)
+        return any(evaluation.labels and evaluation.labels.total & earlier for evaluation in self.judge.evaluations)
 
     def slips(self) -> Iterator[Shortfall]:
         """What spoils a score although no line learns from the wrong rows."""
-        for trial in self.tests:
-            features = trial.prediction.fits[-1].features
+        for evaluation in self.tests:
+            features = evaluation.prediction.fits[-1].features
             for node in ast.walk(self.tree):
                 match node:
                     case ast.Assign(targets=[ast.Subscript(slice=ast.Constant(value=str(column)))], value=value):
                         is_feature = column in features.names if features.names else column not in features.dropped
-                        if is_feature and column not in trial.target and _reads_own(value, trial.target):
+                        if is_feature and column not in evaluation.target and _reads_own(value, evaluation.target):
                             detail = f"It seems to put each row's own answer into the feature {column[:60]}."
                             yield Shortfall("unsure", node.lineno, detail)
-        for trial in self.judge.trials:
-            truth = trial.prediction.truth
-            if truth and not trial.prediction.quiet and sets.overlap(truth.rows, trial.test) == sets.Overlap.NONE:
-                yield Shortfall("other_answers", trial.site.place[1])
+        for evaluation in self.judge.evaluations:
+            truth = evaluation.prediction.truth
+            if (
+                truth
+                and not evaluation.prediction.quiet
+                and sets.overlap(truth.rows, evaluation.test) == sets.Overlap.NONE
+            ):
+                yield Shortfall("other_answers", evaluation.site.place[1])
 
     def faulty_lines(self) -> list[set[int]]:
         """For each leaking statement, the lines that may stand for it: its own, and those where it learned."""
@@ -130,13 +134,13 @@ def shortfall(original: Script, rewrite: Script) -> Shortfall | None:
         if name.id not in given:
             return Shortfall("too_early" if name.id in _made_in(rewrite.tree) else "unknown_name", name.lineno, name.id)
     for fault in rewrite.faults:
-        words = wording.words(fault, f"line {fault.trial.site.place[1]}", f"line {fault.event.site.place[1]}")
+        words = wording.words(fault, f"line {fault.evaluation.site.place[1]}", f"line {fault.event.site.place[1]}")
         return Shortfall("leaks", fault.site.place[1], f"{words.title}. {words.message} {words.fix}")
     if unreadable:
         return unreadable
     if not rewrite.tests:
         return Shortfall("untested")
-    if not all(_task(trial) in map(_task, original.judge.trials) for trial in rewrite.tests):
+    if not all(_task(evaluation) in map(_task, original.judge.evaluations) for evaluation in rewrite.tests):
         return Shortfall("other_data")
     # Shifting the whole table moves each answer along with the feature that holds it.
     if rewrite.moves_its_answers and not original.moves_its_answers:
@@ -175,40 +179,42 @@ def _reads_own(node: ast.AST, columns: set[str]) -> bool:
     return any(_reads_own(part, columns) for part in ast.iter_child_nodes(node))
 
 
-def _task(trial: Trial) -> tuple[set[str], set[str]]:
+def _task(evaluation: Evaluation) -> tuple[set[str], set[str]]:
     """Where its rows come from, and what it predicts."""
-    calls = (part.source.call for part in trial.test)
-    return {f"{call.name} {constant(call.get(0))}" for call in calls if call}, trial.target
+    calls = (part.source.call for part in evaluation.test)
+    return {f"{call.name} {constant(call.get(0))}" for call in calls if call}, evaluation.target
 
 
-def _is_kept(fault: Fault, rewrite: Script) -> bool:
-    record = rewrite.judge.record
+def _is_kept(fault: FoundLeak, rewrite: Script) -> bool:
+    trace = rewrite.judge.trace
     if fault.code == "scored_on_training_rows":
         return True
     if fault.code == "test_reused":
-        choices = list(record.each(record.of_kind(Kind.CHOICE)))
+        choices = list(trace.each(trace.of_kind(Kind.CHOICE)))
         return any(
-            not sets.overlap(trial.test, choice.rows) and choice.number < trial.prediction.time
-            for trial in rewrite.tests
+            not sets.overlap(evaluation.test, choice.rows) and choice.number < evaluation.prediction.time
+            for evaluation in rewrite.tests
             for choice in choices
         )
-    changed_test_rows = fault.trial.prediction.features.total & fault.event.bit and fault.event.kind not in RESAMPLING
+    changed_test_rows = (
+        fault.evaluation.prediction.features.total & fault.event.bit and fault.event.kind not in RESAMPLING
+    )
     return any(
-        _does_the_work(fault, record, trial, trial.shaped)
-        and (not changed_test_rows or _does_the_work(fault, record, trial, trial.prediction.features.total))
-        for trial in rewrite.tests
+        _does_the_work(fault, trace, evaluation, evaluation.shaped)
+        and (not changed_test_rows or _does_the_work(fault, trace, evaluation, evaluation.prediction.features.total))
+        for evaluation in rewrite.tests
     )
 
 
-def _does_the_work(fault: Fault, record: Record, trial: Trial, shaped: int) -> bool:
+def _does_the_work(fault: FoundLeak, trace: Trace, evaluation: Evaluation, shaped: int) -> bool:
     """Whether some of these steps do to the same table's same columns what the faulty step did."""
-    sources = {part.source for part in trial.train}
+    sources = {part.source for part in evaluation.train}
     taken = [
-        _columns(event, fault.trial.target)
-        for event in record.each(shaped & record.of_kind(*LEARNING, *BY_ORDER))
+        _columns(event, fault.evaluation.target)
+        for event in trace.each(shaped & trace.of_kind(*LEARNING, *BY_ORDER))
         if _purpose(event) == _purpose(fault.event) and sources & {part.source for part in event.rows}
     ]
-    wanted = _columns(fault.event, fault.trial.target) or set()
+    wanted = _columns(fault.event, fault.evaluation.target) or set()
     return bool(taken) and (None in taken or wanted <= set().union(*filter(None, taken)))
 
 

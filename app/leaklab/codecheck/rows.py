@@ -31,13 +31,13 @@ class Site(NamedTuple):
 
 
 @dataclass(eq=False)
-class Source:
+class RowSource:
     """Where rows come from: a file, a loader, or something unknown."""
 
     call: Call | None = None
 
 
-class Bound(NamedTuple):
+class SliceBound(NamedTuple):
     key: Hashable
     value: Any = None
     """Where it is a constant."""
@@ -52,8 +52,8 @@ class Cut:
     site: Site
     branch: Branch = ()
     order: Literal["shuffled", "kept", "time", "groups"] = "kept"
-    start: Bound | None = None
-    stop: Bound | None = None
+    start: SliceBound | None = None
+    stop: SliceBound | None = None
     columns: frozenset[Hashable] = frozenset()
     """What a mask tests."""
     shaped: int = 0
@@ -71,7 +71,7 @@ Side = tuple[Cut, int]
 
 
 class Part(NamedTuple):
-    source: Source
+    source: RowSource
     sides: frozenset[Side] = frozenset()
 
 
@@ -157,7 +157,7 @@ def _sides_overlap(mine: Side, theirs: Side, filters: bool) -> Overlap:
     if a.kind == b.kind == "mask" and a.columns & b.columns:
         return _ranges_overlap(_range(mine), _range(theirs))
     if "mask" in (a.kind, b.kind):
-        is_filter = a.kind == "mask" and (a.start is a.stop or b.kind == "mask" or _range(mine)[0] == Bound(0, 0))
+        is_filter = a.kind == "mask" and (a.start is a.stop or b.kind == "mask" or _range(mine)[0] == SliceBound(0, 0))
         return Overlap.SOME if filters and is_filter else Overlap.UNKNOWN
     return _spans_overlap(_range(mine), _range(theirs))
 
@@ -166,16 +166,16 @@ def _scatters(each: Cut) -> bool:
     return each.kind in ("split", "folds") and each.order != "time"
 
 
-Range = tuple[Bound | None, Bound | None]
+Range = tuple[SliceBound | None, SliceBound | None]
 
 
 def _range(side: Side) -> Range:
     each, rest = side
     if each.kind in ("split", "folds"):
-        return (Bound(each), None) if rest else (None, Bound(each))
+        return (SliceBound(each), None) if rest else (None, SliceBound(each))
     if not rest:
         return each.start, each.stop
-    return (each.stop, each.start) if None in (each.start, each.stop) else (Bound(each), Bound(each))
+    return (each.stop, each.start) if None in (each.start, each.stop) else (SliceBound(each), SliceBound(each))
 
 
 def _ranges_overlap(a: Range, b: Range) -> Overlap:
@@ -188,7 +188,7 @@ def _ranges_overlap(a: Range, b: Range) -> Overlap:
     return Overlap.SOME if crossed else Overlap.NONE
 
 
-def _before(a: Bound, b: Bound) -> bool:
+def _before(a: SliceBound, b: SliceBound) -> bool:
     if isinstance(a.value, str) and isinstance(b.value, str):
         return a.value < b.value
     return isinstance(a.value, int | float) and isinstance(b.value, int | float) and a.value < b.value
@@ -199,9 +199,9 @@ def _spans_overlap(a: Range, b: Range) -> Overlap:
     if a[0] == b[0] or a[1] == b[1]:
         return Overlap.SOME
     for (start, stop), (other_start, other_stop) in ((a, b), (b, a)):
-        if stop is other_start is None and start and other_stop and _before(other_stop, Bound(0, 0)):
+        if stop is other_start is None and start and other_stop and _before(other_stop, SliceBound(0, 0)):
             # Each only trims an end, as in x[1:] and x[:-1].
-            return Overlap.SOME if _before(Bound(0, 0), start) else Overlap.NONE
+            return Overlap.SOME if _before(SliceBound(0, 0), start) else Overlap.NONE
         opens_first = start is None or (other_start is not None and _in_order(start, other_start))
         if opens_first and (stop is None or (other_stop is not None and _in_order(other_stop, stop))):
             return Overlap.SOME
@@ -217,5 +217,5 @@ def cross(head: Cut, tail: Cut) -> bool:
     return isinstance(tail.start.value, int) and _in_order(tail.start, head.stop)
 
 
-def _in_order(a: Bound, b: Bound) -> bool:
-    return _before(a, b) and _before(a, Bound(0, 0)) == _before(b, Bound(0, 0))
+def _in_order(a: SliceBound, b: SliceBound) -> bool:
+    return _before(a, b) and _before(a, SliceBound(0, 0)) == _before(b, SliceBound(0, 0))

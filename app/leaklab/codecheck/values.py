@@ -16,7 +16,7 @@ from typing import TYPE_CHECKING, Any, NamedTuple, Self
 from leaklab.codecheck.rows import Rows, Side, Site
 
 if TYPE_CHECKING:
-    from leaklab.codecheck.record import Fit, Prediction
+    from leaklab.codecheck.trace import Fit, Prediction
 
 UNKNOWN: Any = type("Unknown", (), {"__repr__": lambda self: "UNKNOWN"})()
 ANY_COLUMN = "\0"
@@ -60,7 +60,7 @@ class Plain:
     def known(self) -> bool:
         return self.value is not UNKNOWN
 
-    def but(self, **fields: Any) -> Self:
+    def replace(self, **fields: Any) -> Self:
         copy = object.__new__(type(self))
         copy.__dict__ = self.__dict__ | fields
         return copy
@@ -92,7 +92,7 @@ class Trail(NamedTuple):
     earlier: tuple[Trail, ...]
 
 
-class Formula(NamedTuple):
+class RowFormula(NamedTuple):
     """A line that makes a column from other columns of the same row."""
 
     place: tuple[int, int]
@@ -114,7 +114,7 @@ class Data:
     """The statistics that it holds. They shape rows only once they are applied to some."""
     inputs: frozenset[str] = frozenset()
     """For one column: the columns of its own row that it was made from."""
-    formulas: Mapping[str, Formula] = field(default_factory=dict)
+    formulas: Mapping[str, RowFormula] = field(default_factory=dict)
     """The columns that the code made, and that it surely still holds."""
     names: tuple[str, ...] | None = None
     dropped: frozenset[str] = frozenset()
@@ -148,7 +148,7 @@ class Data:
     def per_row(self) -> bool:
         return self.level >= Level.ONE
 
-    def but(self, **fields: Any) -> Self:
+    def replace(self, **fields: Any) -> Self:
         copy = object.__new__(type(self))
         copy.__dict__ = self.__dict__ | _NOT_INHERITED | fields
         return copy
@@ -236,7 +236,7 @@ class Imported:
 
 
 @dataclass(eq=False)
-class Bound:
+class BoundMethod:
     """A method, or a function with some arguments given, that has not been called yet."""
 
     target: Value
@@ -249,7 +249,7 @@ class Either:
     options: list[Value]
 
 
-Value = Plain | Data | Items | Entries | Function | Class | Instance | Estimator | Imported | Bound | Either
+Value = Plain | Data | Items | Entries | Function | Class | Instance | Estimator | Imported | BoundMethod | Either
 
 
 class Slice(NamedTuple):

@@ -2,9 +2,9 @@
 
 from typing import NamedTuple
 
-from leaklab.codecheck.judging import Fault
+from leaklab.codecheck.judging import FoundLeak
 from leaklab.codecheck.knowledge import functions
-from leaklab.codecheck.record import Event, Kind
+from leaklab.codecheck.trace import Event, Kind
 from leaklab.leaks.catalogue import (
     LEAKS,
     WHY_WITH_LABELS,
@@ -71,19 +71,19 @@ def subject(event: Event) -> str:
     return f"The {shorten(event.call.name)}{of}" if event.kind == Kind.STATISTIC else f"{shorten(event.call.name)}()"
 
 
-def words(fault: Fault, scored: str, learned: str) -> FindingText:
+def words(fault: FoundLeak, scored: str, learned: str) -> FindingText:
     """`scored` and `learned` are places, such as "line 13"."""
     own, leak = _own_words(fault, scored, learned), LEAKS[fault.code]
     return own._replace(why=own.why or leak.why, fix=own.fix or leak.fix)
 
 
-def _own_words(fault: Fault, scored: str, learned: str) -> FindingText:
+def _own_words(fault: FoundLeak, scored: str, learned: str) -> FindingText:
     event, who = fault.event, subject(fault.event)
     who += f", from {learned}," if fault.site is not event.site else ""
-    tested = f"that {scored} {'is scored on' if fault.trial.scored else 'predicts'}"
+    tested = f"that {scored} {'is scored on' if fault.evaluation.scored else 'predicts'}"
     does = _DOES.get(event.use or event.kind) or _DOES.get(event.kind, "learns")
     match fault.code:
-        case "scored_on_training_rows" if fault.trial.prediction.remembers:
+        case "scored_on_training_rows" if fault.evaluation.prediction.remembers:
             return FindingText(
                 "goes on training the last pass's model",
                 f"{who} is made once, above the loop. In earlier passes it has learned from the rows {tested}.",

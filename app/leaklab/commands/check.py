@@ -16,7 +16,7 @@ from leaklab.leaks.catalogue import (
 from leaklab.words import count
 
 if TYPE_CHECKING:
-    from leaklab.codecheck.report import Check, Place
+    from leaklab.codecheck.report import CodeCheck, Place
 
 SUFFIXES = (".py", ".ipynb")
 NOT_YOURS = ("node_modules", "site-packages", "__pycache__", "venv")
@@ -43,7 +43,7 @@ def run(options: argparse.Namespace) -> int:
     from leaklab.codecheck.document import NotPythonError
     from leaklab.commands.terminal import printable
 
-    checks: dict[Path, Check] = {}
+    checks: dict[Path, CodeCheck] = {}
     failed = False
     files = dict(_files(options.paths))
     if not files:
@@ -81,7 +81,7 @@ def _where(path: Path, place: "Place") -> str:
     return f"{path}:{place.line}" if place.cell is None else f"{path}:{place.cell}:{place.line}"
 
 
-def _show(checks: dict[Path, "Check"]) -> None:
+def _show(checks: dict[Path, "CodeCheck"]) -> None:
     from leaklab.commands.terminal import console, printable
 
     out = console()
@@ -106,7 +106,7 @@ def _show(checks: dict[Path, "Check"]) -> None:
     say(f"Read {count(len(checks), 'file')}{': ' if tally else ''}{tally}.", "bold")
 
 
-def _annotate(checks: dict[Path, "Check"]) -> None:
+def _annotate(checks: dict[Path, "CodeCheck"]) -> None:
     def escaped(text: str, more: str = "") -> str:
         return "".join(f"%{ord(each):02X}" if each in f"%\r\n{more}" else each for each in text)
 

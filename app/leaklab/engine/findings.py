@@ -2,9 +2,9 @@
 
 from collections.abc import Iterator
 
-from leaklab.engine.arrival import batch_numbers
 from leaklab.engine.blocks.base import Acts, Block
 from leaklab.engine.result import Finding, RowsSeen
+from leaklab.engine.splitting import batch_numbers
 from leaklab.engine.trial import Trial, Visit
 from leaklab.engine.twin import (
     fair_methods,

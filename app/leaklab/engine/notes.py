@@ -5,7 +5,7 @@ from collections.abc import Iterator
 from leaklab.engine.dataset import DatasetInfo
 from leaklab.engine.recipe import ResolvedRecipe
 from leaklab.engine.result import Note
-from leaklab.engine.table import Table
+from leaklab.engine.rows import Table
 from leaklab.engine.trial import Trial
 from leaklab.leaks.overlap import early_rows, shared_rows
 from leaklab.words import count, listing

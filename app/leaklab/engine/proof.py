@@ -12,8 +12,8 @@ from leaklab.engine.fitting import Fitter
 from leaklab.engine.guard import quiet
 from leaklab.engine.inspection import as_text, cell_text
 from leaklab.engine.recipe import Recipe
+from leaklab.engine.rows import Table
 from leaklab.engine.run import open_split
-from leaklab.engine.table import Table
 from leaklab.engine.trial import Trial, Visit
 from leaklab.errors import RecipeError
 from leaklab.words import figure, shorten

@@ -1,7 +1,8 @@
-"""A pipeline put to use: tested as it was built, and then given new rows one at a time."""
+"""A pipeline put to use: tested as it was built, and then given other rows."""
 
-from collections.abc import Collection
+from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
+from itertools import accumulate, pairwise
 
 import numpy as np
 import pandas as pd
@@ -15,9 +16,10 @@ from leaklab.engine.record import RunRecord
 from leaklab.engine.resolve import resolve
 from leaklab.engine.result import Finding
 from leaklab.engine.row_choice import subjects
-from leaklab.engine.rows import Array, Rows
+from leaklab.engine.rows import Array, Rows, Table, as_numbers
+from leaklab.engine.run import open_split
 from leaklab.engine.splitting import Cut
-from leaklab.engine.table import Table, as_numbers, make_table
+from leaklab.engine.table import make_table
 from leaklab.engine.trial import Trial
 from leaklab.errors import RecipeError
 
@@ -89,3 +91,11 @@ def _arriving(trial: Trial, frame: pd.DataFrame, late_columns: Collection[str]) 
 def _coded(column: "pd.Series[str]", values: "pd.Index[str]") -> Array:
     """A value that the table never held gets -1, which no step has met either."""
     return np.where(column.isna(), np.nan, values.get_indexer(pd.Index(column)))
+
+
+def score_in_parts(recipe: Recipe, dataset: Dataset, sizes: Sequence[int]) -> list[float]:
+    """The first split's test rows are cut, in their order, into parts of these sizes. The metric must score labels."""
+    trial = open_split(recipe, dataset)
+    score, classes = METRICS[trial.recipe.metric].function, len(trial.table.classes)
+    truth, ends = trial.truth, pairwise(accumulate(sizes, initial=0))
+    return [score(truth[start:stop], trial.predicted[start:stop], classes) for start, stop in ends]

@@ -8,7 +8,6 @@ import pandas as pd
 from leaklab.engine.dataset import Dataset
 from leaklab.engine.recipe import ResolvedRecipe
 from leaklab.engine.rows import Array
-from leaklab.engine.sampling import sample_together
 from leaklab.errors import RecipeError
 from leaklab.words import count, listing
 
@@ -59,3 +58,16 @@ def _families(data: pd.DataFrame, recipe: ResolvedRecipe) -> tuple["pd.Series[An
         return pd.Series(0, index=data.index), " Rows were drawn in unbroken runs of time."
     family = pd.util.hash_pandas_object(data[recipe.compared_columns], index=False)
     return family, "" if family.is_unique else " Copies of a row were drawn together."
+
+
+# Exports show this function as it stands, so it needs nothing else from the lab.
+def sample_together(family: "pd.Series[Any]", piece: int, size: int) -> pd.Index:
+    """Pick at most `size` rows. A family's rows come together, up to `piece` at a time.
+
+    Drawing single rows would part related ones, and so hide a leak between them.
+    """
+    turn_in_family = family.groupby(family).cumcount() // piece
+    piece_of = family.groupby([family, turn_in_family], sort=False).ngroup().to_numpy()
+    drawn = np.random.RandomState(0).permutation(piece_of.max() + 1)
+    drawn = drawn[np.cumsum(np.bincount(piece_of)[drawn]) <= size]
+    return family.index[np.isin(piece_of, drawn)].sort_values()

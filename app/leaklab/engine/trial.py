@@ -6,15 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from leaklab.engine.arrival import batch_numbers
 from leaklab.engine.blocks.base import Block, Fitted
 from leaklab.engine.blocks.kinds import Model
 from leaklab.engine.grid import Candidate
 from leaklab.engine.guard import blaming, placing, quiet
 from leaklab.engine.metrics import METRICS, Metric, MetricName
 from leaklab.engine.recipe import ResolvedRecipe
-from leaklab.engine.rows import Array, Rows
-from leaklab.engine.table import Table
+from leaklab.engine.rows import Array, Rows, Table
+from leaklab.engine.splitting import batch_numbers
 from leaklab.errors import RecipeError
 from leaklab.words import listing
 

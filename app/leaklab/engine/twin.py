@@ -7,7 +7,7 @@ from leaklab.engine.blocks.boundaries import CrossValidate, Split
 from leaklab.engine.blocks.prepare import Impute
 from leaklab.engine.grid import candidates
 from leaklab.engine.recipe import MOST_STEPS, Recipe, ResolvedRecipe
-from leaklab.engine.table import Table
+from leaklab.engine.rows import Table
 from leaklab.errors import RecipeError
 from leaklab.leaks.overlap import early_rows, shared_rows
 

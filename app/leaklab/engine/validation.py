@@ -25,7 +25,7 @@ def schema_of(model: type[BaseModel]) -> Schema:
     return model.model_json_schema()
 
 
-class Fault(NamedTuple):
+class InvalidField(NamedTuple):
     kind: str
     field: str
     name: str
@@ -47,7 +47,9 @@ def explain(errors: Errors, model: type[BaseModel] | None) -> list[FieldError]:
     return explain_each(errors, model, _for_a_program)
 
 
-def explain_each(errors: Errors, model: type[BaseModel] | None, word: Callable[[Fault], str]) -> list[FieldError]:
+def explain_each(
+    errors: Errors, model: type[BaseModel] | None, word: Callable[[InvalidField], str]
+) -> list[FieldError]:
     """One message a field. A union's branches each raise an error of their own, and the first stands for all."""
     found: dict[str, FieldError] = {}
     for error in errors[:200]:
@@ -68,7 +70,7 @@ def safe_value(value: Any) -> Any:
     return shorten(ascii(value), 80)
 
 
-def _explain(error: Mapping[str, Any], root: Schema, word: Callable[[Fault], str]) -> FieldError:
+def _explain(error: Mapping[str, Any], root: Schema, word: Callable[[InvalidField], str]) -> FieldError:
     kind, value = error["type"], error.get("input")
     if kind == "json_invalid":
         reason = error.get("ctx", {}).get("error", "it cannot be read")
@@ -83,11 +85,11 @@ def _explain(error: Mapping[str, Any], root: Schema, word: Callable[[Fault], str
     value = None if kind == "missing" else safe_value(value)
     title = title or name.replace("_", " ").capitalize()
     reason = error.get("msg", "").removeprefix("Value error, ")
-    fault = Fault(kind, field, name, title, value, schema, describe(schema, root), reason)
+    fault = InvalidField(kind, field, name, title, value, schema, describe(schema, root), reason)
     return FieldError(field=field, value=value, message=word(fault))
 
 
-def _for_a_program(fault: Fault) -> str:
+def _for_a_program(fault: InvalidField) -> str:
     name, value = fault.name, fault.value
     if fault.kind == "extra_forbidden":
         known = listing(fault.schema.get("properties", ()), joiner="or", most=20)

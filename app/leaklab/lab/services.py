@@ -11,7 +11,7 @@ from leaklab.lab.course.courses import Courses
 from leaklab.lab.course.warm_up import read_first_results, warm_up
 from leaklab.lab.homework.homework import Homework
 from leaklab.lab.homework.records import Records
-from leaklab.lab.jobs.memory import release_memory
+from leaklab.lab.jobs.process import release_memory
 from leaklab.lab.jobs.runner import Runner
 from leaklab.lab.rooms.classroom import Classroom
 from leaklab.lab.rooms.rooms import Rooms

@@ -21,12 +21,12 @@ ONE_COLUMN = ("target", "group", "subject", "time", "part")
 SOME_COLUMNS = ("features", "without", "copy_columns", "known_before", "known_after")
 
 
-class Opened(NamedTuple):
+class OpenedTable(NamedTuple):
     dataset: Dataset
     notes: tuple[str, ...]
 
 
-def open_table(table: TableLike, name: str) -> Opened:
+def open_table(table: TableLike, name: str) -> OpenedTable:
     if isinstance(table, pd.DataFrame):
         reading, title = read_frame(table), "your table"
     elif isinstance(table, str | os.PathLike):
@@ -46,7 +46,7 @@ def open_table(table: TableLike, name: str) -> Opened:
         features=reading.features,
         fingerprint="",  # Nothing is cached here.
     )
-    return Opened(Dataset(info, reading.frame), reading.notes)
+    return OpenedTable(Dataset(info, reading.frame), reading.notes)
 
 
 def _content(path: Path) -> bytes:

@@ -8,7 +8,7 @@ from leaklab.lab.cases.answers import CheckedAnswer, Pipeline
 from leaklab.lab.cases.case import case_of
 from leaklab.lab.cases.faults import CHOICES, FaultCode
 from leaklab.lab.cases.marking import Grade, Marker
-from leaklab.lab.cases.tables import case_dataset
+from leaklab.lab.cases.rows import case_dataset
 
 SEEDS = range(200)
 

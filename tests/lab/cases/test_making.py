@@ -11,10 +11,9 @@ from leaklab.engine.resolve import resolve
 from leaklab.lab.cases.answers import read_code
 from leaklab.lab.cases.case import case_of, fresh_seed
 from leaklab.lab.cases.faults import CODE_OF, THEMES
-from leaklab.lab.cases.rows import newcomers, table_rows
+from leaklab.lab.cases.rows import case_dataset, newcomers, table_rows
 from leaklab.lab.cases.script import script
 from leaklab.lab.cases.seeds import LEVELS, is_public, level_of, secret_seed
-from leaklab.lab.cases.tables import case_dataset
 from tests.engine.export.running import execute
 from tests.lab.cases.finding import case_with
 

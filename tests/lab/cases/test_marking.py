@@ -10,7 +10,7 @@ from leaklab.engine.blocks.rolling import Rolling
 from leaklab.lab.cases.answers import CheckedAnswer, Pipeline
 from leaklab.lab.cases.case import case_of
 from leaklab.lab.cases.marking import Marker
-from leaklab.lab.cases.tables import case_dataset
+from leaklab.lab.cases.rows import case_dataset
 from tests.lab.cases.finding import case_with
 from tests.lab.cases.simulation import play
 

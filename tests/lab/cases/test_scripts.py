@@ -6,7 +6,7 @@ from leaklab.engine.real_use import promise
 from leaklab.errors import LabError
 from leaklab.lab.cases.answers import read_code
 from leaklab.lab.cases.judging import faults_in
-from leaklab.lab.cases.tables import case_dataset
+from leaklab.lab.cases.rows import case_dataset
 from tests.lab.cases.finding import case_with
 
 START = """import pandas as pd

@@ -4,9 +4,10 @@ from functools import partial
 
 import pytest
 
-from leaklab.lab.jobs import runner, version
+from leaklab.lab.jobs import cache as version
+from leaklab.lab.jobs import runner
 from leaklab.lab.jobs.cache import CachedResult, DiskCache, ResultCache
-from leaklab.lab.jobs.job import Run
+from leaklab.lab.jobs.runs import Run
 from leaklab.lab.settings import Settings, usable_cores
 from leaklab.lab.tables.catalog import Catalog
 from tests.support.building import recipe

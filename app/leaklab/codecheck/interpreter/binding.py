@@ -6,7 +6,7 @@ from leaklab.codecheck.interpreter import columns, containers
 from leaklab.codecheck.interpreter.flow import join, marked
 from leaklab.codecheck.interpreter.machine import Machine
 from leaklab.codecheck.knowledge import functions
-from leaklab.codecheck.record import Kind
+from leaklab.codecheck.trace import Kind
 from leaklab.codecheck.values import Class, Data, Either, Instance, Items, Level, Plain, Scope, Sureness, Trail, Value
 
 
@@ -45,7 +45,7 @@ def _noted(m: Machine, value: Value) -> Value:
         value.trail = (Trail(m.site(m.statement).place, shaped, shaped, value.trail),)
     if isinstance(value, Data) and value.per_row:
         return value
-    return marked(value, m.control & m.record.of_kind(Kind.CHOICE))
+    return marked(value, m.control & m.trace.of_kind(Kind.CHOICE))
 
 
 def _set_attribute(m: Machine, owner: Value, name: str, value: Value) -> None:
@@ -82,5 +82,5 @@ def _unpacked_table(m: Machine, table: Data, count: int) -> list[Value]:
     made = table.rows[0].source.call
     whole = table.level == Level.ROWS and not table.rows[0].sides and made is not None
     if whole and made and (table.sureness < Sureness.TABLE or made.name in functions.READERS):
-        return [table.but(rows=m.source(made).rows) for _ in range(count)]
-    return [table.but() for _ in range(count)]
+        return [table.replace(rows=m.source(made).rows) for _ in range(count)]
+    return [table.replace() for _ in range(count)]

@@ -8,7 +8,7 @@ from typing import Any
 from leaklab.codecheck.interpreter import carrying, containers, scoring
 from leaklab.codecheck.interpreter.flow import join, leaves, marked, shaping
 from leaklab.codecheck.interpreter.machine import Journal, Machine
-from leaklab.codecheck.record import Kind
+from leaklab.codecheck.trace import Kind
 from leaklab.codecheck.values import Call, Data, Entries, Items, Loop, Plain, Value
 
 MOST_PASSES = 40
@@ -31,7 +31,7 @@ def either(m: Machine, arms: Sequence[Arm]) -> str | None:
             if before is not None:
                 mapping[slot[1]] = before
         for table, was in journal.tables.items():
-            tables.setdefault(table, {})[position] = table.but()
+            tables.setdefault(table, {})[position] = table.replace()
             with m.setting(journal=None):
                 m.change(table, was)
     every = [position for position, ending in enumerate(endings) if ending != "raise"] or [0]
@@ -51,10 +51,10 @@ def either(m: Machine, arms: Sequence[Arm]) -> str | None:
 def decided_by(m: Machine, node: ast.If, condition: Value) -> int:
     """What a condition adds to the names that are bound under it."""
     shaped = shaping(m, condition)
-    control = shaped & m.record.of_kind(Kind.SELECT)
+    control = shaped & m.trace.of_kind(Kind.SELECT)
     tests = (
         [each for each in ast.walk(node.test) if isinstance(each, ast.Compare)]
-        if shaped & m.record.of_kind(Kind.SCORE)
+        if shaped & m.trace.of_kind(Kind.SCORE)
         else []
     )
     beats = any(

@@ -6,10 +6,10 @@ from leaklab.codecheck.interpreter import containers, operators, scoring, source
 from leaklab.codecheck.interpreter import statistics as stats
 from leaklab.codecheck.interpreter.flow import as_data, combine, join, shaping
 from leaklab.codecheck.interpreter.machine import Machine, identity
-from leaklab.codecheck.record import Kind
+from leaklab.codecheck.trace import Kind
 from leaklab.codecheck.values import (
     UNKNOWN,
-    Bound,
+    BoundMethod,
     Call,
     Class,
     Data,
@@ -39,7 +39,7 @@ def _len(m: Machine, call: Call) -> Value:
         value = combine(m, list(value.members.values()))
     table = as_data(m, value)
     if table and table.level == Level.ONE:
-        return table.but()
+        return table.replace()
     return tables.size(m, table) if table else m.unknown("len", identity(value), sign=1)
 
 
@@ -66,12 +66,12 @@ def _list(m: Machine, call: Call) -> Value:
         return Items([])
     value = call.args[0]
     if isinstance(value, Data) and not (value.frame and value.per_row):
-        return stats.best(m, value, call) if call.name == "sorted" else value.but(frame=False, is_list=True)
+        return stats.best(m, value, call) if call.name == "sorted" else value.replace(frame=False, is_list=True)
     if isinstance(value, Data):
         return tables.attribute(m, value, "columns", call.node)
     if isinstance(value, Plain):
-        return value.but(value=UNKNOWN, single=False)
-    if call.name == "sorted" and shaping(m, value) & m.record.of_kind(Kind.SCORE) and (scores := as_data(m, value)):
+        return value.replace(value=UNKNOWN, single=False)
+    if call.name == "sorted" and shaping(m, value) & m.trace.of_kind(Kind.SCORE) and (scores := as_data(m, value)):
         return stats.best(m, scores, call)
     items = containers.elements(m, value)
     m.spend(len(items.items) // 8)
@@ -83,7 +83,7 @@ def _dict(m: Machine, call: Call) -> Value:
     given = call.get(0)
     entries = dict(given.entries) if isinstance(given, Entries) else {}
     if isinstance(given, Data):
-        return given.but()
+        return given.replace()
     if isinstance(given, Items):
         for pair in given.items:
             if isinstance(pair, Items) and len(pair.items) == 2:
@@ -116,22 +116,20 @@ def _summary(m: Machine, call: Call) -> Value:
         shaped = shaping(m, *call.args)
         result = combine(m, call.args)
         return (
-            stats.best(m, result, call)
-            if isinstance(result, Data) and shaped & m.record.of_kind(Kind.SCORE)
-            else result
+            stats.best(m, result, call) if isinstance(result, Data) and shaped & m.trace.of_kind(Kind.SCORE) else result
         )
     key = call.get(None, "key")
-    table = as_data(m, call.args[0]) or (as_data(m, key.target) if isinstance(key, Bound) else None)
+    table = as_data(m, call.args[0]) or (as_data(m, key.target) if isinstance(key, BoundMethod) else None)
     if table is None and key is not None:
         table = as_data(m, m.call(key, call.to("key", join(m, containers.elements(m, call.args[0]).items))))
     if table is None:
         return join(m, containers.elements(m, call.args[0]).items) if key else combine(m, call.args)
     result = stats.summarise(m, table, call.to(call.name, **call.keywords), [])
-    if key is None or not result.total & m.record.of_kind(Kind.SCORE):
+    if key is None or not result.total & m.trace.of_kind(Kind.SCORE):
         return result
     # The best of some models, or of their names. It is a choice even if no loop made them.
     chosen = result.total
-    if not chosen & m.record.of_kind(Kind.CHOICE) and (
+    if not chosen & m.trace.of_kind(Kind.CHOICE) and (
         choice := scoring.choose(m, chosen, call, picks=True, varied=True)
     ):
         chosen |= choice.bit

@@ -8,28 +8,28 @@ from leaklab.codecheck import rows as sets
 from leaklab.codecheck.interpreter.flow import leaves
 from leaklab.codecheck.interpreter.machine import Machine
 from leaklab.codecheck.knowledge import classes
-from leaklab.codecheck.record import LEARNING, Kind, Prediction
 from leaklab.codecheck.rows import TEST, TRAIN, Cut
+from leaklab.codecheck.trace import LEARNING, Kind, Prediction
 from leaklab.codecheck.values import UNKNOWN, Data, Estimator, Plain, Value
 
 
 def renew(m: Machine, estimator: Estimator) -> Estimator:
     """It is made here, or is set back to what it was before it learned."""
-    m.renewals.setdefault(estimator.call.node, []).append((m.number(), len(m.record.events)))
+    m.renewals.setdefault(estimator.call.node, []).append((m.number(), len(m.trace.events)))
     return estimator
 
 
 @contextmanager
 def watching(m: Machine, item: Value) -> Iterator[None]:
     """Around a loop of several passes, which hands out items like this one."""
-    start, first_event, first_prediction = m.number(), len(m.record.events), len(m.record.predictions)
+    start, first_event, first_prediction = m.number(), len(m.trace.events), len(m.trace.predictions)
     folds = _folds_in(m, item)
     tables = [name for name, value in m.scope.names.items() if isinstance(value, Data)] if folds else []
     m.spend(len(tables) // 16)
     yield
     if isinstance(item, Plain) and item.loop:
         folds = _folds_in(m, m.counted_out.pop(item.loop, None))
-    for prediction in m.record.predictions[first_prediction:]:
+    for prediction in m.trace.predictions[first_prediction:]:
         m.spend()
         fits = [fit for fit in prediction.fits if fit.event.number >= first_event]
         held_by = [cut for cut, _ in sets.beyond(prediction.features.rows, prediction.trained_on)] if fits else []
@@ -70,7 +70,7 @@ def _renewed(m: Machine, prediction: Prediction, start: int, first_fit: int) -> 
 
 def _list_overwritten(m: Machine, names: list[str], prediction: Prediction, first_event: int) -> None:
     """A table from above the loop that now holds what one fold learned. The next fold may start from that."""
-    learned = prediction.features.total & m.record.of_kind(*LEARNING) & ~m.record.of_kind(Kind.MODEL)
+    learned = prediction.features.total & m.trace.of_kind(*LEARNING) & ~m.trace.of_kind(Kind.MODEL)
     if not (learned := learned >> first_event << first_event):
         return
     m.spend(len(names) // 16)
@@ -78,5 +78,5 @@ def _list_overwritten(m: Machine, names: list[str], prediction: Prediction, firs
         table = m.scope.names.get(name)
         if isinstance(table, Data) and table.per_row and table.total & learned:
             holds_both = sets.within(prediction.features.rows + prediction.trained_on, table.rows)
-            for event in m.record.each(table.total & learned if holds_both else 0):
-                m.record.skipped.setdefault(event.site.place, ("overwritten", name))
+            for event in m.trace.each(table.total & learned if holds_both else 0):
+                m.trace.skipped.setdefault(event.site.place, ("overwritten", name))

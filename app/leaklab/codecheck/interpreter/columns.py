@@ -5,8 +5,8 @@ from collections.abc import Collection, Mapping, Sequence
 from leaklab.codecheck.interpreter.flow import along, as_data, gather, leaves, shaping, trails
 from leaklab.codecheck.interpreter.machine import Machine
 from leaklab.codecheck.knowledge import functions
-from leaklab.codecheck.record import LEARNING, Kind
-from leaklab.codecheck.values import ANY_COLUMN, Data, Either, Formula, Items, Level, Plain, Sureness, Trail, Value
+from leaklab.codecheck.trace import LEARNING, Kind
+from leaklab.codecheck.values import ANY_COLUMN, Data, Either, Items, Level, Plain, RowFormula, Sureness, Trail, Value
 
 MOST_OWNERS = 4
 
@@ -38,13 +38,13 @@ def _shaped(table: Data, name: str) -> int:
 
 def _chosen_by(m: Machine, picker: Value | None) -> int:
     chosen = shaping(m, picker) & m.selecting
-    m.apply(chosen & m.record.of_kind(Kind.SELECT, Kind.MODEL), Kind.SELECT)
+    m.apply(chosen & m.trace.of_kind(Kind.SELECT, Kind.MODEL), Kind.SELECT)
     return chosen
 
 
 def select(m: Machine, table: Data, picker: Value | None, *, by_position: bool = False) -> Data:
     single = isinstance(picker, Plain) and (picker.known or picker.single)
-    result = table.but(frame=table.frame and not single, owner=table if single else None, truth=table.truth)
+    result = table.replace(frame=table.frame and not single, owner=table if single else None, truth=table.truth)
     result.shaped |= _chosen_by(m, picker)
     if isinstance(picker, Data):
         result.trail = trails(result.trail, picker.trail)
@@ -57,8 +57,8 @@ def select(m: Machine, table: Data, picker: Value | None, *, by_position: bool =
         return result
     result.formulas = {name: table.formulas[name] for name in names if name in table.formulas}
     result.columns = {name: shaped for name in names if (shaped := _shaped(table, name))}
-    m.record.read_columns.update(names)
-    m.record.missing_columns.update(table.dropped.intersection(names).difference(result.columns, table.names or ()))
+    m.trace.read_columns.update(names)
+    m.trace.missing_columns.update(table.dropped.intersection(names).difference(result.columns, table.names or ()))
     result.names, result.vague = names, table.vague and ANY_COLUMN in table.columns
     if single:
         result.shaped, result.columns = result.total, {}
@@ -67,13 +67,13 @@ def select(m: Machine, table: Data, picker: Value | None, *, by_position: bool =
     return result
 
 
-def _less(formulas: Mapping[str, Formula], gone: Collection[str]) -> Mapping[str, Formula]:
+def _less(formulas: Mapping[str, RowFormula], gone: Collection[str]) -> Mapping[str, RowFormula]:
     return {name: formula for name, formula in formulas.items() if name not in gone}
 
 
 def with_formula(
     m: Machine, table: Data, picker: Value | None, inputs: frozenset[str], *, whole: bool
-) -> Mapping[str, Formula]:
+) -> Mapping[str, RowFormula]:
     """The table's formulas, once this line has made some columns from these inputs."""
     m.spend(len(table.formulas) // 16)
     formulas = dict(table.formulas)
@@ -83,7 +83,7 @@ def with_formula(
         if earlier and kept and inputs - {name} <= kept:
             formulas[name] = earlier
         elif others := (inputs | kept) - {name}:
-            formulas[name] = Formula(m.site(m.statement).place, others)
+            formulas[name] = RowFormula(m.site(m.statement).place, others)
     return formulas
 
 
@@ -91,14 +91,14 @@ def _own_row(m: Machine, value: Data | None) -> frozenset[str]:
     """Beside a total, a row's own value may be there only to be taken off again."""
     if value is None or not value.inputs:
         return frozenset()
-    across = m.record.each((value.total | value.pending) & m.record.of_kind(*LEARNING, Kind.PAST))
+    across = m.trace.each((value.total | value.pending) & m.trace.of_kind(*LEARNING, Kind.PAST))
     return frozenset() if any(event.call.name in functions.TOTALS for event in across) else value.inputs
 
 
 def drop(m: Machine, table: Data, picker: Value | None) -> Data:
     gone = {key for key in _keys(m, picker) if not key.endswith(ANY_COLUMN)}
     exact = names_of(m, picker) is not None
-    return table.but(
+    return table.replace(
         shaped=table.shaped | _chosen_by(m, picker),
         columns={name: shaped for name, shaped in table.columns.items() if name not in gone},
         names=tuple(name for name in table.names if name not in gone) if table.names and exact else None,
@@ -112,9 +112,11 @@ def drop(m: Machine, table: Data, picker: Value | None) -> Data:
 def renamed(table: Data, names: dict[str, str] | None) -> Data:
     """With no names, any column may now have any name."""
     if names is None:
-        columns = table.but(shaped=0).total
-        return table.but(columns={ANY_COLUMN: columns} if columns else {}, names=None, vague=bool(columns), formulas={})
-    return table.but(
+        columns = table.replace(shaped=0).total
+        return table.replace(
+            columns={ANY_COLUMN: columns} if columns else {}, names=None, vague=bool(columns), formulas={}
+        )
+    return table.replace(
         columns={names.get(name, name): shaped for name, shaped in table.columns.items()},
         formulas={names.get(name, name): formula for name, formula in table.formulas.items()},
         names=table.names and tuple(names.get(name, name) for name in table.names),
@@ -125,16 +127,16 @@ def assigned(m: Machine, table: Data, picker: Value | None, value: Value | None,
     """The table with a value in some columns. Unless `whole`, it goes into some of their rows only."""
     given, keys = as_data(m, value), _keys(m, picker)
     if given and table.sureness == Sureness.BLANK and given.level > Level.SUMMARY:
-        return gather(m, [given]).but(frame=table.frame, sureness=given.sureness, shaped=given.shaped | table.total)
-    shaped = shaping(m, value) & ~m.record.of_kind(Kind.LOOP)
-    result = table.but()
+        return gather(m, [given]).replace(frame=table.frame, sureness=given.sureness, shaped=given.shaped | table.total)
+    shaped = shaping(m, value) & ~m.trace.of_kind(Kind.LOOP)
+    result = table.replace()
     if given and given.level >= table.level:
         shaped, result.pending = given.total, table.pending | given.pending
     elif given:
         m.apply(given.pending, Kind.TRANSFORM if whole else Kind.FILL)
     m.spend(len(table.columns) // 16 + len(keys))
     columns, before = dict(table.columns), table.total
-    for event in m.record.each(shaped & ~before):
+    for event in m.trace.each(shaped & ~before):
         event.stored = event.stored or m.site(m.statement)
         event.into = event.into or tuple(key for key in keys if not key.endswith(ANY_COLUMN))
     for key in keys:
@@ -146,8 +148,8 @@ def assigned(m: Machine, table: Data, picker: Value | None, value: Value | None,
                 given.shaped | _shaped(given, key) if given and given.per_row and key in (given.names or ()) else shaped
             )
             is_another = given and given.names and key not in given.names and not shaped & ~before
-            if given and given.names and whole and (is_another or key not in m.record.read_columns):
-                m.record.new_columns.add(key)
+            if given and given.names and whole and (is_another or key not in m.trace.read_columns):
+                m.trace.new_columns.add(key)
             columns[key] = own if whole else own | columns.get(key, 0)
             result.vague |= bool(given and given.vague and shaped & before)
         if not columns[key]:
@@ -182,8 +184,12 @@ def beside(m: Machine, values: Sequence[Value], *, keep_rows: bool = False) -> D
     tables = [table for value in values if (table := as_data(m, value))]
     if not tables:
         return None
-    base = tables[0] if keep_rows else along(m, tables[0].but(pending=0), [each.but(pending=0) for each in tables[1:]])
-    result = base.but(shaped=0, columns={}, names=None, frame=True, sureness=max(base.sureness, Sureness.GUESSED))
+    base = (
+        tables[0]
+        if keep_rows
+        else along(m, tables[0].replace(pending=0), [each.replace(pending=0) for each in tables[1:]])
+    )
+    result = base.replace(shaped=0, columns={}, names=None, frame=True, sureness=max(base.sureness, Sureness.GUESSED))
     columns: dict[str, int] = {}
     for table in tables:
         own = table.shaped

@@ -19,7 +19,7 @@ from leaklab.codecheck.interpreter.flow import (
 from leaklab.codecheck.interpreter.indexing import Index
 from leaklab.codecheck.interpreter.machine import Machine, identity
 from leaklab.codecheck.knowledge import classes
-from leaklab.codecheck.record import Kind
+from leaklab.codecheck.trace import Kind
 from leaklab.codecheck.values import (
     UNKNOWN,
     Call,
@@ -55,12 +55,14 @@ def _element(m: Machine, value: Value) -> Value:
     if not isinstance(value, Data):
         return m.unknown(shaped=shaping(m, value), single=True, all_but=getattr(value, "all_but", None))
     if value.via and value.via.name == "groupby":
-        return Items([m.unknown(single=True), value.but()])
+        return Items([m.unknown(single=True), value.replace()])
     if value.frame and value.level == Level.ROWS:
         return m.unknown(single=True, all_but=value.dropped)
     if (made := value.rows[0].source.call) and made.name in ("arange", "linspace") and not value.total:
         return m.unknown(single=True, sign=1)
-    return value.but(level=Level.ONE if value.per_row else Level.SUMMARY, frame=False, inner=value.level == Level.ONE)
+    return value.replace(
+        level=Level.ONE if value.per_row else Level.SUMMARY, frame=False, inner=value.level == Level.ONE
+    )
 
 
 def _key_value(m: Machine, key: Hashable) -> Plain:
@@ -100,10 +102,10 @@ def read(m: Machine, owner: Value, index: list[Index], node: ast.AST) -> Value:
     found = _item(m, owner, key)
     if isinstance(key, Plain) and key.loop and key.loop.stop and isinstance(found, Items):
         m.counted_out[key.loop] = found
-    for option in leaves(m, found) if chosen & m.record.of_kind(Kind.CHOICE) else []:
+    for option in leaves(m, found) if chosen & m.trace.of_kind(Kind.CHOICE) else []:
         if isinstance(option, Estimator):
-            option.shaped |= chosen & m.record.of_kind(Kind.CHOICE)
-    if isinstance(found, Items | Entries) and chosen & m.record.of_kind(Kind.CHOICE) and not as_data(m, found):
+            option.shaped |= chosen & m.trace.of_kind(Kind.CHOICE)
+    if isinstance(found, Items | Entries) and chosen & m.trace.of_kind(Kind.CHOICE) and not as_data(m, found):
         return found if any(isinstance(leaf, Estimator) for leaf in leaves(m, found)) else m.unknown(shaped=chosen)
     return shaped_by(found, chosen) if not isinstance(found, Data) or not found.per_row else found
 
@@ -152,7 +154,7 @@ def store(m: Machine, owner: Value, index: list[Index], value: Value) -> None:
     elif isinstance(owner, Entries):
         if isinstance(index[0], Data) and index[0].pending and isinstance(value, Plain):
             # The keys' order was learned, as when groups are ranked by their means.
-            value = index[0].but()
+            value = index[0].replace()
         m.put(owner.entries, key, join(m, [owner.entries.get(key), value]) if key is UNKNOWN else value)
     elif isinstance(owner, Items):
         if isinstance(key, int) and not owner.open and -len(owner.items) <= key < len(owner.items):
@@ -211,7 +213,7 @@ def _as_added(m: Machine, item: Value, call: Call) -> Value:
     """A row that is added under a condition is one of some rows only."""
     if isinstance(item, Data) and item.level == Level.ONE and m.branch and m.repeats:
         number, arm = m.branch[-1]
-        return item.but(rows=sets.cut(item.rows, (m.cut(("added", number), (), "pick", call.node), min(arm, 1))))
+        return item.replace(rows=sets.cut(item.rows, (m.cut(("added", number), (), "pick", call.node), min(arm, 1))))
     if isinstance(item, Items) and m.branch and m.repeats and len(item.items) < 8:
         return Items([each if isinstance(each, Items) else _as_added(m, each, call) for each in item.items], item.open)
     return shaped_by(item, m.control) if isinstance(item, Plain) else item
@@ -251,7 +253,7 @@ def plain_method(m: Machine, plain: Plain, call: Call) -> Value:
             plain.all_but, plain.shaped = rest.all_but, rest.shaped
         return rest
     if name in ("tolist", "to_list", "copy", "to_numpy"):
-        return plain.but()
+        return plain.replace()
     if name == "split" and any(isinstance(value, Data) and value.level == Level.ROWS for value in call.args):
         return splitting.positions(m, plain, call)
     if name.startswith("suggest_"):

@@ -8,10 +8,10 @@ from leaklab.codecheck.interpreter.flow import as_data, as_rows, combine, has_ro
 from leaklab.codecheck.interpreter.machine import Machine
 from leaklab.codecheck.interpreter.pipelines import clone, fit_parts, is_estimator, parts_of, through_parts
 from leaklab.codecheck.knowledge import classes, functions
-from leaklab.codecheck.record import RESAMPLING, Fit, Kind
 from leaklab.codecheck.rows import TEST, TRAIN
+from leaklab.codecheck.trace import RESAMPLING, Fit, Kind
 from leaklab.codecheck.values import (
-    Bound,
+    BoundMethod,
     Call,
     Data,
     Entries,
@@ -31,7 +31,7 @@ VERBS |= {"fit_transform", "fit_predict", "inverse_transform"}
 
 def construct(m: Machine, call: Call) -> Value:
     settings = [*call.args, *(value for name, value in call.keywords.items() if name not in classes.SEEDS)]
-    shaped = shaping(m, *settings) & m.record.of_kind(Kind.CHOICE, Kind.LOOP)
+    shaped = shaping(m, *settings) & m.trace.of_kind(Kind.CHOICE, Kind.LOOP)
     made = Estimator(call, parts_of(m, call), shaped=shaped, site=m.site(call.node))
     if call.name in classes.KEEP_TRAINING:
         made.shaped |= adapted(m, call)
@@ -95,7 +95,7 @@ def _set(m: Machine, value: Value, shaped: int, depth: int = 3) -> None:
 def _other_method(m: Machine, estimator: Estimator, call: Call) -> Value:
     name = call.name
     if name in ("set_params", "add", "compile"):
-        _set(m, estimator, shaping(m, *call.values) & m.record.of_kind(Kind.CHOICE, Kind.LOOP))
+        _set(m, estimator, shaping(m, *call.values) & m.trace.of_kind(Kind.CHOICE, Kind.LOOP))
         estimator.shaped |= adapted(m, call) if name == "add" else 0
         return estimator
     if name in classes.RESETS:
@@ -117,7 +117,7 @@ def _other_method(m: Machine, estimator: Estimator, call: Call) -> Value:
 
 def attribute(m: Machine, estimator: Estimator, name: str, node: ast.AST) -> Value:
     if name in VERBS:
-        return Bound(estimator, name)
+        return BoundMethod(estimator, name)
     if name in ("named_steps", "named_transformers_"):
         return Entries({part_name: part for part_name, part, _ in estimator.parts})
     if name == "steps":
@@ -128,7 +128,7 @@ def attribute(m: Machine, estimator: Estimator, name: str, node: ast.AST) -> Val
         estimator.folds.quiet = False
     if name in classes.CHOSEN or name in classes.FOLD_SCORES:
         chosen = estimator.shaped | sum({fit.shaped for fit in estimator.fits})
-        return m.unknown(shaped=chosen & m.record.of_kind(Kind.CHOICE))
+        return m.unknown(shaped=chosen & m.trace.of_kind(Kind.CHOICE))
     if is_foreign(estimator) and not estimator.fits:
         return m.files.setdefault((estimator, name), m.source(sureness=Sureness.GUESSED))
     fits = [fit for part in [estimator, *(part for _, part, _ in estimator.parts)] for fit in getattr(part, "fits", ())]
@@ -218,9 +218,9 @@ def _stops_early(m: Machine, estimator: Estimator, call: Call) -> bool:
 
 def _search(m: Machine, search: Estimator, features: Data, labels: Data | None, call: Call) -> Value:
     model = search.call.get(0, "estimator") or Estimator(search.call.to("model"))
-    count = len(m.record.predictions)
+    count = len(m.trace.predictions)
     cross_validate(m, model, features, labels, search.call.get(None, "cv"), call, quiet=True)
-    for prediction in m.record.predictions[count:]:
+    for prediction in m.trace.predictions[count:]:
         search.folds, prediction.search = prediction, search
     choice = m.event(Kind.CHOICE, call, features.rows, estimator=search).bit
     search.shaped |= choice
@@ -246,7 +246,7 @@ def cross_validate(
         )
     predicted = as_rows(m, m.method(copy, call.to("predict", held)))
     if call.name == "cross_val_predict":
-        return predicted.but(rows=features.rows)
+        return predicted.replace(rows=features.rows)
     return scoring.score(m, predicted, labels and splitting.side(labels, cut, TEST), call, quiet=quiet)
 
 
@@ -267,7 +267,7 @@ def _predict(m: Machine, model: Estimator, call: Call) -> Data:
     ):
         # A forecast of so many steps. Its rows are those that it is compared with.
         predicted = scoring.predict(m, model, Data(()), call)
-        return predicted.but(rows=m.source().rows)
+        return predicted.replace(rows=m.source().rows)
     return scoring.predict(m, model, as_rows(m, given), call)
 
 
@@ -287,7 +287,7 @@ def _transform(m: Machine, estimator: Estimator, call: Call) -> Value:
             fit.event.kind = Kind.TRANSFORM
         m.apply(fit.event.bit, fit.event.kind if fit.event.estimator is estimator else Kind.SELECT)
         learned |= fit.event.bit | fit.shaped
-    return table.but(shaped=table.shaped | learned, frame=False, level=max(table.level, Level.GROUPED))
+    return table.replace(shaped=table.shaped | learned, frame=False, level=max(table.level, Level.GROUPED))
 
 
 def _resample(m: Machine, sampler: Estimator, call: Call) -> Value:
@@ -299,4 +299,4 @@ def _resample(m: Machine, sampler: Estimator, call: Call) -> Value:
     kind = classes.KINDS.get(sampler.call.name, Kind.OVERSAMPLE)
     event = m.event(kind, call, features.rows, labels=True, estimator=sampler)
     m.apply(event.bit, kind)
-    return Items([features.but(shaped=features.shaped | event.bit), labels])
+    return Items([features.replace(shaped=features.shaped | event.bit), labels])

@@ -4,8 +4,8 @@ from collections.abc import Iterable, Mapping, Sequence
 
 from leaklab.codecheck import rows as sets
 from leaklab.codecheck.interpreter.machine import Machine, identity
-from leaklab.codecheck.record import Kind
 from leaklab.codecheck.rows import Rows
+from leaklab.codecheck.trace import Kind
 from leaklab.codecheck.values import (
     Call,
     Data,
@@ -89,11 +89,11 @@ def as_rows(m: Machine, value: Value | None) -> Data:
     if isinstance(value, Instance):
         value = _samples(m, value)
     if table := as_data(m, value):
-        return table.but(level=Level.ROWS, pending=0)
+        return table.replace(level=Level.ROWS, pending=0)
     if not isinstance(value, Items):
         key = ("value", identity(value))
         table = m.files.setdefault(key, m.source(sureness=Sureness.GUESSED))  # type: ignore[assignment]
-        return table.but() if isinstance(table, Data) else m.source()
+        return table.replace() if isinstance(table, Data) else m.source()
     value.as_rows = value.as_rows or m.source().rows
     counter = value.items[0] if value.open and value.items else None
     if isinstance(counter, Plain) and (loop := counter.loop) and loop.stop:
@@ -108,10 +108,10 @@ def _samples(m: Machine, dataset: Instance) -> Value:
     return Items([handed]) if has_rows(m, handed) else combine(m, list(dataset.members.values()))
 
 
-def bound(value: Value | None) -> sets.Bound | None:
+def bound(value: Value | None) -> sets.SliceBound | None:
     if value is None or (isinstance(value, Plain) and value.value is None):
         return None
-    return sets.Bound(identity(value), value.value if isinstance(value, Plain) else None)
+    return sets.SliceBound(identity(value), value.value if isinstance(value, Plain) else None)
 
 
 def ranged(m: Machine, rows: Rows, loop: Loop) -> Rows:
@@ -131,8 +131,8 @@ def gather(m: Machine, tables: Sequence[Data]) -> Data:
         loop = window.loop or Loop()
         rest = tuple(sets.Part(part.source, part.sides - {(window, 0)}) for part in stacked.rows)
         stacked.rows = ranged(m, rest, loop)
-        stacked.shaped &= ~m.record.of_kind(Kind.WINDOW)
-        stacked.columns = without(stacked.columns, m.record.of_kind(Kind.WINDOW))
+        stacked.shaped &= ~m.trace.of_kind(Kind.WINDOW)
+        stacked.columns = without(stacked.columns, m.trace.of_kind(Kind.WINDOW))
         stacked.shaped |= window.shaped
     stacked.level = Level.ROWS if stacked.per_row else Level.GROUPED
     stacked.frame = False
@@ -164,12 +164,12 @@ def combine(m: Machine, values: Iterable[Value | None], use: Kind = Kind.TRANSFO
 
 def along(m: Machine, table: Data, values: Iterable[Value | None], use: Kind = Kind.TRANSFORM) -> Data:
     result = combine(m, [table, *values], use)
-    return result if isinstance(result, Data) else table.but()
+    return result if isinstance(result, Data) else table.replace()
 
 
 def _mixed(m: Machine, tables: Sequence[Data], use: Kind) -> Data:
     base = max(tables, key=lambda each: (each.sureness > Sureness.BLANK, each.per_row, each.sureness, each.level))
-    result = base.but()
+    result = base.replace()
     for other in tables:
         if other is base:
             continue
@@ -204,7 +204,7 @@ def without(columns: Mapping[str, int], events: int) -> Mapping[str, int]:
 
 def shaped_by(value: Value, events: int) -> Value:
     if events and isinstance(value, Plain | Data):
-        return value.but(shaped=value.shaped | events)
+        return value.replace(shaped=value.shaped | events)
     return value
 
 
@@ -250,7 +250,7 @@ def join(m: Machine, values: Sequence[Value | None], depth: int = 3) -> Value:
 def _join_plain(m: Machine, options: list[Plain]) -> Plain:
     shaped = shaping(m, *options)
     if len({identity(option) for option in options}) == 1:
-        return options[0].but(shaped=shaped)
+        return options[0].replace(shaped=shaped)
     sign = min((option.sign for option in options), default=0)
     return m.unknown(shaped=shaped, sign=sign, single=all(option.single or option.known for option in options))
 
@@ -273,7 +273,7 @@ def unfollowed(m: Machine, call: Call, *given: Value) -> Data:
         result.rows = m.source(call).rows
     if getattr(m.statement, "value", None) is call.node and not hasattr(m.statement, "targets"):
         for table in tables:
-            m.change(table, table.but(shaped=table.shaped | event.bit))
-    return result.but(
+            m.change(table, table.replace(shaped=table.shaped | event.bit))
+    return result.replace(
         shaped=result.shaped | event.bit, sureness=Sureness.GUESSED if not event.picks else result.sureness
     )

@@ -9,8 +9,8 @@ from leaklab.codecheck.interpreter.flow import along, as_data, as_rows, bound, l
 from leaklab.codecheck.interpreter.machine import Machine, identity
 from leaklab.codecheck.interpreter.sources import named_part
 from leaklab.codecheck.knowledge import functions
-from leaklab.codecheck.record import Kind
 from leaklab.codecheck.rows import Rows
+from leaklab.codecheck.trace import Kind
 from leaklab.codecheck.values import Call, Data, Items, Level, Plain, Slice, Sureness, Value
 
 Index = Value | Slice
@@ -20,7 +20,7 @@ _BY_ROW, _BY_POSITION = ("loc", "iloc", "at", "iat", "ix"), ("iloc", "iat")
 def read(m: Machine, table: Data, index: list[Index], node: ast.AST) -> Data:
     if table.via and table.via.name not in _BY_ROW:
         if table.via.name in ("str", "dt") or isinstance(index[0], Slice):
-            return table.but()
+            return table.replace()
         picked = columns.select(m, table, index[0])
         picked.via = table.via
         return picked
@@ -30,7 +30,7 @@ def read(m: Machine, table: Data, index: list[Index], node: ast.AST) -> Data:
     if isinstance(index[0], Plain) and not table.via and (part := named_part(m, table, index[0].value, node)):
         return part
     row, column = _row_and_column(m, table, index)
-    result = table.but(owner=table.owner)
+    result = table.replace(owner=table.owner)
     if isinstance(column, Slice):
         result = result if column.whole else columns.select(m, table, m.unknown())
     elif column is not None:
@@ -48,7 +48,7 @@ def store(m: Machine, table: Data, index: list[Index], value: Value) -> None:
     whole = row is None or (isinstance(row, Slice) and row.whole)
     if isinstance(row, Data) and row.test:
         # Which rows are overwritten was itself learned, as when values over the mean are capped.
-        deciding = row.but(shaped=row.total & ~table.total, columns={}, level=Level.SUMMARY, pending=0, names=None)
+        deciding = row.replace(shaped=row.total & ~table.total, columns={}, level=Level.SUMMARY, pending=0, names=None)
         value = along(m, deciding, [value]) if deciding.shaped else value
     by_position = _by_position(table, index) or isinstance(column, Slice)
     if table.via and table.owner:
@@ -104,7 +104,7 @@ def pick_rows(m: Machine, table: Data, row: Index, node: ast.AST) -> Data:
         return table
     if isinstance(row, Slice):
         if row.whole and row.step and table.per_row and not sets.sides_of(table.rows):
-            m.record.mixed_at.append(len(m.record.events))
+            m.trace.mixed_at.append(len(m.trace.events))
         return table if row.whole else _sliced(m, table, row, node)
     if isinstance(row, Plain) and (_counts(row) or row.single or row.known):
         if isinstance(row.value, str):
@@ -112,8 +112,8 @@ def pick_rows(m: Machine, table: Data, row: Index, node: ast.AST) -> Data:
             return _sliced(m, table, Slice(row, row), node) if table.per_row else table
         level = Level.ONE if table.per_row else Level.SUMMARY
         rows = ranged(m, table.rows, row.loop) if row.loop else table.rows
-        return table.but(
-            level=level, rows=rows, frame=False, shaped=table.shaped | row.shaped & m.record.of_kind(Kind.CHOICE)
+        return table.replace(
+            level=level, rows=rows, frame=False, shaped=table.shaped | row.shaped & m.trace.of_kind(Kind.CHOICE)
         )
     if isinstance(row, Items) and not row.open and len(row.items) == 1 and getattr(row.items[0], "loop", None):
         return _sliced(m, table, Slice(row.items[0], row.items[0]), node)
@@ -123,11 +123,11 @@ def pick_rows(m: Machine, table: Data, row: Index, node: ast.AST) -> Data:
     if positions.test:
         return _masked(m, table, positions, positions.test)
     if not positions.per_row:
-        return along(m, table, [positions.but(pending=positions.pending & m.selecting)])
-    copies = positions.total & m.record.of_kind(Kind.OVERSAMPLE, Kind.UNFOLLOWED)
-    result = table.but(rows=sets.narrowed(table.rows, positions.rows), shaped=table.shaped | copies)
+        return along(m, table, [positions.replace(pending=positions.pending & m.selecting)])
+    copies = positions.total & m.trace.of_kind(Kind.OVERSAMPLE, Kind.UNFOLLOWED)
+    result = table.replace(rows=sets.narrowed(table.rows, positions.rows), shaped=table.shaped | copies)
     if positions.level == Level.ONE and isinstance(row, Data):
-        return result.but(level=Level.ONE, frame=False)
+        return result.replace(level=Level.ONE, frame=False)
     return (
         _picked(m, result, identity(row), node)
         if result.rows == table.rows and positions.rows != table.rows
@@ -136,17 +136,17 @@ def pick_rows(m: Machine, table: Data, row: Index, node: ast.AST) -> Data:
 
 
 def _picked(m: Machine, table: Data, key: Hashable, node: ast.AST) -> Data:
-    return table.but(rows=sets.cut(table.rows, (m.cut(("pick", key), table.rows, "pick", node), 0)))
+    return table.replace(rows=sets.cut(table.rows, (m.cut(("pick", key), table.rows, "pick", node), 0)))
 
 
 def _masked(m: Machine, table: Data, mask: Data, side: sets.Side) -> Data:
     if table.level == Level.GROUPED and mask.level <= Level.GROUPED and not table.frame:
-        return table.but()
-    for event in m.record.each(mask.total & ~table.total):
+        return table.replace()
+    for event in m.trace.each(mask.total & ~table.total):
         if event.call.name in functions.SPREADS or event.kind == Kind.MODEL:
             side[0].shaped |= event.bit
             event.use = Kind.TIDY
-    return table.but(rows=sets.cut(table.rows, side))
+    return table.replace(rows=sets.cut(table.rows, side))
 
 
 def _sliced(m: Machine, table: Data, piece: Slice, node: ast.AST) -> Data:
@@ -156,7 +156,7 @@ def _sliced(m: Machine, table: Data, piece: Slice, node: ast.AST) -> Data:
     if start is stop is None:
         return table if piece.step is None else _picked(m, table, ("step", identity(piece.step)), node)
     if rows := _joined_files(table.rows, start, stop):
-        return table.but(rows=rows)
+        return table.replace(rows=rows)
     ends = bound(start), bound(stop)
     loop = isinstance(start, Plain) and isinstance(stop, Plain) and stop.loop and start.loop
     span = m.cut(
@@ -171,10 +171,10 @@ def _sliced(m: Machine, table: Data, piece: Slice, node: ast.AST) -> Data:
         share=getattr(start or stop, "share", None),
     )
     if not loop:
-        return table.but(rows=sets.cut(table.rows, (span, 0)))
+        return table.replace(rows=sets.cut(table.rows, (span, 0)))
     if loop.step is None and not span.shaped and _slides(node):
         span.shaped = m.event(Kind.PAST, Call("window", node, cell=m.cell), table.rows).bit
-    return table.but(
+    return table.replace(
         rows=sets.cut(table.rows, (span, 0)), level=Level.ONE if not table.frame else table.level, pending=0
     )
 
@@ -214,15 +214,17 @@ def drop_rows(m: Machine, table: Data, positions: Value | None, node: ast.AST) -
     if gone := as_data(m, positions):
         if rest := tuple(part for part in table.rows if part not in gone.rows):
             if len(rest) < len(table.rows):
-                return table.but(rows=rest)
+                return table.replace(rows=rest)
             if sides := sets.beyond(gone.rows, table.rows):
-                return table.but(rows=sets.cut(table.rows, (sides[-1][0], 1 - sides[-1][1])))
-        return table.but()
+                return table.replace(rows=sets.cut(table.rows, (sides[-1][0], 1 - sides[-1][1])))
+        return table.replace()
     if (
         isinstance(positions, Plain)
         and not positions.known
         and not positions.single
         and table.sureness > Sureness.BLANK
     ):
-        return table.but(rows=sets.cut(table.rows, (m.cut(("pick", identity(positions)), table.rows, "pick", node), 1)))
-    return table.but()
+        return table.replace(
+            rows=sets.cut(table.rows, (m.cut(("pick", identity(positions)), table.rows, "pick", node), 1))
+        )
+    return table.replace()

@@ -2,17 +2,7 @@
 
 from collections.abc import Callable
 
-from leaklab.codecheck.interpreter import (
-    carrying,
-    columns,
-    estimators,
-    indexing,
-    scoring,
-    sources,
-    splitting,
-    tables,
-    tuning,
-)
+from leaklab.codecheck.interpreter import carrying, columns, estimators, indexing, scoring, sources, splitting, tables
 from leaklab.codecheck.interpreter import statistics as stats
 from leaklab.codecheck.interpreter.flow import (
     along,
@@ -29,9 +19,9 @@ from leaklab.codecheck.interpreter.flow import (
 from leaklab.codecheck.interpreter.machine import Machine, identity
 from leaklab.codecheck.interpreter.pipelines import clone, is_estimator
 from leaklab.codecheck.knowledge import classes, functions
-from leaklab.codecheck.record import Kind
+from leaklab.codecheck.trace import Kind
 from leaklab.codecheck.values import (
-    Bound,
+    BoundMethod,
     Call,
     Data,
     Entries,
@@ -86,7 +76,7 @@ def _kept(call: Call) -> dict[str, object]:
 
 
 def _foreign(m: Machine, call: Call) -> Value:
-    if call.name.endswith(functions.METRIC_ENDINGS) and shaping(m, *call.values) & m.record.of_kind(Kind.PREDICTION):
+    if call.name.endswith(functions.METRIC_ENDINGS) and shaping(m, *call.values) & m.trace.of_kind(Kind.PREDICTION):
         return scoring.metric(m, call)
     return unfollowed(m, call)
 
@@ -105,12 +95,10 @@ def _known(m: Machine, call: Call) -> Value | None:
             if call.args
             else m.unknown()
         )
-    if is_metric(name) or (
-        name in functions.COMPARING and shaping(m, *call.values) & m.record.of_kind(Kind.PREDICTION)
-    ):
+    if is_metric(name) or (name in functions.COMPARING and shaping(m, *call.values) & m.trace.of_kind(Kind.PREDICTION)):
         return scoring.metric(m, call) if not name[:1].isupper() else estimators.construct(m, call)
-    if name in functions.OPTIMISERS and any(isinstance(value, Function | Bound) for value in call.values):
-        return tuning.optimise(m, call)
+    if name in functions.OPTIMISERS and any(isinstance(value, Function | BoundMethod) for value in call.values):
+        return scoring.optimise(m, call)
     if sources.reads(name):
         return sources.read(m, call)
     if name in functions.WRITERS:
@@ -187,7 +175,7 @@ def _concatenate(m: Machine, call: Call) -> Value:
     apart = apart and all(table.names and len(table.names) == 1 and table.names == found[0].names for table in found)
     if not apart and (call.name in functions.BESIDES or stats.across_columns(call, 2 if call.name == "append" else 1)):
         result = columns.beside(m, found) or found[0]
-        return result.but(frame=call.name == "concat")
+        return result.replace(frame=call.name == "concat")
     grows = call.name in ("vstack", "concat", "append") or (isinstance(given, Items) and given.open)
     return (
         gather(m, found)
@@ -199,7 +187,7 @@ def _concatenate(m: Machine, call: Call) -> Value:
 def _hold(m: Machine, call: Call) -> Value | None:
     given, frame = call.get(0, "data", "dataset"), call.name == "DataFrame"
     if frame and isinstance(given, Entries) and (found := as_data(m, given)):
-        table = along(m, found, []).but(shaped=0, columns={}, frame=True, names=None, pending=found.pending)
+        table = along(m, found, []).replace(shaped=0, columns={}, frame=True, names=None, pending=found.pending)
         table.rows = next(
             leaf.rows for leaf in leaves(m, given) if isinstance(leaf, Data) and leaf.per_row == found.per_row
         )
@@ -214,12 +202,12 @@ def _hold(m: Machine, call: Call) -> Value | None:
     table = (as_data(m, given) if not isinstance(given, Instance) else None) or as_rows(m, given)
     if (sampler := as_data(m, call.get(None, "sampler"))) is not None:
         table = indexing.pick_rows(m, table, sampler, call.node)
-    table = table.but(frame=frame, level=Level.GROUPED if table.level == Level.SUMMARY and frame else table.level)
+    table = table.replace(frame=frame, level=Level.GROUPED if table.level == Level.SUMMARY and frame else table.level)
     names = columns.names_of(m, call.get(None, "columns"))
     if names and table.names != names:
-        table = columns.renamed(table, None).but(names=names)
+        table = columns.renamed(table, None).replace(names=names)
     if call.name == "TimeseriesGenerator":
-        table.shaped &= ~m.record.of_kind(Kind.WINDOW)
+        table.shaped &= ~m.trace.of_kind(Kind.WINDOW)
     return table
 
 
@@ -248,7 +236,7 @@ def _delete(m: Machine, call: Call) -> Value:
     if (table := as_data(m, call.get(0))) is None:
         return combine(m, call.values)
     if stats.across_columns(call, 2):
-        return columns.select(m, table, call.get(1), by_position=True).but()
+        return columns.select(m, table, call.get(1), by_position=True).replace()
     return indexing.drop_rows(m, table, call.get(1), call.node)
 
 
@@ -273,11 +261,15 @@ def _copy(m: Machine, call: Call) -> Value:
 
 
 def _partial(m: Machine, call: Call) -> Value:
-    return Bound(call.args[0], None, call.to("partial", *call.args[1:], **call.keywords)) if call.args else m.unknown()
+    return (
+        BoundMethod(call.args[0], None, call.to("partial", *call.args[1:], **call.keywords))
+        if call.args
+        else m.unknown()
+    )
 
 
 def _crosstab(m: Machine, call: Call) -> Value:
-    if shaping(m, *call.values) & m.record.of_kind(Kind.PREDICTION) or (table := as_data(m, call.get(0))) is None:
+    if shaping(m, *call.values) & m.trace.of_kind(Kind.PREDICTION) or (table := as_data(m, call.get(0))) is None:
         return scoring.metric(m, call)
     return stats.summarise(m, table, call.to("crosstab"), call.args[1:])
 
@@ -298,7 +290,7 @@ _HANDLERS: dict[str, Callable[[Machine, Call], Value | None]] = {
     **dict.fromkeys(("clone", "clone_model", "copy", "deepcopy"), _copy),
     **dict.fromkeys(("partial", "delayed"), _partial),
     **dict.fromkeys(("tqdm", "tqdm_notebook"), _progress),
-    **{"shuffle": _shuffle, "crosstab": _crosstab, "ParameterGrid": tuning.grid},
+    **{"shuffle": _shuffle, "crosstab": _crosstab, "ParameterGrid": scoring.grid},
     "Subset": lambda m, call: indexing.pick_rows(
         m, as_rows(m, call.get(0)), as_rows(m, call.get(1, "indices")), call.node
     ),
@@ -306,10 +298,10 @@ _HANDLERS: dict[str, Callable[[Machine, Call], Value | None]] = {
     "normalize": _learns_if(Kind.SCALE, lambda call: call.constant(None, "axis") == 0),
     "nan_to_num": lambda m, call: combine(m, call.values, Kind.FILL),
     "load_model": estimators.construct,
-    "get_scorer": lambda m, call: Bound(
+    "get_scorer": lambda m, call: BoundMethod(
         Imported("sklearn.from_estimator"), None, call.to("", scoring=call.get(0) or Plain())
     ),
-    "make_scorer": tuning.scorer,
+    "make_scorer": scoring.scorer,
     "create_study": estimators.construct,
     **dict.fromkeys(("default_rng", "RandomState"), lambda m, call: Imported("numpy.random")),
 }

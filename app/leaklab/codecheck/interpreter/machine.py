@@ -8,8 +8,8 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
-from leaklab.codecheck.record import Event, Kind, Record
-from leaklab.codecheck.rows import Branch, Cut, Part, Rows, Site, Source
+from leaklab.codecheck.rows import Branch, Cut, Part, Rows, RowSource, Site
+from leaklab.codecheck.trace import Event, Kind, Trace
 from leaklab.codecheck.values import Call, Class, Data, Function, Loop, Plain, Scope, Value
 
 MOST_EVENTS = 50_000
@@ -38,7 +38,7 @@ class Frame:
 
 class Machine(ABC):
     def __init__(self, steps: int) -> None:
-        self.record = Record()
+        self.trace = Trace()
         self.steps = steps
         self.module = self.scope = Scope({"__name__": Plain("__main__")})
         self.cell = 0
@@ -101,8 +101,8 @@ class Machine(ABC):
     def change(self, table: Data, into: Data) -> None:
         """In place, so that every name for the table sees it."""
         if self.journal and table not in self.journal.tables:
-            self.journal.tables[table] = table.but()
-        table.__dict__ = into.but(owner=table.owner, estimator=table.estimator).__dict__
+            self.journal.tables[table] = table.replace()
+        table.__dict__ = into.replace(owner=table.owner, estimator=table.estimator).__dict__
 
     def site(self, node: ast.AST) -> Site:
         return Site(self.cell, self.statement, node)
@@ -116,12 +116,12 @@ class Machine(ABC):
         return Plain(symbol=symbol, **fields)
 
     def source(self, call: Call | None = None, **fields: Any) -> Data:
-        return Data((Part(Source(call)),), **fields)
+        return Data((Part(RowSource(call)),), **fields)
 
     def event(self, kind: Kind, call: Call, rows: Rows = (), **fields: Any) -> Event:
-        if len(self.record.events) >= MOST_EVENTS:
+        if len(self.trace.events) >= MOST_EVENTS:
             raise TooMuchError
-        return self.record.add(Event(len(self.record.events), kind, self.site(call.node), call, rows, **fields))
+        return self.trace.add(Event(len(self.trace.events), kind, self.site(call.node), call, rows, **fields))
 
     def cut(self, key: Hashable, rows: Rows, kind: Any, node: ast.AST, **fields: Any) -> Cut:
         """Cuts with one key part X and y alike. Made again on its own result, a cut is a new one."""
@@ -135,7 +135,7 @@ class Machine(ABC):
 
     def apply(self, events: int, use: Kind) -> None:
         """Note that what some events learned is put to use on this line."""
-        for event in self.record.each(events):
+        for event in self.trace.each(events):
             self.spend()
             event.use = event.use or use
             if len(event.applied) < MOST_APPLICATIONS and all(
@@ -144,12 +144,12 @@ class Machine(ABC):
                 event.applied.append(self.site(self.statement))
 
     def skip(self, node: ast.AST, why: str, name: str = "") -> None:
-        self.record.skipped.setdefault(self.site(node).place, (why, name))
+        self.trace.skipped.setdefault(self.site(node).place, (why, name))
 
     @property
     def selecting(self) -> int:
         """The events that count as shaping a table when they decide which columns it keeps."""
-        return self.record.of_kind(Kind.SELECT, Kind.MODEL, Kind.CHOICE, Kind.LOOP)
+        return self.trace.of_kind(Kind.SELECT, Kind.MODEL, Kind.CHOICE, Kind.LOOP)
 
 
 def identity(value: Value | None) -> Hashable:

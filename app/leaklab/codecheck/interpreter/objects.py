@@ -6,10 +6,10 @@ from leaklab.codecheck.interpreter import carrying, estimators, library, scoring
 from leaklab.codecheck.interpreter.flow import as_data, has_rows, join, listed, shaping, unfollowed
 from leaklab.codecheck.interpreter.machine import Frame, Machine
 from leaklab.codecheck.knowledge import classes, functions
-from leaklab.codecheck.record import Kind, Sample
+from leaklab.codecheck.trace import Kind, Sample
 from leaklab.codecheck.values import (
     UNKNOWN,
-    Bound,
+    BoundMethod,
     Call,
     Class,
     Entries,
@@ -52,7 +52,7 @@ def invoke(m: Machine, function: Function, call: Call, receiver: Value | None = 
         if isinstance(function.node, ast.Lambda):
             return m.evaluate(function.node.body)
         if function.node.name == functions.SAMPLER:
-            m.record.sample = Sample(call, function.node.body, len(m.record.events))
+            m.trace.sample = Sample(call, function.node.body, len(m.trace.events))
         m.run(function.node.body)
     if frame.yielded:
         return listed(frame.yielded, is_open=True)
@@ -105,7 +105,7 @@ def instantiate(m: Machine, of: Class, call: Call) -> Value:
     of.used = True
     base = _library_base(of)
     made = Call(base.name if base else of.name, call.node, call.args, call.keywords, base.path if base else "")
-    settings = shaping(m, *call.values) & m.record.of_kind(Kind.CHOICE, Kind.LOOP)
+    settings = shaping(m, *call.values) & m.trace.of_kind(Kind.CHOICE, Kind.LOOP)
     instance = Instance(of, {}, carrying.renew(m, Estimator(made, shaped=settings)))
     if isinstance(start := member(of, "__init__"), Function):
         invoke(m, start, call, instance)
@@ -123,7 +123,7 @@ def attribute(m: Machine, owner: Instance | Class, name: str, node: ast.AST) -> 
     found = member(owner.of, name)
     if isinstance(found, Function):
         is_property = _decorated(found, "property")
-        return invoke(m, found, Call(name, node, cell=m.cell), owner) if is_property else Bound(owner, name)
+        return invoke(m, found, Call(name, node, cell=m.cell), owner) if is_property else BoundMethod(owner, name)
     return found or estimators.attribute(m, owner.estimator, name, node)
 
 
@@ -150,10 +150,10 @@ def method(m: Machine, instance: Instance, call: Call) -> Value:
         return m.call(instance.members[name], call)
     found = None if name == "split" and own.call.name in classes.SPLITTERS else member(instance.of, name)
     if isinstance(found, Function) and not (name == "forward" or (name in classes.PREDICT and _is_by_hand(own))):
-        before = m.record.of_kind(Kind.MODEL)
+        before = m.trace.of_kind(Kind.MODEL)
         result = invoke(m, found, call, None if _decorated(found, "staticmethod") else instance)
         is_model = name in ("fit", "train") and member(instance.of, "predict") and as_data(m, call.get(0))
-        if is_model and m.record.of_kind(Kind.MODEL) == before:
+        if is_model and m.trace.of_kind(Kind.MODEL) == before:
             # A model written from scratch: whatever its sums do, it learns from these rows.
             estimators.method(m, own, call.to("fit", *call.values[:2]))
         return result

@@ -10,7 +10,7 @@ from leaklab.codecheck.interpreter import scoring
 from leaklab.codecheck.interpreter.flow import along, as_data, bound, combine, leaves, listed, shaping, stack
 from leaklab.codecheck.interpreter.machine import Machine, identity
 from leaklab.codecheck.knowledge import functions
-from leaklab.codecheck.record import Kind
+from leaklab.codecheck.trace import Kind
 from leaklab.codecheck.values import UNKNOWN, Call, Data, Entries, Items, Plain, Sureness, Value, constant
 
 LONGEST_TEXT, LARGEST_NUMBER = 500, 1e15
@@ -42,7 +42,7 @@ def binary(m: Machine, op: ast.operator, left: Value, right: Value, node: ast.AS
         return _containers(m, op, left, right)
     lists = [side for side in (left, right) if isinstance(side, Items) or getattr(side, "is_list", False)]
     if len(lists) == 2 and isinstance(op, ast.Add):
-        return stack(m, [table for side in lists if (table := as_data(m, side))]).but(is_list=True)
+        return stack(m, [table for side in lists if (table := as_data(m, side))]).replace(is_list=True)
     call = Call("errors", node, [left, right], cell=m.cell)
     if isinstance(op, ast.MatMult):
         return scoring.product(m, call)
@@ -62,8 +62,8 @@ def _less_origin(m: Machine, value: Value, other: Value) -> Value:
     """Counting from the first date, or back from the last year, tells a model nothing. Dividing by a range does."""
     if not isinstance(value, Data) or not value.pending or not isinstance(other, Data) or not other.per_row:
         return value
-    extremes = sum(event.bit for event in m.record.each(value.pending) if event.call.name in functions.EXTREMES)
-    return value.but(pending=value.pending & ~extremes)
+    extremes = sum(event.bit for event in m.trace.each(value.pending) if event.call.name in functions.EXTREMES)
+    return value.replace(pending=value.pending & ~extremes)
 
 
 def _plain(m: Machine, op: ast.operator, left: Plain, right: Plain) -> Plain:
@@ -122,7 +122,7 @@ def less(m: Machine, names: Plain | Items, others: Value | None) -> Plain | Item
 def unary(m: Machine, op: ast.unaryop, value: Value) -> Value:
     if isinstance(value, Data):
         flips = value.test and isinstance(op, ast.Invert | ast.Not | ast.USub)
-        return value.but(test=(value.test[0], 1 - value.test[1]) if flips and value.test else None)
+        return value.replace(test=(value.test[0], 1 - value.test[1]) if flips and value.test else None)
     if isinstance(op, ast.Not):
         truth = truth_of(value)
         return m.unknown(shaped=shaping(m, value)) if truth is None else known(not truth)
@@ -131,7 +131,7 @@ def unary(m: Machine, op: ast.unaryop, value: Value) -> Value:
     if isinstance(value.value, int | float):
         return known(-value.value, value.shaped)
     negative = m.unknown("-", identity(value))
-    return value.but(value=UNKNOWN, symbol=negative.symbol, sign=-(value.sign or 1))
+    return value.replace(value=UNKNOWN, symbol=negative.symbol, sign=-(value.sign or 1))
 
 
 def truth_of(value: Value) -> bool | None:

@@ -4,7 +4,7 @@ from leaklab.codecheck.interpreter import columns
 from leaklab.codecheck.interpreter.flow import as_rows, leaves
 from leaklab.codecheck.interpreter.machine import Machine
 from leaklab.codecheck.knowledge import classes
-from leaklab.codecheck.record import RESAMPLING
+from leaklab.codecheck.trace import RESAMPLING
 from leaklab.codecheck.values import (
     Call,
     Data,
@@ -60,7 +60,7 @@ def clone(m: Machine, value: Value) -> Value:
         }
         return Instance(value.of, members, Estimator(value.estimator.call, shaped=value.estimator.shaped))
     if isinstance(value, Data):
-        return value.but()
+        return value.replace()
     if not isinstance(value, Estimator) or value.call.name in classes.FROZEN:
         return value
     return Estimator(
@@ -111,7 +111,7 @@ def _side_by_side(m: Machine, whole: Estimator, table: Data, labels: Value | Non
     outputs: list[Value] = []
     use = m.number()
     for position, (_, part, picker) in enumerate(whole.parts):
-        before = len(m.record.events)
+        before = len(m.trace.events)
         picked = (
             table
             if picker is None
@@ -121,8 +121,10 @@ def _side_by_side(m: Machine, whole: Estimator, table: Data, labels: Value | Non
             outputs.append(as_rows(m, m.method(part, call.to(verb, picked, labels))))
         elif part.value != "drop":
             outputs.append(picked)
-        for event in m.record.events[before:]:
+        for event in m.trace.events[before:]:
             event.branch = use, position
     passes = whole.call.constant(None, "remainder", default="drop") != "drop"
     result = columns.beside(m, [table, *outputs] if passes else outputs) or table
-    return result.but(frame=False, names=table.names if passes else result.names or table.names, dropped=table.dropped)
+    return result.replace(
+        frame=False, names=table.names if passes else result.names or table.names, dropped=table.dropped
+    )

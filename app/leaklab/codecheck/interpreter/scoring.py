@@ -1,4 +1,4 @@
-"""Predictions, the scores given to them, and the choices made by those scores."""
+"""Predictions, the scores given to them, and the choices made by those scores, by hand or by a tuner."""
 
 from dataclasses import replace
 
@@ -6,22 +6,34 @@ from leaklab.codecheck import rows as sets
 from leaklab.codecheck.interpreter.flow import as_data, as_rows, combine, shaping
 from leaklab.codecheck.interpreter.machine import Machine
 from leaklab.codecheck.knowledge import functions
-from leaklab.codecheck.record import Event, Fit, Kind, Prediction
-from leaklab.codecheck.values import Call, Data, Estimator, Level, Sureness, Value
+from leaklab.codecheck.trace import Event, Fit, Kind, Prediction
+from leaklab.codecheck.values import (
+    BoundMethod,
+    Call,
+    Data,
+    Entries,
+    Estimator,
+    Function,
+    Items,
+    Level,
+    Plain,
+    Sureness,
+    Value,
+)
 
 
 def predict(m: Machine, model: Estimator, features: Data, call: Call) -> Data:
-    prediction = Prediction(m.site(call.node), len(m.record.events), model, model.fits, features, model.shaped)
-    m.record.predictions.append(prediction)
+    prediction = Prediction(m.site(call.node), len(m.trace.events), model, model.fits, features, model.shaped)
+    m.trace.predictions.append(prediction)
     earlier = features.total | prediction.model_shaped
     # A prediction can be another model's feature, so it is shaped by its own model.
-    shaped = earlier & ~m.record.of_kind(Kind.PREDICTION, Kind.SCORE) | sum({fit.event.bit for fit in model.fits})
+    shaped = earlier & ~m.trace.of_kind(Kind.PREDICTION, Kind.SCORE) | sum({fit.event.bit for fit in model.fits})
     shaped |= m.event(Kind.PREDICTION, call, features.rows, predictions=(prediction,)).bit
     return Data(features.rows, shaped=shaped, trail=features.trail)
 
 
 def _predicted(m: Machine, table: Data) -> int:
-    return table.total & m.record.of_kind(Kind.PREDICTION)
+    return table.total & m.trace.of_kind(Kind.PREDICTION)
 
 
 def truth_among(m: Machine, a: Data, b: Data) -> Data | None:
@@ -35,32 +47,32 @@ def metric(m: Machine, call: Call) -> Value:
     tables = [table for value in call.values[:3] if (table := as_data(m, value)) and table.level > Level.SUMMARY]
     if not any(_predicted(m, table) for table in tables):
         if len(tables) > 1 and any(table.sureness == Sureness.TABLE for table in tables) and call.name != "crosstab":
-            for table in tables if not m.record.predictions else []:
+            for table in tables if not m.trace.predictions else []:
                 # The answers say which rows were held back, and their split says what the features had been through.
                 splits = [cut.call for cut, _ in sets.sides_of(table.rows) if cut.call and cut.kind == "split"]
                 shaped = shaping(m, *tables, *(split.get(0) for split in splits))
-                if unseen_model(m, table.but(shaped=shaped), call):
+                if unseen_model(m, table.replace(shaped=shaped), call):
                     break
             m.event(Kind.SCORE, call, tables[0].rows)
         result = combine(m, call.values)
-        return result.but(level=Level.SUMMARY) if isinstance(result, Data) else result
+        return result.replace(level=Level.SUMMARY) if isinstance(result, Data) else result
     truth = min(tables, key=lambda table: _predicted(m, table))
     return score(m, max(tables, key=lambda table: _predicted(m, table)), truth, call)
 
 
 def score(m: Machine, predicted: Data, truth: Data | None, call: Call, *, quiet: bool = False) -> Data:
-    events = list(m.record.each(_predicted(m, predicted)))
+    events = list(m.trace.each(_predicted(m, predicted)))
     m.spend(len(events))
     predictions = tuple(_for_rows(m, each, predicted.rows) for event in events for each in event.predictions)
     settings = predicted.total
     for prediction in predictions:
-        prediction.shaped |= predicted.total & m.record.of_kind(Kind.CHOICE)
+        prediction.shaped |= predicted.total & m.trace.of_kind(Kind.CHOICE)
         settings |= prediction.shaped
         if not prediction.features.rows and truth:
             prediction.features = Data(truth.rows)
         if prediction.scored is None or (prediction.metric and prediction.metric.name.endswith(("_matrix", "_report"))):
             prediction.scored, prediction.metric, prediction.quiet = m.site(call.node), call, quiet
-            prediction.truth = truth and truth.but()
+            prediction.truth = truth and truth.replace()
     rows = sets.joined(prediction.features.rows for prediction in predictions)
     seeds = sum({side[0].shaped for side in sets.sides_of(rows) if side[0].kind == "split"})
     event = m.event(Kind.SCORE, call, rows, predictions=predictions)
@@ -68,7 +80,7 @@ def score(m: Machine, predicted: Data, truth: Data | None, call: Call, *, quiet:
     event.varied = bool(settings & m.loops) or call.name.endswith("_curve")
     # One loop may make the models, and a later one score them.
     if m.repeats or m.unrolled > 1:
-        event.varied |= any(each.model.shaped & m.record.of_kind(Kind.LOOP) for each in predictions)
+        event.varied |= any(each.model.shaped & m.trace.of_kind(Kind.LOOP) for each in predictions)
     event.picks = bool(seeds & m.loops)
     return Data(rows or predicted.rows, Level.SUMMARY, shaped=event.bit)
 
@@ -78,7 +90,7 @@ def _for_rows(m: Machine, prediction: Prediction, rows: sets.Rows) -> Prediction
     whole = prediction.features.rows
     if not sets.within(rows, whole) or sets.within(whole, rows) or not sets.overlap(whole, prediction.trained_on):
         return prediction
-    m.record.predictions.append(part := replace(prediction, features=prediction.features.but(rows=rows)))
+    m.trace.predictions.append(part := replace(prediction, features=prediction.features.replace(rows=rows)))
     return part
 
 
@@ -88,14 +100,14 @@ def unseen_model(m: Machine, table: Data, call: Call) -> Data | None:
     if not held or not (held[0][1] == sets.TEST or (held[0][0].start and not held[0][0].stop)):
         return None
     (cut, side), model = held[0], Estimator(call.to("model"))
-    rest = table.but(rows=sets.cut(table.rows, (cut, 1 - side)))
+    rest = table.replace(rows=sets.cut(table.rows, (cut, 1 - side)))
     model.fits = (Fit(m.event(Kind.MODEL, call, rest.rows, labels=True, estimator=model, picks=True), rest, None),)
     return score(m, predict(m, model, table, call), None, call)
 
 
 def choose(m: Machine, scores: int, call: Call, *, picks: bool, varied: bool = False) -> Event | None:
     """The best of some scores is taken. `picks` says that the settings behind it are taken too."""
-    events = [event for event in m.record.each(scores & m.record.of_kind(Kind.SCORE)) if event.predictions]
+    events = [event for event in m.trace.each(scores & m.trace.of_kind(Kind.SCORE)) if event.predictions]
     m.spend(len(events))
     takes_one = picks or call.name in functions.EXTREMES
     events = [event for event in events if varied or event.varied or (takes_one and event.picks)]
@@ -109,16 +121,16 @@ def choose(m: Machine, scores: int, call: Call, *, picks: bool, varied: bool = F
 
 def report(m: Machine, *values: Value) -> None:
     """These are shown. A best score that is shown after its loop is offered as the result."""
-    if m.record.of_kind(Kind.CHOICE) and not m.loops:
+    if m.trace.of_kind(Kind.CHOICE) and not m.loops:
         for value in values:
-            if (shaped := shaping(m, value)) & m.record.of_kind(Kind.SCORE):
-                for event in m.record.each(shaped & m.record.of_kind(Kind.CHOICE)):
+            if (shaped := shaping(m, value)) & m.trace.of_kind(Kind.SCORE):
+                for event in m.trace.each(shaped & m.trace.of_kind(Kind.CHOICE)):
                     event.reported = True
 
 
 def descend(m: Machine, loss: Value | None, call: Call) -> None:
     """A step down a loss's gradient: the rows that it was computed on were training rows."""
-    for event in m.record.each(shaping(m, loss) & m.record.of_kind(Kind.SCORE, Kind.PREDICTION)):
+    for event in m.trace.each(shaping(m, loss) & m.trace.of_kind(Kind.SCORE, Kind.PREDICTION)):
         for prediction in event.predictions:
             if not prediction.training:
                 prediction.training, model = True, prediction.model
@@ -138,3 +150,32 @@ def product(m: Machine, call: Call) -> Value:
             model.fits = (Fit(fitted, as_rows(m, weights), None),)
             return predict(m, model, as_rows(m, rows), call)
     return combine(m, call.values, Kind.REDUCE)
+
+
+def optimise(m: Machine, call: Call) -> Value:
+    """A tuner calls its objective with settings of its own, and keeps the best."""
+    objective = next(value for value in call.values if isinstance(value, Function | BoundMethod))
+    with m.setting(repeats=True):
+        scores = m.call(objective, call.to("objective", m.unknown()))
+    choice = choose(m, shaping(m, scores), call, picks=True, varied=True)
+    return m.unknown(shaped=choice.bit if choice else 0)
+
+
+def grid(m: Machine, call: Call) -> Value | None:
+    """One candidate stands for all. Of several estimators, the one with the most settings does."""
+    if not isinstance(lines := call.get(0, "param_grid"), Entries):
+        return None
+    candidate = Entries({})
+    for key, choices in lines.entries.items():
+        candidate.entries[key] = m.unknown(single=True, choices=choices if isinstance(choices, Items) else Items([]))
+        if isinstance(choices, Items) and (made := [each for each in choices.items if isinstance(each, Estimator)]):
+            m.trace.grids.append(choices)
+            steps = [each for each in made if each.call.name != "FunctionTransformer"] or made
+            candidate.entries[key] = max(steps, key=lambda each: len(each.call.values))
+    return Items([candidate], open=True)
+
+
+def scorer(m: Machine, call: Call) -> Value:
+    """It stands for the name of its metric."""
+    metric = call.get(0, "score_func")
+    return Plain(getattr(metric.node if isinstance(metric, Function) else metric, "name", "such metric"))

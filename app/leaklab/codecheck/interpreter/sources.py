@@ -7,7 +7,7 @@ from leaklab.codecheck import rows as sets
 from leaklab.codecheck.interpreter.flow import along, as_data, has_rows, leaves
 from leaklab.codecheck.interpreter.machine import Machine, identity
 from leaklab.codecheck.knowledge import functions
-from leaklab.codecheck.record import Kind
+from leaklab.codecheck.trace import Kind
 from leaklab.codecheck.values import UNKNOWN, Call, Data, Items, Level, Plain, Sureness, Value, constant
 
 _PART_OF_FILE = ("nrows", "skiprows", "sheet_name", "subset", "split", "key", "start", "end", "train", "name")
@@ -27,30 +27,30 @@ def read(m: Machine, call: Call) -> Value:
     one = call.name in functions.ONE_ROW_READERS or call.path.startswith(("PIL", "librosa"))
     first = call.values[0] if call.values else None
     if isinstance(first, Data) and first.level == Level.ONE and has_rows(m, first):
-        return first.but(names=None)
+        return first.replace(names=None)
     path = _path(first)
     if path is not None and (written := m.files.get(("written", path))) is not None and call.name != "open":
-        return written.but() if isinstance(written, Data) else written
+        return written.replace() if isinstance(written, Data) else written
     frame = call.name.startswith("read_") or call.name in ("DataReader", "download")
     sureness = Sureness.GUESSED if call.name in ("open", "load", "File", "glob", "listdir", "walk") else Sureness.TABLE
     table = m.source(call, level=Level.ONE if one else Level.ROWS, frame=frame, sureness=sureness)
     bundled = first is None or call.name.startswith(("load_", "fetch_"))
     if call.name not in functions.MAKERS and not one and (path is not None or (bundled and not call.args)):
         key = (call.name, path, *(str(identity(call.get(None, name))) for name in _PART_OF_FILE))
-        if isinstance(same := m.files.setdefault(key, table.but()), Data):
+        if isinstance(same := m.files.setdefault(key, table.replace()), Data):
             table.rows = same.rows
     if call.name in functions.MAKERS or call.constant(None, "return_X_y") is True:
-        return Items([features_of(table.but(names=None)), table.but(names=(functions.BUNDLED_TARGET,))])
+        return Items([features_of(table.replace(names=None)), table.replace(names=(functions.BUNDLED_TARGET,))])
     return table
 
 
 def features_of(bundle: Data) -> Data:
-    return bundle.but(dropped=bundle.dropped | {functions.BUNDLED_TARGET})
+    return bundle.replace(dropped=bundle.dropped | {functions.BUNDLED_TARGET})
 
 
 def write(m: Machine, value: Value | None, to: Value | None) -> None:
     if value is not None and (path := _path(to)) is not None:
-        m.files["written", path] = value.but() if isinstance(value, Data) else value
+        m.files["written", path] = value.replace() if isinstance(value, Data) else value
 
 
 def _path(value: Value | None) -> str | None:
@@ -65,7 +65,7 @@ def generated(m: Machine, call: Call) -> Data:
     blank = call.name in functions.BLANKS
     first = call.values[0] if call.values else None
     if (like := as_data(m, first)) and like.per_row and (call.name == "permutation" or call.name.endswith("_like")):
-        return Data(like.rows, sureness=Sureness.BLANK) if blank else like.but()
+        return Data(like.rows, sureness=Sureness.BLANK) if blank else like.replace()
     sizes = [leaf.size for leaf in leaves(m, *call.values) if isinstance(leaf, Plain) and leaf.size]
     sureness = Sureness.BLANK if blank else Sureness.GUESSED
     if len(sizes) == 1 and not (call.name == "arange" and len(call.args) > 1 and call.constant(0) != 0):
@@ -80,6 +80,6 @@ def named_part(m: Machine, table: Data, key: object, node: ast.AST) -> Data | No
         return None
     if not (found := re.search(functions.NAMED_PARTS, key.lower())):
         return None
-    name = sets.Bound(found[1], found[1])
+    name = sets.SliceBound(found[1], found[1])
     cut = m.cut(("part", name), (), "mask", node, start=name, stop=name, columns=frozenset(["part"]))
-    return table.but(rows=sets.cut(table.rows, (cut, 0)), sureness=Sureness.TABLE)
+    return table.replace(rows=sets.cut(table.rows, (cut, 0)), sureness=Sureness.TABLE)

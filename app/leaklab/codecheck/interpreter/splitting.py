@@ -7,13 +7,13 @@ from leaklab.codecheck import rows as sets
 from leaklab.codecheck.interpreter.flow import as_data, as_rows, leaves, shaping, stack
 from leaklab.codecheck.interpreter.machine import Machine, identity
 from leaklab.codecheck.knowledge import classes
-from leaklab.codecheck.record import Kind
 from leaklab.codecheck.rows import TEST, TRAIN, Cut
+from leaklab.codecheck.trace import Kind
 from leaklab.codecheck.values import Call, Data, Estimator, Instance, Items, Level, Plain, Sureness, Value
 
 
 def side(table: Data, cut: Cut, which: int) -> Data:
-    return table.but(rows=sets.cut(table.rows, (cut, which)), sureness=Sureness.TABLE)
+    return table.replace(rows=sets.cut(table.rows, (cut, which)), sureness=Sureness.TABLE)
 
 
 def _key(m: Machine, call: Call, *, shuffled: bool) -> Hashable:
@@ -27,7 +27,7 @@ def _key(m: Machine, call: Call, *, shuffled: bool) -> Hashable:
 def train_test_split(m: Machine, call: Call) -> Items:
     tables = [as_rows(m, value) for value in call.args] or [m.source()]
     shuffled = call.constant(None, "shuffle") is not False
-    m.record.splits.append(call)
+    m.trace.splits.append(call)
     seed = call.get(None, "random_state")
     cut = m.cut(
         _key(m, call, shuffled=shuffled),
@@ -93,30 +93,30 @@ def draw(m: Machine, table: Data, call: Call, *, copies: bool) -> Data:
     if copies:
         event = m.event(Kind.OVERSAMPLE, call, table.rows)
         m.apply(event.bit, Kind.OVERSAMPLE)
-        return table.but(shaped=table.shaped | event.bit)
+        return table.replace(shaped=table.shaped | event.bit)
     if call.constant(None, "frac") == 1:
         return shuffle(m, table)
     cut = m.cut(_key(m, call, shuffled=True), table.rows, "split", call.node, order="shuffled", call=call)
-    return table.but(rows=sets.cut(table.rows, (cut, TRAIN)))
+    return table.replace(rows=sets.cut(table.rows, (cut, TRAIN)))
 
 
 def shuffle(m: Machine, table: Data) -> Data:
     if not sets.sides_of(table.rows):
-        m.record.mixed_at.append(len(m.record.events))
-    return table.but()
+        m.trace.mixed_at.append(len(m.trace.events))
+    return table.replace()
 
 
 def repeat(m: Machine, table: Data, call: Call) -> Data:
     """NumPy's and pandas's `repeat`. PyTorch's and TensorFlow's take no axis, and copy no rows of a table."""
     by_row = table.names == ("index",) or call.constant(1, "axis") == 0
     copies = by_row and table.level == Level.ROWS and table.sureness == Sureness.TABLE
-    return draw(m, table, call, copies=True) if copies else table.but()
+    return draw(m, table, call, copies=True) if copies else table.replace()
 
 
 def pile(m: Machine, tables: list[Data], call: Call) -> Data:
     """One table below another. If that holds some rows twice, it is oversampling."""
     piled = stack(m, tables)
-    if piled.total & m.record.of_kind(Kind.OVERSAMPLE, Kind.PREDICTION, Kind.UNFOLLOWED):
+    if piled.total & m.trace.of_kind(Kind.OVERSAMPLE, Kind.PREDICTION, Kind.UNFOLLOWED):
         return piled
     whole = [table for table in tables[:8] if table.level == Level.ROWS and table.sureness == Sureness.TABLE]
     for a, b in permutations(whole, 2):
@@ -141,5 +141,5 @@ def choice(m: Machine, call: Call) -> Value:
         return draw(m, table, call, copies=replaces and of_one_class)
     tables = [as_data(m, value) or as_rows(m, value) for value in call.args] or [m.source()]
     drawn = draw(m, tables[0], call, copies=call.constant(None, "replace") is not False)
-    others: list[Value] = [table.but(rows=drawn.rows) for table in tables[1:]]
+    others: list[Value] = [table.replace(rows=drawn.rows) for table in tables[1:]]
     return Items([drawn, *others]) if others else drawn

@@ -9,7 +9,7 @@ from leaklab.codecheck.interpreter import branches, columns, containers, objects
 from leaklab.codecheck.interpreter.binding import bind, bind_name
 from leaklab.codecheck.interpreter.machine import Machine
 from leaklab.codecheck.knowledge import functions
-from leaklab.codecheck.record import Kind
+from leaklab.codecheck.trace import Kind
 from leaklab.codecheck.values import Call, Class, Data, Function, Imported, Items, Level, Plain, Scope, Slice
 
 

@@ -4,7 +4,7 @@ from leaklab.codecheck.interpreter import columns, scoring
 from leaklab.codecheck.interpreter.flow import along, shaping, without
 from leaklab.codecheck.interpreter.machine import Machine
 from leaklab.codecheck.knowledge import functions
-from leaklab.codecheck.record import Event, Kind
+from leaklab.codecheck.trace import Event, Kind
 from leaklab.codecheck.values import UNKNOWN, Call, Data, Items, Level, Plain, Value
 
 _ONE_FOR_EACH = ("value_counts", "Counter", "FreqDist", "pivot_table", "crosstab")
@@ -30,13 +30,13 @@ def summarise(m: Machine, table: Data, call: Call, others: list[Value]) -> Data:
         return _window(m, table, table.via)
     by_row = across_columns(call, None if name in ("quantile", "percentile", "nanpercentile", "corr") else 0)
     if via in ("resample", "str", "dt") or (by_row and table.level != Level.SUMMARY and not via):
-        return table.but(frame=table.frame and via == "resample")
+        return table.replace(frame=table.frame and via == "resample")
     if table.truth:
         return scoring.score(m, table, table.truth, call.to("errors"))
-    if table.total & m.record.of_kind(Kind.SCORE):
+    if table.total & m.trace.of_kind(Kind.SCORE):
         return best(m, table, call)
     if table.level == Level.ONE or _is_window(table):
-        return along(m, table, others).but(level=Level.ONE)
+        return along(m, table, others).replace(level=Level.ONE)
     result = along(m, table, others)
     result.level = Level.GROUPED if via == "groupby" or name in _ONE_FOR_EACH else Level.SUMMARY
     counts_gaps = table.test and table.test[0].call and table.test[0].call.name in functions.NULL_TESTS
@@ -53,7 +53,9 @@ def summarise(m: Machine, table: Data, call: Call, others: list[Value]) -> Data:
 def decompose(m: Machine, table: Data, call: Call) -> Items:
     """U, S and Vt. U has a row for each of the table's, and all the others shaped it."""
     summary = summarise(m, table, call, [])
-    return Items([table.but(shaped=table.total | summary.pending, columns={}, names=None), summary, summary.but()])
+    return Items(
+        [table.replace(shaped=table.total | summary.pending, columns={}, names=None), summary, summary.replace()]
+    )
 
 
 def group_keys(m: Machine, grouping: Call | None) -> tuple[str, ...]:
@@ -67,13 +69,13 @@ def _is_window(table: Data) -> bool:
 
 def best(m: Machine, scores: Data, call: Call) -> Data:
     name = call.name
-    result = scores.but(level=scores.level if name in functions.RANKINGS else Level.SUMMARY)
+    result = scores.replace(level=scores.level if name in functions.RANKINGS else Level.SUMMARY)
     picks = name in functions.PICKS or "key" in call.keywords
     if picks or name in functions.EXTREMES or name in functions.RANKINGS:
         choice = scoring.choose(m, scores.total, call, picks=picks and name not in functions.RANKINGS)
         result.shaped |= choice.bit if choice else 0
     elif name in functions.AVERAGES:
-        for event in m.record.each(scores.total & m.record.of_kind(Kind.SCORE)):
+        for event in m.trace.each(scores.total & m.trace.of_kind(Kind.SCORE)):
             for prediction in event.predictions:
                 prediction.averaged = True
     return result
@@ -81,10 +83,10 @@ def best(m: Machine, scores: Data, call: Call) -> Data:
 
 def learn_and_apply(m: Machine, kind: Kind, table: Data, call: Call) -> Data:
     if table.level in (Level.ONE, Level.SUMMARY) or across_columns(call, None):
-        return table.but()
+        return table.replace()
     event = learn(m, kind, table, call)
     m.apply(event.bit, kind)
-    return table.but(shaped=table.shaped | event.bit)
+    return table.replace(shaped=table.shaped | event.bit)
 
 
 def _window(m: Machine, table: Data, window: Call) -> Data:
@@ -95,30 +97,30 @@ def _window(m: Machine, table: Data, window: Call) -> Data:
         shaped |= m.event(Kind.AHEAD, window, table.rows, reads=table.names).bit
     elif not table.lagged and window.constant(None, "closed") not in ("left", "neither"):
         shaped |= m.event(Kind.WINDOW, window, table.rows, reads=table.names).bit
-    return table.but(shaped=table.shaped | shaped, inputs=frozenset())
+    return table.replace(shaped=table.shaped | shaped, inputs=frozenset())
 
 
 def running(m: Machine, table: Data, call: Call) -> Data:
     """A running total holds the row's own value, unless the line takes that off again."""
     if table.level in (Level.ONE, Level.SUMMARY) or across_columns(call, 0):
-        return table.but()
+        return table.replace()
     shaped = m.event(Kind.PAST, call, table.rows).bit
     if call.name != "cumcount" and not table.lagged and getattr(m.statement, "value", None) is call.node:
         shaped |= m.event(Kind.WINDOW, call, table.rows, reads=table.names).bit
-    return table.but(shaped=table.shaped | shaped)
+    return table.replace(shaped=table.shaped | shaped)
 
 
 def shift(m: Machine, table: Data, call: Call) -> Data:
     if table.level in (Level.ONE, Level.SUMMARY) or across_columns(call, None):
-        return table.but()
+        return table.replace()
     periods = call.get(0, "periods", "shift")
     if isinstance(periods, Plain) and periods.value == 0:
-        return table.but()
+        return table.replace()
     if isinstance(periods, Plain) and periods.sign < 0:
         return look_ahead(m, table, call)
-    result = table.but(shaped=table.shaped | m.event(Kind.PAST, call, table.rows, reads=table.names).bit)
+    result = table.replace(shaped=table.shaped | m.event(Kind.PAST, call, table.rows, reads=table.names).bit)
     if call.name in ("shift", "roll"):
-        own = m.record.of_kind(Kind.WINDOW) | _caught_up(m, table, periods)
+        own = m.trace.of_kind(Kind.WINDOW) | _caught_up(m, table, periods)
         result.shaped, result.columns, result.lagged = result.shaped & ~own, without(result.columns, own), True
         result.inputs, result.formulas = frozenset(), {}
     return result
@@ -128,7 +130,7 @@ def _caught_up(m: Machine, table: Data, periods: Value | None) -> int:
     """Shifts ahead that this shift back undoes, as when the last known answer becomes a feature."""
     back = 1 if periods is None else periods.value if isinstance(periods, Plain) else UNKNOWN
     undone = 0
-    for event in m.record.each(table.total & m.record.of_kind(Kind.AHEAD)):
+    for event in m.trace.each(table.total & m.trace.of_kind(Kind.AHEAD)):
         ahead = event.call.constant(0, "periods") if event.call.name in functions.SHIFTS else None
         if ahead is UNKNOWN or (isinstance(ahead, int) and (not isinstance(back, int) or back >= -ahead)):
             undone |= event.bit
@@ -137,10 +139,10 @@ def _caught_up(m: Machine, table: Data, periods: Value | None) -> int:
 
 def look_ahead(m: Machine, table: Data, call: Call) -> Data:
     if table.level in (Level.ONE, Level.SUMMARY) or across_columns(call, None):
-        return table.but()
-    return table.but(shaped=table.shaped | m.event(Kind.AHEAD, call, table.rows, reads=table.names).bit)
+        return table.replace()
+    return table.replace(shaped=table.shaped | m.event(Kind.AHEAD, call, table.rows, reads=table.names).bit)
 
 
 def structure(m: Machine, *values: Value) -> Plain:
     """A fact about what a table is made of."""
-    return m.unknown(shaped=shaping(m, *values) & m.record.of_kind(Kind.SELECT, Kind.CHOICE))
+    return m.unknown(shaped=shaping(m, *values) & m.trace.of_kind(Kind.SELECT, Kind.CHOICE))

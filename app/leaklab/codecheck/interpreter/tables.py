@@ -9,10 +9,10 @@ from leaklab.codecheck.interpreter import statistics as stats
 from leaklab.codecheck.interpreter.flow import along, as_data, has_rows, leaves, unfollowed
 from leaklab.codecheck.interpreter.machine import Machine, identity
 from leaklab.codecheck.knowledge import functions
-from leaklab.codecheck.record import Kind
+from leaklab.codecheck.trace import Kind
 from leaklab.codecheck.values import (
     ANY_COLUMN,
-    Bound,
+    BoundMethod,
     Call,
     Data,
     Entries,
@@ -40,28 +40,28 @@ def attribute(m: Machine, table: Data, name: str, node: ast.AST) -> Value:
     if table.estimator:
         return estimators.attribute(m, table.estimator, name, node)
     if name in _ACCESSORS:
-        return table.but(via=Call(name, node), owner=table)
+        return table.replace(via=Call(name, node), owner=table)
     if name == "data" and not table.frame:
-        return sources.features_of(table).but(owner=table, test=table.test)
+        return sources.features_of(table).replace(owner=table, test=table.test)
     if name in _ITSELF or (table.via and table.via.name == "dt"):
-        return table.but(frame=table.frame and name in ("T", "frame"), owner=table, test=table.test)
+        return table.replace(frame=table.frame and name in ("T", "frame"), owner=table, test=table.test)
     if name == "shape":
         return Items([size(m, table), m.unknown(sign=1), m.unknown(sign=1)], open=True)
     if name in ("columns", "feature_names"):
-        chosen = table.total & m.record.of_kind(Kind.SELECT, Kind.CHOICE)
+        chosen = table.total & m.trace.of_kind(Kind.SELECT, Kind.CHOICE)
         if table.names and table.frame and not chosen:
             return Items([Plain(each) for each in table.names])
         return m.unknown(all_but=table.dropped, shaped=chosen)
     if name in ("dtypes", "dtype", "ndim", "size", "name", "device", "empty"):
         return m.unknown()
     if name in ("index", "indices") and table.per_row:
-        return Data(table.rows, table.level, shaped=table.total & m.record.of_kind(Kind.OVERSAMPLE), names=("index",))
+        return Data(table.rows, table.level, shaped=table.total & m.trace.of_kind(Kind.OVERSAMPLE), names=("index",))
     if not table.per_row and not table.frame:
-        return table.but()
+        return table.replace()
     if part := sources.named_part(m, table, name, node):
         return part
     if name == "index" or (table.names and not table.frame and table.level != Level.ONE):
-        return table.but()
+        return table.replace()
     picked = columns.select(m, table, Plain(name))
     picked.via = table.via
     return picked
@@ -96,7 +96,7 @@ def _by_table(m: Machine, table: Data, call: Call) -> Value:
     if name in functions.WINDOWS or name in ("groupby", "resample"):
         if table.via and name in functions.WINDOWS:
             call.keywords["within"] = Items([Plain(key) for key in stats.group_keys(m, table.via)])
-        return table.but(via=call)
+        return table.replace(via=call)
     if name in functions.OPAQUE_METHODS and call.values:
         return unfollowed(m, call, table)
     if name in functions.SHIFTS:
@@ -105,13 +105,13 @@ def _by_table(m: Machine, table: Data, call: Call) -> Value:
         return stats.running(m, table, call)
     if name in functions.LOOK_AHEAD:
         carries_forward = call.constant(0, "method") in ("pad", "ffill")
-        return table.but() if carries_forward else stats.look_ahead(m, table, call)
+        return table.replace() if carries_forward else stats.look_ahead(m, table, call)
     if name in functions.LEARN_AND_APPLY:
         return stats.learn_and_apply(m, functions.LEARN_AND_APPLY[name], table, call)
     if name in functions.TESTS:
         return test(m, table, call)
     if name in ("any", "all") and stats.across_columns(call, 0):
-        return table.but(test=table.test)
+        return table.replace(test=table.test)
     if name in functions.STRUCTURE:
         return (
             attribute(m, table, "columns", call.node) if name == "keys" and table.frame else stats.structure(m, table)
@@ -120,14 +120,14 @@ def _by_table(m: Machine, table: Data, call: Call) -> Value:
         sources.write(m, table, call.get(0))
     if name in functions.SHOWING_METHODS or name in functions.WRITERS:
         return m.unknown()
-    if name in functions.RANKINGS and table.total & m.record.of_kind(Kind.SCORE):
+    if name in functions.RANKINGS and table.total & m.trace.of_kind(Kind.SCORE):
         return stats.best(m, table, call)
     if name in functions.TIDYING and table.per_row:
         tidied = m.event(Kind.TIDY, call, table.rows, reads=table.names)
         dummies = {f"{key}_{ANY_COLUMN}": shaped for key, shaped in table.columns.items() if name == "get_dummies"}
-        return table.but(shaped=table.shaped | tidied.bit, columns={**table.columns, **dummies})
+        return table.replace(shaped=table.shaped | tidied.bit, columns={**table.columns, **dummies})
     if name in functions.ONLY_FIRST or name in functions.TO_ARRAYS:
-        return table.but(
+        return table.replace(
             frame=table.frame and name not in functions.TO_ARRAYS,
             test=table.test,
             is_list=name in ("tolist", "to_list"),
@@ -164,7 +164,7 @@ def _fill(m: Machine, table: Data, call: Call) -> Value:
     if isinstance(values, Entries) and table.frame:
         for name, value in values.entries.items():
             table = columns.assigned(m, table, Plain(name), value, whole=False)
-        return table.but()
+        return table.replace()
     return along(m, table, call.values, Kind.FILL)
 
 
@@ -174,33 +174,35 @@ def _apply(m: Machine, table: Data, call: Call) -> Value:
         return stats.summarise(m, table, call, [])
     if isinstance(function, Plain) and isinstance(function.value, str):
         result = method(m, table, call.to(function.value if function.value not in _HANDLERS else "mean"))
-    elif isinstance(function, Function | Imported | Bound):
+    elif isinstance(function, Function | Imported | BoundMethod):
         whole = grouped or call.name in ("pipe", "transform")
         whole |= call.name == "apply" and table.frame and not stats.across_columns(call, 1)
         level = table.level if whole or not table.per_row else Level.ONE
-        given = table.but(level=level, frame=table.frame and (grouped or call.name == "pipe"))
+        given = table.replace(level=level, frame=table.frame and (grouped or call.name == "pipe"))
         extra = call.args[1:] if call.name == "pipe" else getattr(call.get(None, "args"), "items", [])
         keywords = {name: value for name, value in call.keywords.items() if name not in ("axis", "args", "func")}
         if isinstance(function, Imported) and grouped:
             given.via = table.via
-        before = len(m.record.events)
+        before = len(m.trace.events)
         result = m.call(function, call.to(call.name, given, *extra, **keywords))
         if grouped and table.via:
-            for event in m.record.events[before:]:
+            for event in m.trace.events[before:]:
                 event.by = event.by or stats.group_keys(m, table.via)
         if call.name == "pipe":
             return result
         if whole and call.name == "apply" and isinstance(result, Data) and not result.per_row:
-            return result.but(level=Level.GROUPED if grouped else result.level)
+            return result.replace(level=Level.GROUPED if grouped else result.level)
     else:
         return along(m, table, call.values, Kind.ENCODE)
     found = as_data(m, result)
     if found and found.per_row:
-        return found.but(level=table.level, frame=table.frame and found.frame, rows=table.rows, pending=table.pending)
+        return found.replace(
+            level=table.level, frame=table.frame and found.frame, rows=table.rows, pending=table.pending
+        )
     if found and found.level == table.level == Level.GROUPED:
-        found = found.but(level=Level.SUMMARY) if grouped else found
+        found = found.replace(level=Level.SUMMARY) if grouped else found
     if grouped:
-        return along(m, table.but(inputs=frozenset()), [found], Kind.ENCODE)
+        return along(m, table.replace(inputs=frozenset()), [found], Kind.ENCODE)
     return along(m, table, [found])
 
 
@@ -214,7 +216,7 @@ def _drop(m: Machine, table: Data, call: Call) -> Value:
 
 
 def _pop(m: Machine, table: Data, call: Call) -> Value:
-    popped = columns.select(m, table, call.get(0, "item")).but()
+    popped = columns.select(m, table, call.get(0, "item")).replace()
     m.change(table, columns.drop(m, table, call.get(0, "item")))
     return popped
 
@@ -223,7 +225,7 @@ def _assign(m: Machine, table: Data, call: Call) -> Value:
     for name, value in call.keywords.items():
         given = m.call(value, call.to(name, table)) if isinstance(value, Function) else value
         table = columns.assigned(m, table, Plain(name) if name.isidentifier() else None, given)
-    return table.but()
+    return table.replace()
 
 
 def _insert(m: Machine, table: Data, call: Call) -> Value:
@@ -235,22 +237,22 @@ def _rename(m: Machine, table: Data, call: Call) -> Value:
     names = call.get(0, "columns", "mapper", "name")
     if isinstance(names, Entries):
         renaming = {str(old): str(constant(new)) for old, new in names.entries.items()}
-        m.record.new_columns |= table.dropped.intersection(renaming.values())
-        return columns.renamed(table, renaming).but(dropped=table.dropped.difference(renaming.values()))
+        m.trace.new_columns |= table.dropped.intersection(renaming.values())
+        return columns.renamed(table, renaming).replace(dropped=table.dropped.difference(renaming.values()))
     if isinstance(name := constant(names), str) and not table.frame:
-        return table.but(names=(name,))
-    return table.but() if names is None else columns.renamed(table, None)
+        return table.replace(names=(name,))
+    return table.replace() if names is None else columns.renamed(table, None)
 
 
 def merge(m: Machine, table: Data, call: Call) -> Value:
     if other := as_data(m, given := call.get(0, "right", "other")):
-        m.record.merges |= {(theirs.source, mine.source) for theirs in other.rows for mine in table.rows}
-    return columns.beside(m, [table, *leaves(m, given)], keep_rows=True) or table.but()
+        m.trace.merges |= {(theirs.source, mine.source) for theirs in other.rows for mine in table.rows}
+    return columns.beside(m, [table, *leaves(m, given)], keep_rows=True) or table.replace()
 
 
 def _append(m: Machine, table: Data, call: Call) -> Value:
     other = as_data(m, call.get(0, "other"))
-    return splitting.pile(m, [table, other], call) if other else table.but()
+    return splitting.pile(m, [table, other], call) if other else table.replace()
 
 
 def _sample(m: Machine, table: Data, call: Call) -> Value:
@@ -260,23 +262,23 @@ def _sample(m: Machine, table: Data, call: Call) -> Value:
 def _end(m: Machine, table: Data, call: Call) -> Value:
     count = call.get(0, "n") or Plain(5)
     if isinstance(count, Data):
-        return indexing.pick_rows(m, table.but(), count, call.node)
+        return indexing.pick_rows(m, table.replace(), count, call.node)
     ends = {"head": (None, count), "take": (None, count), "skip": (count, None)}
     start, stop = ends.get(call.name) or (operators.unary(m, ast.USub(), count), None)
-    return indexing.pick_rows(m, table.but(), Slice(start, stop), call.node) if table.per_row else table.but()
+    return indexing.pick_rows(m, table.replace(), Slice(start, stop), call.node) if table.per_row else table.replace()
 
 
 def _query(m: Machine, table: Data, call: Call) -> Value:
     text = constant(call.get(0, "expr"))
     tested = frozenset(str(text).replace("=", " ").replace("<", " ").replace(">", " ").split()[:1])
     cut = m.cut(("query", identity(call.get(0, "expr"))), (), "mask", call.node, columns=tested)
-    return table.but(rows=sets.cut(table.rows, (cut, 0)))
+    return table.replace(rows=sets.cut(table.rows, (cut, 0)))
 
 
 def _some_columns(m: Machine, table: Data, call: Call) -> Value:
     picker = call.get(0 if call.name in ("filter", "get") else None, "items", "columns")
     if picker is None and call.name == "reindex":
-        return table.but()
+        return table.replace()
     if not table.per_row and call.name == "get":
         return along(m, table, call.values, Kind.ENCODE)
     return columns.select(m, table, picker or m.unknown())
@@ -289,11 +291,11 @@ def _pairs(m: Machine, table: Data, call: Call) -> Value:
         if call.name == "iterrows" and table.per_row
         else m.unknown(single=True, shaped=table.pending & m.selecting)
     )
-    return Items([Items([key, table.but(level=level, frame=False)])], open=True)
+    return Items([Items([key, table.replace(level=level, frame=False)])], open=True)
 
 
 def _split(m: Machine, table: Data, call: Call) -> Value:
-    return splitting.positions(m, table, call) if has_rows(m, *call.values) else table.but()
+    return splitting.positions(m, table, call) if has_rows(m, *call.values) else table.replace()
 
 
 def _backward(m: Machine, table: Data, call: Call) -> Value:
@@ -312,5 +314,5 @@ _HANDLERS: dict[str, Callable[[Machine, Data, Call], Value]] = {
     "repeat": splitting.repeat,
     "dot": lambda m, table, call: scoring.product(m, call.to("dot", table, *call.args)),
     "randomSplit": lambda m, table, call: splitting.into_pieces(m, call.to(call.name, table, *call.args)),
-    "align": lambda m, table, call: Items([table.but(), *call.args[:1]]),
+    "align": lambda m, table, call: Items([table.replace(), *call.args[:1]]),
 }

@@ -4,16 +4,16 @@ import ast
 from collections.abc import Callable
 from functools import partial
 
-from leaklab.codecheck.interpreter import builtin, containers, estimators, library, objects, scoring, tables, tuning
+from leaklab.codecheck.interpreter import builtin, containers, estimators, library, objects, scoring, tables
 from leaklab.codecheck.interpreter.expressions import EXPRESSIONS
 from leaklab.codecheck.interpreter.flow import as_rows, has_rows, join, unfollowed
 from leaklab.codecheck.interpreter.machine import Machine, TooMuchError, identity
 from leaklab.codecheck.interpreter.statements import STATEMENTS
 from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.parsing import Cell
-from leaklab.codecheck.record import Record
+from leaklab.codecheck.trace import Trace
 from leaklab.codecheck.values import (
-    Bound,
+    BoundMethod,
     Call,
     Class,
     Data,
@@ -32,20 +32,20 @@ STEPS_AT_LEAST, STEPS_FOR_A_LINE = 150_000, 50
 """Ordinary code takes about ten steps a line. The limit keeps the time in proportion to the length."""
 
 
-def follow(cells: list[Cell]) -> Record:
+def follow(cells: list[Cell]) -> Trace:
     m = Interpreter(STEPS_AT_LEAST + STEPS_FOR_A_LINE * sum(len(cell.lines) for cell in cells))
     for number, cell in enumerate(cells):
         m.cell = number
-        m.record.skipped |= {(m.cell, line): (why, "") for line, why in cell.skipped}
+        m.trace.skipped |= {(m.cell, line): (why, "") for line, why in cell.skipped}
         for statement in cell.body:
             if not m.attempt(statement, partial(m.run, [statement])):
-                return m.record
-    if not m.record.predictions:
+                return m.trace
+    if not m.trace.predictions:
         for number, statement, thing in reversed(m.defined):
             m.cell = number
             if not m.attempt(statement, partial(objects.try_unused, m, thing)):
                 break
-    return m.record
+    return m.trace
 
 
 class Interpreter(Machine):
@@ -94,7 +94,7 @@ class Interpreter(Machine):
                 return objects.call_instance(self, target, call)
             case Estimator():
                 return objects.call_estimator(self, target, call)
-            case Bound(inner, name, given):
+            case BoundMethod(inner, name, given):
                 given = given or call.to("")
                 call = call.to(name or call.name, *given.args, *call.args, **given.keywords | call.keywords)
                 return self.method(inner, call) if name else self.call(inner, call)
@@ -110,8 +110,8 @@ class Interpreter(Machine):
             # TensorFlow 1 hides its model in a graph.
             return scoring.unseen_model(self, as_rows(self, fed), call) or unfollowed(self, call)
         if call.name in functions.OPTIMISERS and isinstance(receiver, Estimator) and call.args:
-            if isinstance(call.args[0], Function | Bound):
-                receiver.shaped |= getattr(tuning.optimise(self, call), "shaped", 0)
+            if isinstance(call.args[0], Function | BoundMethod):
+                receiver.shaped |= getattr(scoring.optimise(self, call), "shaped", 0)
             return receiver
         match receiver:
             case Data():
@@ -151,7 +151,7 @@ class Interpreter(Machine):
             case Either(options):
                 return join(self, [self.attribute(option, name, node) for option in options])
             case Entries():
-                return Bound(owner, name)
+                return BoundMethod(owner, name)
             case Items():
                 return (
                     owner if name in ("values", "T") else self.attribute(containers.as_table(self, owner), name, node)

@@ -1,7 +1,7 @@
 """Classes, by name. One that is not here still learns when it is fitted: these tables say what, and the exceptions."""
 
 from leaklab.codecheck.knowledge import words
-from leaklab.codecheck.record import Kind
+from leaklab.codecheck.trace import Kind
 
 _KINDS = {
     Kind.SCALE: """StandardScaler MinMaxScaler RobustScaler MaxAbsScaler QuantileTransformer PowerTransformer Scaler

@@ -1,7 +1,7 @@
 """Functions and methods, by name. In a known library, one that is not here works on each row alone."""
 
 from leaklab.codecheck.knowledge import words
-from leaklab.codecheck.record import Kind
+from leaklab.codecheck.trace import Kind
 
 ALIASES = {
     **{"np": "numpy", "pd": "pandas", "plt": "matplotlib.pyplot", "sns": "seaborn", "tf": "tensorflow"},

@@ -4,21 +4,21 @@ import ast
 from contextlib import suppress
 
 from leaklab.codecheck import rows as sets
-from leaklab.codecheck.judging import Fault
+from leaklab.codecheck.judging import FoundLeak
 from leaklab.codecheck.mending.moving import into_pipeline, move_below, sides
 from leaklab.codecheck.mending.text import CannotWriteError, Change, Text, argument, method_call, renaming, root
 from leaklab.codecheck.parsing import Cell
-from leaklab.codecheck.record import LEARNING, Kind, Record
+from leaklab.codecheck.trace import LEARNING, Kind, Trace
 
 SELECTION = "from sklearn.model_selection import"
 
 
-def mend(fault: Fault, cells: list[Cell], record: Record) -> list[Change]:
+def mend(fault: FoundLeak, cells: list[Cell], trace: Trace) -> list[Change]:
     text = Text(cells)
     try:
         match fault.code:
             case "refit_on_test":
-                changes = _use_training_numbers(fault, text, record)
+                changes = _use_training_numbers(fault, text, trace)
             case "look_ahead":
                 changes = _look_back(fault, text)
             case "time_shuffled":
@@ -30,24 +30,24 @@ def mend(fault: Fault, cells: list[Cell], record: Record) -> list[Change]:
             case "test_reused":
                 changes = _choose_elsewhere(fault, text)
             case _:
-                changes = _learn_later(fault, text, record)
+                changes = _learn_later(fault, text, trace)
     except (CannotWriteError, RecursionError):
         return []
     changes = [change for change in changes if change.removed or change.added]
     return sorted(changes, key=lambda change: (change.cell, change.line, change.removed))
 
 
-def _learn_later(fault: Fault, text: Text, record: Record) -> list[Change]:
-    if not fault.trial.in_folds:
+def _learn_later(fault: FoundLeak, text: Text, trace: Trace) -> list[Change]:
+    if not fault.evaluation.in_folds:
         with suppress(CannotWriteError):
-            return move_below(fault, text, record)
-    return into_pipeline(fault, text, record)
+            return move_below(fault, text, trace)
+    return into_pipeline(fault, text, trace)
 
 
-def _use_training_numbers(fault: Fault, text: Text, record: Record) -> list[Change]:
+def _use_training_numbers(fault: FoundLeak, text: Text, trace: Trace) -> list[Change]:
     event, site = fault.event, fault.event.site
-    taught = fault.trial.prediction.model_shaped & record.of_kind(*LEARNING)
-    twins = [each for each in record.each(taught) if each.kind == event.kind and each.site.node is not site.node]
+    taught = fault.evaluation.prediction.model_shaped & trace.of_kind(*LEARNING)
+    twins = [each for each in trace.each(taught) if each.kind == event.kind and each.site.node is not site.node]
     twin = max(twins, key=lambda each: (each.estimator is event.estimator, each.reads == event.reads), default=None)
     if twin is None or (event.estimator is None and root(site.node).id == root(twin.site.node).id):
         raise CannotWriteError
@@ -65,7 +65,7 @@ def _use_training_numbers(fault: Fault, text: Text, record: Record) -> list[Chan
     return [text.replace(site) if own == name else text.replace(site, f"{own} = {name}")]
 
 
-def _look_back(fault: Fault, text: Text) -> list[Change]:
+def _look_back(fault: FoundLeak, text: Text) -> list[Change]:
     site, (call, function) = fault.event.site, method_call(fault.event.site.node)
     table = text.of(site.cell, function.value)
     if fault.makes_target or function.attr.startswith("cum"):
@@ -75,7 +75,7 @@ def _look_back(fault: Fault, text: Text) -> list[Change]:
         arguments = [text.of(site.cell, each) for each in kept]
         if function.attr != "rolling":
             return [text.swap(site, {function.value: f"{table}.shift(1)"})]
-        own_answer = fault.trial.target & set(fault.event.reads or ())
+        own_answer = fault.evaluation.target & set(fault.event.reads or ())
         arguments += ['closed="left"'] if own_answer else []
         return [text.swap(site, {call: f"{table}.rolling({', '.join(arguments)})"})]
     if function.attr in ("bfill", "backfill", "interpolate", "fillna"):
@@ -94,8 +94,8 @@ def _with_keywords(text: Text, cell: int, call: ast.Call, without: tuple[str, ..
     return f"{text.of(cell, call.func)}({', '.join([*kept, *added])})"
 
 
-def _keep_order(fault: Fault, text: Text) -> list[Change]:
-    site, cut = fault.site, fault.trial.boundary
+def _keep_order(fault: FoundLeak, text: Text) -> list[Change]:
+    site, cut = fault.site, fault.evaluation.boundary
     if not isinstance(call := site.node, ast.Call) or cut is None or cut.call is None:
         raise CannotWriteError
     if cut.call.name == "train_test_split":
@@ -107,8 +107,8 @@ def _keep_order(fault: Fault, text: Text) -> list[Change]:
     return [text.above(site, f"{SELECTION} TimeSeriesSplit"), changed]
 
 
-def _transform_test(fault: Fault, text: Text) -> list[Change]:
-    fitted, site = method_call(fault.event.site.node)[1].value, fault.trial.prediction.site
+def _transform_test(fault: FoundLeak, text: Text) -> list[Change]:
+    fitted, site = method_call(fault.event.site.node)[1].value, fault.evaluation.prediction.site
     given = argument(site.node, 0)
     if isinstance(fitted, ast.Call) or fault.event.reads:
         raise CannotWriteError
@@ -117,12 +117,12 @@ def _transform_test(fault: Fault, text: Text) -> list[Change]:
     ]
 
 
-def _fit_on_training_rows(fault: Fault, text: Text) -> list[Change]:
-    site, trial = fault.event.site, fault.trial
-    if trial.held_out:
+def _fit_on_training_rows(fault: FoundLeak, text: Text) -> list[Change]:
+    site, evaluation = fault.event.site, fault.evaluation
+    if evaluation.held_out:
         raise CannotWriteError
     features, labels = argument(site.node, 0), argument(site.node, 1)
-    splits = [cut for cut, _ in sets.sides_of(trial.test) if cut.kind == "split"]
+    splits = [cut for cut, _ in sets.sides_of(evaluation.test) if cut.kind == "split"]
     if splits and splits[-1].site.place < site.place:
         names = sides(splits[-1], text)
         return [text.swap(site, {features: names.X_train, labels: names.y_train})]
@@ -136,7 +136,7 @@ def _fit_on_training_rows(fault: Fault, text: Text) -> list[Change]:
         text.swap(site, {features: "X_train", labels: "y_train"}),
     ]
     held, swapped = {ast.dump(features): "X_test", ast.dump(labels): "y_test"}, set()
-    for at in {at.statement: at for at in (trial.prediction.site, trial.site)}.values():
+    for at in {at.statement: at for at in (evaluation.prediction.site, evaluation.site)}.values():
         into_a_column = any(isinstance(target, ast.Subscript) for target in getattr(at.statement, "targets", []))
         if at.statement is site.statement or into_a_column:
             raise CannotWriteError
@@ -149,14 +149,14 @@ def _fit_on_training_rows(fault: Fault, text: Text) -> list[Change]:
     return changes
 
 
-def _choose_elsewhere(fault: Fault, text: Text) -> list[Change]:
+def _choose_elsewhere(fault: FoundLeak, text: Text) -> list[Change]:
     event = fault.event
     if event.estimator and event.estimator.folds:
-        if (cut := fault.trial.boundary) is None or cut.site.place > event.site.place:
+        if (cut := fault.evaluation.boundary) is None or cut.site.place > event.site.place:
             raise CannotWriteError
         names, call = sides(cut, text), event.site.node
         return [text.swap(event.site, {argument(call, 0): names.X_train, argument(call, 1): names.y_train})]
-    prediction = event.predictions[-1] if event.predictions else fault.trial.prediction
+    prediction = event.predictions[-1] if event.predictions else fault.evaluation.prediction
     if not prediction.fits:
         raise CannotWriteError
     fit = prediction.fits[-1].event.site

@@ -5,12 +5,12 @@ import json
 import re
 from typing import NamedTuple
 
-from leaklab.codecheck.judging import Fault
+from leaklab.codecheck.judging import FoundLeak
 from leaklab.codecheck.knowledge import blocks, classes
 from leaklab.codecheck.mending.obstacles import require_columns, require_free_way, steps_of
 from leaklab.codecheck.mending.text import CannotWriteError, Change, Text, argument, method_call, renaming, root
-from leaklab.codecheck.record import RESAMPLING, Event, Kind, Record
 from leaklab.codecheck.rows import Cut, Site
+from leaklab.codecheck.trace import RESAMPLING, Event, Kind, Trace
 from leaklab.codecheck.values import Data, Entries, Estimator
 
 
@@ -96,8 +96,8 @@ def _estimator(event: Event, text: Text) -> ast.expr:
     return method_call(event.site.node)[1].value
 
 
-def move_below(fault: Fault, text: Text, record: Record) -> list[Change]:
-    event, cut = fault.event, fault.trial.boundary
+def move_below(fault: FoundLeak, text: Text, trace: Trace) -> list[Change]:
+    event, cut = fault.event, fault.evaluation.boundary
     if cut is None:
         raise CannotWriteError
     if cut.kind == "span":
@@ -106,11 +106,11 @@ def move_below(fault: Fault, text: Text, record: Record) -> list[Change]:
     in_a_row = all(site.statement.col_offset == cut.site.statement.col_offset for site in steps_of(event))
     if not event.applied or not in_a_row or any(site.place > cut.site.place for site in steps_of(event)):
         return _learn_from_training_rows(fault, text, names, cut)
-    on_features = fault.trial.prediction.model_shaped & event.bit
+    on_features = fault.evaluation.prediction.model_shaped & event.bit
     train, test = names[:2] if on_features else names[2:]
     if not train or event.use == Kind.TIDY:
         raise CannotWriteError
-    require_free_way(fault, cut.site, text, record)
+    require_free_way(fault, cut.site, text, trace)
     lines = (
         _fitted_again(event, text, train, test, names.y_train)
         if event.estimator
@@ -119,7 +119,7 @@ def move_below(fault: Fault, text: Text, record: Record) -> list[Change]:
     split = cut.call and cut.call.get(0 if on_features else 1)
     require_columns(lines, split if isinstance(split, Data) else None)
     # A mean and a spread that are worked out on lines of their own move together.
-    statistics = record.each(fault.trial.shaped & record.of_kind(Kind.STATISTIC))
+    statistics = trace.each(fault.evaluation.shaped & trace.of_kind(Kind.STATISTIC))
     beside = [each.site for each in statistics if each.applied[:1] == event.applied[:1]]
     moved = {site.statement for site in steps_of(event)}
     others = list({site.statement: site for site in beside if site.statement not in moved}.values())
@@ -185,7 +185,7 @@ def _group_means(event: Event, text: Text, table: str, train: str, test: str) ->
     ]
 
 
-def _learn_from_training_rows(fault: Fault, text: Text, names: Sides, cut: Cut) -> list[Change]:
+def _learn_from_training_rows(fault: FoundLeak, text: Text, names: Sides, cut: Cut) -> list[Change]:
     """The split has already happened, and the line takes the wrong table."""
     site = fault.event.site
     call, function = method_call(site.node)
@@ -194,10 +194,10 @@ def _learn_from_training_rows(fault: Fault, text: Text, names: Sides, cut: Cut) 
     return [text.swap(site, dict(zip(call.args, filter(None, (names.X_train, names.y_train)), strict=False)))]
 
 
-def _learn_from_head(fault: Fault, text: Text) -> list[Change]:
+def _learn_from_head(fault: FoundLeak, text: Text) -> list[Change]:
     """The rows are cut by a slice, so the step can stay where it is and learn from the first part."""
     site, (call, function) = fault.event.site, method_call(fault.event.site.node)
-    heads = [cut for part in fault.trial.train for cut, _ in part.sides if cut.stop and not cut.start]
+    heads = [cut for part in fault.evaluation.train for cut, _ in part.sides if cut.stop and not cut.start]
     slices = [
         each for cut in heads[:1] for each in ast.walk(cut.site.node) if isinstance(each, ast.Slice) and each.upper
     ]
@@ -214,8 +214,8 @@ def _learn_from_head(fault: Fault, text: Text) -> list[Change]:
     return [*note, text.swap(site, {call: f"{name}.fit({given}[:{end}]){then}"})]
 
 
-def into_pipeline(fault: Fault, text: Text, record: Record) -> list[Change]:
-    event, prediction = fault.event, fault.trial.prediction
+def into_pipeline(fault: FoundLeak, text: Text, trace: Trace) -> list[Change]:
+    event, prediction = fault.event, fault.evaluation.prediction
     step, imports = _as_step(event, text)
     imports.insert(0, f"from {'imblearn' if event.kind in RESAMPLING else 'sklearn'}.pipeline import make_pipeline")
     site, made = prediction.fits[-1].event.site, prediction.model.call
@@ -224,7 +224,7 @@ def into_pipeline(fault: Fault, text: Text, record: Record) -> list[Change]:
         raise CannotWriteError
     if any(each.statement is site.statement for each in steps_of(event)):
         raise CannotWriteError
-    require_free_way(fault, site, text, record)
+    require_free_way(fault, site, text, trace)
     swaps: dict[ast.AST, str] = {}
     if search := prediction.search:
         site = search.site or site
@@ -234,7 +234,7 @@ def into_pipeline(fault: Fault, text: Text, record: Record) -> list[Change]:
     elif isinstance(model := method_call(site.node)[1].value, ast.Name):
         # In a loop the name would be wrapped again in every pass, so the model is made anew, if that loses no step.
         in_a_block = site.statement.col_offset > 0
-        if in_a_block and any(each.site.node is site.node for each in record.each(prediction.model_shaped)):
+        if in_a_block and any(each.site.node is site.node for each in trace.each(prediction.model_shaped)):
             raise CannotWriteError
         wrapping = f"{model.id} = make_pipeline({step}, {text.of(made.cell, made.node) if in_a_block else model.id})"
         return [*_taken_out(event, text), text.above(site, *imports, wrapping)]

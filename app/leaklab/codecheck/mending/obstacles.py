@@ -3,10 +3,10 @@
 import ast
 import re
 
-from leaklab.codecheck.judging import Fault
+from leaklab.codecheck.judging import FoundLeak
 from leaklab.codecheck.mending.text import CannotWriteError, Text
-from leaklab.codecheck.record import LEARNING, Event, Record
 from leaklab.codecheck.rows import Site
+from leaklab.codecheck.trace import LEARNING, Event, Trace
 from leaklab.codecheck.values import Data
 
 _STORES_A_COLUMN = r"""\[["']([^"'\n]{1,80})["']\] *=[^=\n]"""
@@ -17,14 +17,14 @@ def steps_of(event: Event) -> list[Site]:
     return list({site.statement: site for site in (event.site, *event.applied)}.values())
 
 
-def require_free_way(fault: Fault, to: Site, text: Text, record: Record) -> None:
+def require_free_way(fault: FoundLeak, to: Site, text: Text, trace: Trace) -> None:
     event = fault.event
     steps = steps_of(event)
     passed = text.between(max(steps, key=lambda site: site.place), to)
     if not all(_only_applies(site.statement) for site in steps) or _is_needed(event, passed):
         raise CannotWriteError
     # Each mend goes in above the earlier ones, so the last step has to move first.
-    for later in record.each(fault.trial.prediction.model_shaped & record.of_kind(*LEARNING)):
+    for later in trace.each(fault.evaluation.prediction.model_shaped & trace.of_kind(*LEARNING)):
         on_the_way = later.number > event.number and steps[-1].place < later.site.place < to.place
         mine, theirs = event.into or event.reads, later.reads
         if on_the_way and later.rows == event.rows and (not mine or not theirs or set(mine) & set(theirs)):

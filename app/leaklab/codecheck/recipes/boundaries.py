@@ -2,13 +2,13 @@
 
 from typing import Any
 
+from leaklab.codecheck.evaluation import Evaluation
 from leaklab.codecheck.knowledge import blocks
-from leaklab.codecheck.recipes.notes import Reading
-from leaklab.codecheck.recipes.steps import Step, choices_of, is_setting, settings_of
-from leaklab.codecheck.record import Kind, Record
+from leaklab.codecheck.recipes.notes import RecipeDraft
+from leaklab.codecheck.recipes.steps import RecipeStep, choices_of, is_setting, settings_of
 from leaklab.codecheck.row_order import holds_back_the_latest, time_column
 from leaklab.codecheck.rows import Cut, sides_of
-from leaklab.codecheck.trial import Trial
+from leaklab.codecheck.trace import Kind, Trace
 from leaklab.codecheck.values import Call, Data, Entries, Estimator, Instance, Items, Plain, Value, constant
 
 
@@ -16,17 +16,17 @@ def _column(value: Value | None) -> str | None:
     return value.names[0] if isinstance(value, Data) and value.names and len(value.names) == 1 else None
 
 
-def _subject(call: Call, record: Record, roles: dict[str, Any]) -> bool:
+def _subject(call: Call, trace: Trace, roles: dict[str, Any]) -> bool:
     groups = call.get(None, "groups")
     if not isinstance(groups, Data) or (name := _column(groups)) is None:
         return False
-    name_subject(name, record, roles)
+    name_subject(name, trace, roles)
     return True
 
 
-def name_subject(name: str, record: Record, roles: dict[str, Any]) -> None:
+def name_subject(name: str, trace: Trace, roles: dict[str, Any]) -> None:
     roles["subject"] = name
-    for event in record.each(record.of_kind(Kind.TIDY)):
+    for event in trace.each(trace.of_kind(Kind.TIDY)):
         if (event.call.name, event.reads) == ("rsplit", (name,)) and isinstance(mark := event.call.constant(0), str):
             roles["subject_separator"] = mark
 
@@ -42,7 +42,7 @@ def seeds(value: Value | None) -> dict[str, int]:
 
 
 def split_block(
-    cut: Cut | None, trial: Trial, record: Record, roles: dict[str, Any], reading: Reading
+    cut: Cut | None, evaluation: Evaluation, trace: Trace, roles: dict[str, Any], reading: RecipeDraft
 ) -> dict[str, Any]:
     block: dict[str, Any] = {"block": "split", "method": "random"}
     call = cut.call if cut and cut.kind == "split" else None
@@ -55,18 +55,18 @@ def split_block(
     ):
         roles["part"] = name
         return block | {"method": "given"}
-    if cut and (time := time_column(record)) and holds_back_the_latest(cut, trial, time, record):
+    if cut and (time := time_column(trace)) and holds_back_the_latest(cut, evaluation, time, trace):
         roles["time"], block["method"] = time, "by_time"
-        call = call or next((each for each in reversed(record.splits) if each.constant(None, "shuffle") is False), None)
-    elif cut and call and cut.order == "groups" and _subject(call, record, roles):
+        call = call or next((each for each in reversed(trace.splits) if each.constant(None, "shuffle") is False), None)
+    elif cut and call and cut.order == "groups" and _subject(call, trace, roles):
         block |= {"method": "by_subject", "test_size": 0.2}
     elif cut and call and cut.subject:
-        name_subject(cut.subject, record, roles)
+        name_subject(cut.subject, trace, roles)
         block["method"] = "by_subject"
     elif cut and call and cut.order == "shuffled":
         block["method"] = "stratified" if call.get(None, "stratify") or call.name.startswith("Stratified") else "random"
     else:
-        reading.note("split", cut.site if cut else trial.site)
+        reading.note("split", cut.site if cut else evaluation.site)
     roles |= seeds(call.get(None, "random_state")) if call else {}
     kept = call.constant(None, "train_size", "frac") if call else cut and cut.share
     size = call.constant(None, "test_size") if call else None
@@ -74,12 +74,12 @@ def split_block(
     if isinstance(size, float) and 0 < size < 1:
         block["test_size"] = size
     elif size is not None or kept is not None or call is None:
-        reading.note("size", cut.site if cut else trial.site)
+        reading.note("size", cut.site if cut else evaluation.site)
     return block
 
 
 def folds_block(
-    cut: Cut, trial: Trial, classifies: bool, record: Record, roles: dict[str, Any], reading: Reading
+    cut: Cut, evaluation: Evaluation, classifies: bool, trace: Trace, roles: dict[str, Any], reading: RecipeDraft
 ) -> dict[str, Any]:
     call = cut.call or Call("cv", cut.site.node)
     count = call.constant(0, "n_splits", "n_folds", default=5)
@@ -88,11 +88,11 @@ def folds_block(
         "folds": count if type(count) is int and 2 <= count <= 20 else 5,
         "method": "auto",
     }
-    if cut.order == "groups" and _subject(call, record, roles):
+    if cut.order == "groups" and _subject(call, trace, roles):
         block["method"] = "by_subject"
-    elif cut.order == "time" and (time := _column(call.get(None, "groups")) or time_column(record)):
+    elif cut.order == "time" and (time := _column(call.get(None, "groups")) or time_column(trace)):
         roles["time"], block["method"] = time, "by_time"
-        if not holds_back_the_latest(cut, trial, time, record):
+        if not holds_back_the_latest(cut, evaluation, time, trace):
             reading.note("not_latest", cut.site)
     elif cut.order == "kept" and (call.name == "KFold" or not classifies):
         block["method"] = "in_order"
@@ -103,10 +103,12 @@ def folds_block(
     return block
 
 
-def grid_of(search: Estimator, steps: list[Step], trial: Trial, reading: Reading) -> dict[str, list[Any]]:
+def grid_of(
+    search: Estimator, steps: list[RecipeStep], evaluation: Evaluation, reading: RecipeDraft
+) -> dict[str, list[Any]]:
     given, grid = search.call.get(1, "param_grid", "param_distributions"), {}
     if not isinstance(given, Entries) or search.call.name != "GridSearchCV":
-        reading.note("setting", trial.site, "grid")
+        reading.note("setting", evaluation.site, "grid")
         return {}
     for key, values in given.entries.items():
         *path, setting = str(key).split("__")
@@ -126,11 +128,11 @@ def grid_of(search: Estimator, steps: list[Step], trial: Trial, reading: Reading
         elif scalers := _scalers(values):
             grid["scaler"] = scalers
         else:
-            reading.note("setting", trial.site, key)
+            reading.note("setting", evaluation.site, key)
     return grid
 
 
-def looped_grid(steps: list[Step], cut: Cut | None, record: Record, reading: Reading) -> dict[str, list[Any]]:
+def looped_grid(steps: list[RecipeStep], cut: Cut | None, trace: Trace, reading: RecipeDraft) -> dict[str, list[Any]]:
     """A grid that the code loops over by hand. The builder can try it only on steps inside the folds."""
     grid: dict[str, list[Any]] = {}
     scaled = False
@@ -148,7 +150,7 @@ def looped_grid(steps: list[Step], cut: Cut | None, record: Record, reading: Rea
         # A grid swaps the first scaler inside the folds.
         is_first = inside and name.endswith("_scaler") and not scaled
         scaled |= is_first
-        for line in record.grids:
+        for line in trace.grids:
             if any(getattr(each, "call", None) is made for each in line.items):
                 if is_first and (scalers := _scalers(line)):
                     grid["scaler"] = scalers

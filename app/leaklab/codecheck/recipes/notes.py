@@ -40,7 +40,7 @@ _STAND_INS = ("one_of_many", "alike", "setting", "order", "size", "folds", "batc
 
 
 @dataclass
-class Reading:
+class RecipeDraft:
     notebook: bool
     recipe: dict[str, Any] | None = None
     file: str | None = None

@@ -4,44 +4,44 @@ import re
 from typing import Any
 
 from leaklab.codecheck import rows as sets
+from leaklab.codecheck.evaluation import Evaluation
 from leaklab.codecheck.knowledge import blocks
 from leaklab.codecheck.recipes.boundaries import name_subject
-from leaklab.codecheck.recipes.notes import Reading
-from leaklab.codecheck.record import Kind, Record
+from leaklab.codecheck.recipes.notes import RecipeDraft
 from leaklab.codecheck.row_order import time_column
-from leaklab.codecheck.trial import Trial
+from leaklab.codecheck.trace import Kind, Trace
 from leaklab.codecheck.values import Data
 
 SMALLEST_SAMPLE = 10
 
 
-def name_rows(trial: Trial, record: Record, roles: dict[str, Any], reading: Reading) -> None:
-    source = trial.train[0].source.call if trial.train else None
+def name_rows(evaluation: Evaluation, trace: Trace, roles: dict[str, Any], reading: RecipeDraft) -> None:
+    source = evaluation.train[0].source.call if evaluation.train else None
     if source and source.name in blocks.DATASETS:
         roles["dataset"] = blocks.DATASETS[source.name]
     elif source and source.name.startswith("read_") and isinstance(path := source.constant(0), str):
         reading.file = re.split(r"[/\\]", path)[-1][:100]
-    for cut, _ in set(sets.sides_of(trial.train)) & set(sets.sides_of(trial.test)):
-        if cut.kind != "folds" and not _name_sample(cut, record, roles):
+    for cut, _ in set(sets.sides_of(evaluation.train)) & set(sets.sides_of(evaluation.test)):
+        if cut.kind != "folds" and not _name_sample(cut, trace, roles):
             reading.note("filter")
-    for event in record.each(trial.prediction.model_shaped & record.of_kind(Kind.TIDY)):
-        if event.call.name == "drop_duplicates" and not sets.overlap(event.rows, trial.test):
+    for event in trace.each(evaluation.prediction.model_shaped & trace.of_kind(Kind.TIDY)):
+        if event.call.name == "drop_duplicates" and not sets.overlap(event.rows, evaluation.test):
             reading.note("late_copies", event.site)
         elif event.call.name == "drop_duplicates" and _keeps_one_for_each(event.call.constant(0, "subset"), roles):
             reading.note("filter", event.site)
         elif event.call.name == "drop_duplicates":
             roles["drop_copies"] = True
-            if trial.labels and not trial.labels.total & event.bit:
+            if evaluation.labels and not evaluation.labels.total & event.bit:
                 reading.note("copies_in_target", event.site)
             _name_copies(event.call.constant(0, "subset"), roles)
         elif event.call.name == "dropna":
             subset = event.call.constant(None, "subset")
-            _name_gaps(subset if isinstance(subset, list) else [subset], record, roles, reading)
+            _name_gaps(subset if isinstance(subset, list) else [subset], trace, roles, reading)
 
 
-def _name_sample(cut: sets.Cut, record: Record, roles: dict[str, Any]) -> bool:
+def _name_sample(cut: sets.Cut, trace: Trace, roles: dict[str, Any]) -> bool:
     """Whether the lab's own sampler made this cut. The families that it is given say which roles there are."""
-    if (sample := record.sample) is None or cut.site.statement not in sample.body:
+    if (sample := trace.sample) is None or cut.site.statement not in sample.body:
         return False
     family, size = sample.call.get(0, "family"), sample.call.constant(2, "size")
     if not isinstance(family, Data) or type(size) is not int or size < SMALLEST_SAMPLE:
@@ -51,9 +51,9 @@ def _name_sample(cut: sets.Cut, record: Record, roles: dict[str, Any]) -> bool:
         _name_copies(list(family.names or ()), roles)
         return True
     if family.names:
-        name_subject(family.names[0], record, roles)
-    is_sorted = any(event.call.name == "sort_values" for event in record.events[: sample.time])
-    if is_sorted and (time := time_column(record)):
+        name_subject(family.names[0], trace, roles)
+    is_sorted = any(event.call.name == "sort_values" for event in trace.events[: sample.time])
+    if is_sorted and (time := time_column(trace)):
         roles["time"] = time
     return True
 
@@ -71,12 +71,12 @@ def _name_copies(compared: Any, roles: dict[str, Any]) -> None:
             roles["copy_columns"] = list(dict.fromkeys(names))
 
 
-def _name_gaps(names: list[Any], record: Record, roles: dict[str, Any], reading: Reading) -> None:
+def _name_gaps(names: list[Any], trace: Trace, roles: dict[str, Any], reading: RecipeDraft) -> None:
     """The builder drops rows that have no target, subject or time."""
     others = [name for name in names if name is None or name not in (roles.get("target"), roles.get("subject"))]
     if (roles.get("dataset"), names) == ("penguins_full", ["body_mass_g"]):
         roles["dataset"] = "penguins"
-    elif (time := time_column(record)) and others == [time]:
+    elif (time := time_column(trace)) and others == [time]:
         roles["time"] = time
     elif others:
         reading.note("filter")

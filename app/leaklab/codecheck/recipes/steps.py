@@ -4,13 +4,13 @@ from dataclasses import dataclass
 from typing import Any
 
 from leaklab.codecheck.knowledge import blocks
-from leaklab.codecheck.recipes.notes import Reading
-from leaklab.codecheck.record import LEARNING, Event, Kind, Record
+from leaklab.codecheck.recipes.notes import RecipeDraft
+from leaklab.codecheck.trace import LEARNING, Event, Kind, Trace
 from leaklab.codecheck.values import UNKNOWN, Call, Plain, Value, constant
 
 
 @dataclass
-class Step:
+class RecipeStep:
     event: Event
     block: dict[str, Any]
     order: int = -1
@@ -43,7 +43,7 @@ def choices_of(value: Value, block: str, setting: str) -> list[Any]:
     return choices if isinstance(choices, list) and all(is_setting(setting, each) for each in choices) else []
 
 
-def from_class(made: Call, event: Event, reading: Reading) -> dict[str, Any] | None:
+def from_class(made: Call, event: Event, reading: RecipeDraft) -> dict[str, Any] | None:
     if (name := blocks.SAME.get(made.name)) is None:
         if made.name not in blocks.ALIKE:
             return None
@@ -64,7 +64,7 @@ def from_class(made: Call, event: Event, reading: Reading) -> dict[str, Any] | N
     return block
 
 
-def _by_hand(event: Event, target: set[str], reading: Reading) -> dict[str, Any] | None:
+def _by_hand(event: Event, target: set[str], reading: RecipeDraft) -> dict[str, Any] | None:
     name = event.call.name
     if event.kind != Kind.STATISTIC:
         return from_class(event.call, event, reading)
@@ -78,7 +78,7 @@ def _by_hand(event: Event, target: set[str], reading: Reading) -> dict[str, Any]
     return {"block": blocks.SCALES[name]} if event.use == Kind.SCALE and name in blocks.SCALES else None
 
 
-def _window(event: Event, events: list[Event], reading: Reading) -> dict[str, Any] | None:
+def _window(event: Event, events: list[Event], reading: RecipeDraft) -> dict[str, Any] | None:
     window, kinds = event.call.constant(0, "window"), {each.kind for each in events if each.call is event.call}
     if not isinstance(window, int) or len(event.reads or ()) != 1:
         return None
@@ -89,12 +89,12 @@ def _window(event: Event, events: list[Event], reading: Reading) -> dict[str, An
 
 
 def steps_of(
-    record: Record, shaped: int, features: tuple[str, ...] | None, target: set[str], reading: Reading
-) -> list[Step]:
-    events = list(record.each(shaped))
+    trace: Trace, shaped: int, features: tuple[str, ...] | None, target: set[str], reading: RecipeDraft
+) -> list[RecipeStep]:
+    events = list(trace.each(shaped))
     explained = {site.statement for event in events if event.kind in LEARNING for site in (event.site, *event.applied)}
     windows = {event.site.statement for event in events if event.call.name == "rolling"}
-    steps: list[Step] = []
+    steps: list[RecipeStep] = []
     for event in events:
         name, block = name_of(event), None
         if name == "by hand":
@@ -121,14 +121,14 @@ def steps_of(
             reading.note("left_out", event.site, name)
             continue
         _add_columns(block, event, features, reading)
-        step = Step(event, block, floats=block["block"] == "one_hot" and name not in blocks.SAME)
+        step = RecipeStep(event, block, floats=block["block"] == "one_hot" and name not in blocks.SAME)
         step.order = next((each.number for each in events if each.brings & event.bit), -1)
         if not any(_absorbs(earlier, step) for earlier in reversed(steps)):
             steps.append(step)
     return steps
 
 
-def _add_columns(block: dict[str, Any], event: Event, features: tuple[str, ...] | None, reading: Reading) -> None:
+def _add_columns(block: dict[str, Any], event: Event, features: tuple[str, ...] | None, reading: RecipeDraft) -> None:
     if (
         block["block"] in ("rolling", "oversample", "smote")
         or "columns" in block
@@ -142,7 +142,7 @@ def _add_columns(block: dict[str, Any], event: Event, features: tuple[str, ...] 
         reading.note("columns", event.site)
 
 
-def _absorbs(earlier: Step, step: Step) -> bool:
+def _absorbs(earlier: RecipeStep, step: RecipeStep) -> bool:
     """A mean and a spread are one scaler. So are like lines for single columns, and an imputer for each type."""
     a, b = earlier.event, step.event
     same: bool = earlier.block["block"] == step.block["block"]

@@ -9,7 +9,7 @@ from leaklab.engine.dataset import StrictInput, Task
 from leaklab.engine.rows import Array, Columns, Rows
 from leaklab.engine.shape import Shape
 from leaklab.engine.writing.constructors import construct
-from leaklab.engine.writing.source import Expression, Source
+from leaklab.engine.writing.source import Expression, SourceWriter
 from leaklab.engine.writing.step import StepCode
 from leaklab.errors import RecipeError
 
@@ -176,7 +176,7 @@ class Block(StrictInput):
         """One for each part of the columns that it works on. None at all where it has nothing to do."""
         raise NotImplementedError
 
-    def code(self, source: Source, shape: Shape, part: Part, seed: str, varied: Mapping[str, str]) -> Expression:
+    def code(self, source: SourceWriter, shape: Shape, part: Part, seed: str, varied: Mapping[str, str]) -> Expression:
         """The call that makes one of its estimators. `seed` and the values of `varied` are code."""
         return construct(source, self.estimators(shape)[part], seed, varied)
 
@@ -188,7 +188,7 @@ class Block(StrictInput):
         """Whether its code needs X to be a DataFrame."""
         return self.named_columns(shape) is not None
 
-    def write_in_table(self, source: Source, shape: Shape) -> None:
+    def write_in_table(self, source: SourceWriter, shape: Shape) -> None:
         """Lines that come before X and y are taken from `data`."""
 
     def write_by_hand(self, code: StepCode) -> None:

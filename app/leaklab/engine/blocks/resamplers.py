@@ -13,7 +13,7 @@ from leaklab.engine.blocks.kinds import Resampler, needs_numbers
 from leaklab.engine.rows import Array, Rows
 from leaklab.engine.shape import Shape
 from leaklab.engine.writing.helpers import helper
-from leaklab.engine.writing.source import Expression, Source, call, dict_of, one_line
+from leaklab.engine.writing.source import Expression, SourceWriter, call, dict_of, one_line
 from leaklab.engine.writing.step import StepCode
 from leaklab.errors import RecipeError
 from leaklab.words import count, shorten
@@ -42,7 +42,7 @@ class Oversample(Resampler):
     def estimators(self, shape: Shape) -> dict[Part, Any]:
         return {"numbers": RandomOverSampler(random_state=0)}
 
-    def code(self, source: Source, shape: Shape, part: Part, seed: str, varied: Mapping[str, str]) -> Expression:
+    def code(self, source: SourceWriter, shape: Shape, part: Part, seed: str, varied: Mapping[str, str]) -> Expression:
         if shape.classes == 2:
             return super().code(source, shape, part, seed, varied)
         # The lab starts each class from the seed, and RandomOverSampler does so only for the first.

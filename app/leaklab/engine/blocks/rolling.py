@@ -1,7 +1,7 @@
 """A window over time."""
 
 from collections.abc import Collection, Mapping
-from typing import TYPE_CHECKING, Any, Literal, Self
+from typing import Any, Literal, Self
 
 import numpy as np
 import pandas as pd
@@ -10,15 +10,12 @@ from pydantic import Field
 from leaklab.engine.blocks.base import Fitted, Learned, Part
 from leaklab.engine.blocks.column_transform import why_missing
 from leaklab.engine.blocks.kinds import Transform
-from leaklab.engine.rows import Array, Columns, Rows
+from leaklab.engine.rows import Array, Columns, Rows, Table
 from leaklab.engine.shape import Shape
-from leaklab.engine.writing.source import Expression, Source, call, joined, quoted
+from leaklab.engine.writing.source import Expression, SourceWriter, call, joined, quoted
 from leaklab.engine.writing.step import subjects_in
 from leaklab.errors import RecipeError
 from leaklab.words import count, shorten
-
-if TYPE_CHECKING:
-    from leaklab.engine.table import Table
 
 OWN_ANSWER, LATER_ROWS = "the row's own answer", "later rows"
 
@@ -91,14 +88,14 @@ class Rolling(Transform):
     def seconds(self, shape: Shape) -> float:
         return 0.0002 + 1e-8 * shape.cells
 
-    def _means(self, table: "Table") -> Array:
+    def _means(self, table: Table) -> Array:
         """For every row of the table. A test row's window holds the rows before it, whichever side they are on."""
         if self.fit_key not in table.window_means:
             known = self._known_part(table) if table.not_yet_known else self
             table.window_means[self.fit_key] = known._average(table) if known else np.full(len(table.y), np.nan)
         return table.window_means[self.fit_key]
 
-    def _known_part(self, table: "Table") -> Self | None:
+    def _known_part(self, table: Table) -> Self | None:
         """What is left of the window in real use, where later rows have not happened yet."""
         if self.reach == "past":
             return self
@@ -107,7 +104,7 @@ class Rolling(Transform):
             return self.changed(reach="present", window=earlier + 1)
         return self.changed(reach="past", window=earlier) if earlier else None
 
-    def _average(self, table: "Table") -> Array:
+    def _average(self, table: Table) -> Array:
         order = np.argsort(table.time_of, kind="stable")
         values = pd.Series(table.numbers_in(self.averaged(table.target))[order], index=order)
         subjects = table.subject_of[order] if len(table.subject_of) else np.zeros(len(order))
@@ -150,7 +147,7 @@ class Rolling(Transform):
     def needs_frames(self, shape: Shape, *, sees_all_rows: bool) -> bool:
         return True
 
-    def write_in_table(self, source: Source, shape: Shape) -> None:
+    def write_in_table(self, source: SourceWriter, shape: Shape) -> None:
         if shape.is_searched(self):
             return
         source.paragraph()
@@ -163,7 +160,7 @@ class Rolling(Transform):
         source.assign("means", means)
         source.assign(f"data[{quoted(self.reshape(shape).windows[-1])}]", "means")
 
-    def _write_means(self, source: Source, shape: Shape, averaging: str) -> Expression:
+    def _write_means(self, source: SourceWriter, shape: Shape, averaging: str) -> Expression:
         recipe, name = shape.recipe, self.averaged(shape.recipe.target)
         source.assign("in_order", call("data.sort_values", quoted(str(recipe.time)), kind='"stable"'))
         values = f"in_order[{quoted(name)}]"
@@ -174,7 +171,7 @@ class Rolling(Transform):
         source.assign("each_subject", call(f"{values}.groupby", subjects_in("in_order", recipe)))
         return call("each_subject.transform", f"lambda values: values{averaging}")
 
-    def code(self, source: Source, shape: Shape, part: Part, seed: str, varied: Mapping[str, str]) -> Expression:
+    def code(self, source: SourceWriter, shape: Shape, part: Part, seed: str, varied: Mapping[str, str]) -> Expression:
         added = quoted(self.reshape(shape).windows[-1])
         if not shape.is_searched(self):
             return call(source.use("sklearn.preprocessing", "FunctionTransformer"), f"lambda X: X.join(data[{added}])")

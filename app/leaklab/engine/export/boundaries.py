@@ -1,18 +1,17 @@
 """Writes the split and the folds."""
 
 from leaklab.engine.blocks.boundaries import CrossValidate, Split
-from leaklab.engine.export.mistakes import mixes_rows
-from leaklab.engine.export.plan import ExportPlan
+from leaklab.engine.export.plan import ExportPlan, mixes_rows
 from leaklab.engine.writing.helpers import helper
-from leaklab.engine.writing.source import Source, call, one_line
-from leaklab.engine.writing.variables import Variables
+from leaklab.engine.writing.source import SourceWriter, call, one_line
+from leaklab.engine.writing.step import Variables
 
 SELECTION = "sklearn.model_selection"
 DEFAULT_TEST_SIZE = {"train_test_split": 0.25, "GroupShuffleSplit": 0.2}
 DEFAULT_FOLDS = 5
 
 
-def write_split(source: Source, plan: ExportPlan, split: Split, rows: Variables) -> tuple[Variables, Variables]:
+def write_split(source: SourceWriter, plan: ExportPlan, split: Split, rows: Variables) -> tuple[Variables, Variables]:
     source.paragraph()
     if split.method == "given":
         source.comment("The table itself says which rows are held back.")
@@ -53,7 +52,7 @@ def write_split(source: Source, plan: ExportPlan, split: Split, rows: Variables)
     return train, test
 
 
-def write_cut(source: Source, plan: ExportPlan, rows: Variables) -> tuple[Variables, Variables]:
+def write_cut(source: SourceWriter, plan: ExportPlan, rows: Variables) -> tuple[Variables, Variables]:
     """Cut the rows at the positions `train` and `test`."""
     sides = _sides(plan)
     for role in rows.names:
@@ -64,18 +63,18 @@ def write_cut(source: Source, plan: ExportPlan, rows: Variables) -> tuple[Variab
     return sides
 
 
-def cv_argument(source: Source, plan: ExportPlan, folds: CrossValidate) -> str | None:
+def cv_argument(source: SourceWriter, plan: ExportPlan, folds: CrossValidate) -> str | None:
     """The `cv` of GridSearchCV and cross_val_score. None stands for their default."""
     return _fold_count(folds) if plan.recipe.fold_method == "auto" else _splitter(source, plan, folds)
 
 
-def fold_positions(source: Source, plan: ExportPlan, folds: CrossValidate, rows: Variables) -> str:
+def fold_positions(source: SourceWriter, plan: ExportPlan, folds: CrossValidate, rows: Variables) -> str:
     """Code for the training and held-out positions of each fold."""
     roles = ("X", "y", *filter(None, [plan.fold_groups]))
     return f"{_splitter(source, plan, folds)}.split({', '.join(rows[role] for role in roles)})"
 
 
-def _splitter(source: Source, plan: ExportPlan, folds: CrossValidate) -> str:
+def _splitter(source: SourceWriter, plan: ExportPlan, folds: CrossValidate) -> str:
     names = {"by_subject": "GroupKFold", "by_time": "TimeSeriesSplit"}
     if plan.recipe.task == "classification":
         names["auto"] = "StratifiedKFold"

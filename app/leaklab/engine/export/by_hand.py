@@ -2,12 +2,10 @@
 
 from functools import partial
 
-from leaklab.engine.export.mistakes import too_early
 from leaklab.engine.export.pipelines import PipelineWriter
-from leaklab.engine.export.plan import Stage
+from leaklab.engine.export.plan import Stage, too_early
 from leaklab.engine.writing.source import call
-from leaklab.engine.writing.step import StepCode
-from leaklab.engine.writing.variables import Variables
+from leaklab.engine.writing.step import StepCode, Variables
 
 
 def write_stages(writer: PipelineWriter, stages: list[Stage], train: Variables, test: Variables | None = None) -> None:

@@ -10,7 +10,7 @@ from leaklab.engine.export.needs import install_cell, requirements, script_heade
 from leaklab.engine.export.plan import ExportPlan
 from leaklab.engine.recipe import Recipe
 from leaklab.engine.resolve import resolve
-from leaklab.engine.writing.source import WRONG, Source
+from leaklab.engine.writing.source import WRONG, SourceWriter
 
 NOTEBOOK_METADATA = {
     "kernelspec": {"display_name": "Python 3", "language": "python", "name": "python3"},
@@ -61,7 +61,7 @@ def notebook(recipe: Recipe, info: DatasetInfo, download_url: str = "") -> str:
 
 
 def _parts(recipe: Recipe, info: DatasetInfo, download_url: str) -> _Parts:
-    source, plan = Source(), ExportPlan(resolve(recipe, info), info)
+    source, plan = SourceWriter(), ExportPlan(resolve(recipe, info), info)
     write_table(source, info, download_url)
     if info.origin in ("generated", "uploaded"):
         source.paragraph()

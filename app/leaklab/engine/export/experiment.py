@@ -6,20 +6,19 @@ from leaklab.engine.export.boundaries import write_split
 from leaklab.engine.export.by_hand import scales_target_by_hand, write_fit, write_stages
 from leaklab.engine.export.fold_loops import FoldLoopWriter
 from leaklab.engine.export.folds import FoldWriter
-from leaklab.engine.export.mistakes import SCORED_ON_TRAINING_ROWS
 from leaklab.engine.export.pipelines import PipelineWriter
-from leaklab.engine.export.plan import ExportPlan, Stage
+from leaklab.engine.export.plan import SCORED_ON_TRAINING_ROWS, ExportPlan, Stage
 from leaklab.engine.export.scoring import Scoring
-from leaklab.engine.writing.source import Expression, Source, call
-from leaklab.engine.writing.variables import Variables
+from leaklab.engine.writing.source import Expression, SourceWriter, call
+from leaklab.engine.writing.step import Variables
 
 
-def write_experiment(source: Source, plan: ExportPlan) -> None:
+def write_experiment(source: SourceWriter, plan: ExportPlan) -> None:
     _Experiment(source, plan).write()
 
 
 class _Experiment:
-    def __init__(self, source: Source, plan: ExportPlan) -> None:
+    def __init__(self, source: SourceWriter, plan: ExportPlan) -> None:
         self.source, self.plan, self.rows = source, plan, Variables(plan.roles)
         self.writer = PipelineWriter(source, plan)
         scaled = any(stage.block.acts == "on_target" for stage in plan.above + plan.between)

@@ -4,11 +4,11 @@ from leaklab.engine.export.boundaries import SELECTION, fold_positions, write_cu
 from leaklab.engine.export.by_hand import scales_target_by_hand, write_fit
 from leaklab.engine.export.folds import FoldWriter
 from leaklab.engine.export.grids import write_grid
-from leaklab.engine.export.mistakes import mixes_rows
 from leaklab.engine.export.pipelines import PipelineWriter
+from leaklab.engine.export.plan import mixes_rows
 from leaklab.engine.export.scoring import Scoring
 from leaklab.engine.writing.source import Expression, call, joined
-from leaklab.engine.writing.variables import Variables
+from leaklab.engine.writing.step import Variables
 
 
 class FoldLoopWriter(FoldWriter):

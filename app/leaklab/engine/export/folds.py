@@ -5,17 +5,16 @@ from dataclasses import dataclass
 from leaklab.engine.blocks.boundaries import CrossValidate
 from leaklab.engine.export.boundaries import SELECTION, cv_argument
 from leaklab.engine.export.grids import grid_axes, write_grid
-from leaklab.engine.export.mistakes import mixes_rows
 from leaklab.engine.export.pipelines import PipelineWriter
-from leaklab.engine.export.plan import ExportPlan
+from leaklab.engine.export.plan import ExportPlan, mixes_rows
 from leaklab.engine.export.scoring import Scoring
-from leaklab.engine.writing.source import Expression, Source, call, dict_of
-from leaklab.engine.writing.variables import Variables
+from leaklab.engine.writing.source import Expression, SourceWriter, call, dict_of
+from leaklab.engine.writing.step import Variables
 
 
 @dataclass
 class FoldWriter:
-    source: Source
+    source: SourceWriter
     plan: ExportPlan
     scoring: Scoring
     block: CrossValidate

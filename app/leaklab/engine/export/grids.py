@@ -7,7 +7,7 @@ from leaklab.engine.export.plan import ExportPlan, Stage
 from leaklab.engine.grid import SCALER_CHOICES, SCALER_KEY, grid_keys
 from leaklab.engine.twin import looking_ahead
 from leaklab.engine.writing.constructors import construct, literal
-from leaklab.engine.writing.source import Expression, Source, dict_of, joined, list_of, quoted
+from leaklab.engine.writing.source import Expression, SourceWriter, dict_of, joined, list_of, quoted
 
 
 class GridLine(NamedTuple):
@@ -40,7 +40,7 @@ def grid_axes(plan: ExportPlan) -> list[GridLine]:
     return axes
 
 
-def write_grid(source: Source, plan: ExportPlan, axes: list[GridLine], keys: list[str]) -> str:
+def write_grid(source: SourceWriter, plan: ExportPlan, axes: list[GridLine], keys: list[str]) -> str:
     """`keys` names each axis as the code knows it."""
     choices = [list_of(_choice(source, plan, axis, value) for value in axis.values) for axis in axes]
     ahead = looking_ahead(plan.recipe)
@@ -67,7 +67,7 @@ def _scaler(plan: ExportPlan, stage: Stage, name: str) -> Any:
     return scaler.model_validate({}).for_numbers(plan.recipe.task, 0) if scaler else None
 
 
-def _choice(source: Source, plan: ExportPlan, axis: GridLine, value: Any) -> Expression:
+def _choice(source: SourceWriter, plan: ExportPlan, axis: GridLine, value: Any) -> Expression:
     if axis.parameter is not None:
         return literal(source, value, plan.seed)
     if value is not None:

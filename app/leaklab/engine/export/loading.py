@@ -1,23 +1,25 @@
 """Writes the code that gets from a table to the arrays X and y."""
 
+import csv
 from urllib.parse import quote
 
-from leaklab.engine.dataset import DatasetInfo
-from leaklab.engine.export.csv_file import GUARD, file_name, written
+import numpy as np
+import pandas as pd
+
+from leaklab.engine.dataset import Dataset, DatasetInfo
 from leaklab.engine.export.plan import ExportPlan
 from leaklab.engine.metrics import METRICS
-from leaklab.engine.row_choice import piece_size
-from leaklab.engine.sampling import sample_together
+from leaklab.engine.row_choice import piece_size, sample_together
 from leaklab.engine.table import TEST_PART
 from leaklab.engine.writing.constructors import imported
-from leaklab.engine.writing.source import Expression, Source, call, dict_of, joined, list_of, quoted
+from leaklab.engine.writing.source import Expression, SourceWriter, call, dict_of, joined, list_of, quoted
 from leaklab.engine.writing.step import subjects_in
 
 MOST_LISTED = 8
 """More features than this are written as the columns to drop, where that is shorter."""
 
 
-def write_table(source: Source, info: DatasetInfo, download_url: str) -> None:
+def write_table(source: SourceWriter, info: DatasetInfo, download_url: str) -> None:
     """Leave the whole table in `data`."""
     if info.loader:
         source.paste(info.loader)
@@ -49,7 +51,7 @@ def write_table(source: Source, info: DatasetInfo, download_url: str) -> None:
         _write_for_each(source, dates, f'{pd}.to_datetime(data[name], format="ISO8601")')
 
 
-def write_arrays(source: Source, plan: ExportPlan) -> None:
+def write_arrays(source: SourceWriter, plan: ExportPlan) -> None:
     """Leave an array for each of the plan's roles."""
     _write_row_choice(source, plan)
     for stage in plan.all_stages:
@@ -73,12 +75,12 @@ def write_arrays(source: Source, plan: ExportPlan) -> None:
         source.assign("numbers, text", f"slice(None, -{count}), slice(-{count}, None)")
 
 
-def _write_for_each(source: Source, names: list[str], value: str) -> None:
+def _write_for_each(source: SourceWriter, names: list[str], value: str) -> None:
     with source.block(list_of(map(quoted, names), before="for name in ")):
         source.assign("data[name]", value)
 
 
-def _write_row_choice(source: Source, plan: ExportPlan) -> None:
+def _write_row_choice(source: SourceWriter, plan: ExportPlan) -> None:
     recipe = plan.recipe
     if plan.with_gaps:
         source.comment("A row with a gap here cannot be used.")
@@ -98,7 +100,7 @@ def _compared(plan: ExportPlan) -> Expression | None:
     return None if len(names) == len(plan.info.columns) else _columns_named(plan, names)
 
 
-def _write_sample(source: Source, plan: ExportPlan, size: int) -> None:
+def _write_sample(source: SourceWriter, plan: ExportPlan, size: int) -> None:
     recipe, pd = plan.recipe, source.module("pandas")
     source.module("numpy")
     source.comment("Use a sample of the rows, to save time.")
@@ -116,7 +118,7 @@ def _write_sample(source: Source, plan: ExportPlan, size: int) -> None:
     source.assign("data", joined("data.loc[", sampling, "]"))
 
 
-def _write_roles(source: Source, plan: ExportPlan) -> None:
+def _write_roles(source: SourceWriter, plan: ExportPlan) -> None:
     recipe = plan.recipe
     columns = {"groups": recipe.group, "subjects": recipe.subject, "times": recipe.time, "held_back": recipe.part}
     for role, name in columns.items():
@@ -146,7 +148,7 @@ def _columns_named(plan: ExportPlan, names: list[str]) -> Expression:
     return list_of(map(quoted, names)) if others is None else list_of(others, before="data.columns.drop(", after=")")
 
 
-def _features(source: Source, plan: ExportPlan) -> Expression:
+def _features(source: SourceWriter, plan: ExportPlan) -> Expression:
     windows = plan.in_table[-1].block.reshape(plan.in_table[-1].shape).windows if plan.in_table else ()
     names = [*(column.name for column in plan.numbers), *windows, *(column.name for column in plan.texts)]
     chosen, dropped = set(names), _others(plan, names)
@@ -167,7 +169,7 @@ def _as_array(plan: ExportPlan) -> str:
     return f".to_numpy({'dtype=float' if whole else ''}){'.copy()' if plan.above else ''}"
 
 
-def _labels(source: Source, plan: ExportPlan) -> Expression:
+def _labels(source: SourceWriter, plan: ExportPlan) -> Expression:
     column = f"data[{quoted(plan.target.name)}]"
     if plan.recipe.task == "regression":
         return f"{column}.to_numpy({'dtype=float' if plan.target.whole else ''})"
@@ -180,3 +182,36 @@ def _labels(source: Source, plan: ExportPlan) -> Expression:
     if plan.recipe.metric == "f1" or METRICS[plan.recipe.metric].ranks or own_numbers or averaged:
         return call(f"{source.use('sklearn.preprocessing', 'LabelEncoder')}().fit_transform", column)
     return f"{column}.to_numpy()"
+
+
+GUARD = "'"
+FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
+
+
+def file_name(info: DatasetInfo) -> str:
+    return "table.csv" if info.origin == "uploaded" else f"{info.id}.csv"
+
+
+def spreadsheet_text(value: str) -> str:
+    """Text that a spreadsheet will not run as a formula. Removing one leading apostrophe gives it back."""
+    return GUARD + value if value.startswith((*FORMULA_STARTS, GUARD)) else value
+
+
+def written(value: str) -> str:
+    """A name or a text value as the file holds it. An empty cell is a gap, so empty text is guarded too."""
+    return spreadsheet_text(value) or GUARD
+
+
+def table_csv(dataset: Dataset, *, with_header: bool = True) -> str:
+    frame = dataset.frame.copy(deep=False)
+    for column in dataset.info.columns:
+        if column.type == "number":
+            continue
+        values = frame[column.name]
+        if column.type == "text":
+            frame[column.name] = values.map(written, na_action="ignore")
+        else:
+            dates = pd.Series(np.datetime_as_string(values.to_numpy(), unit="auto"), index=frame.index)
+            frame[column.name] = dates.str.replace("T", " ").where(values.notna())
+    header = [written(name) for name in frame.columns]
+    return frame.to_csv(index=False, header=with_header and header, quoting=csv.QUOTE_NONNUMERIC, lineterminator="\r\n")

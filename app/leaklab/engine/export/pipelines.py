@@ -9,7 +9,7 @@ from leaklab.engine.blocks.base import Part
 from leaklab.engine.export.grids import GridLine
 from leaklab.engine.export.plan import ExportPlan, Stage
 from leaklab.engine.writing.helpers import helper
-from leaklab.engine.writing.source import Brackets, Expression, Source, call, list_of, quoted
+from leaklab.engine.writing.source import Brackets, Expression, SourceWriter, call, list_of, quoted
 
 PARTS: tuple[Part, ...] = ("numbers", "text")
 Paths = dict[tuple[int, Part], tuple[str, ...]]
@@ -33,7 +33,7 @@ class Built:
 class PipelineWriter:
     """`settings` are the lines of a grid whose values the code takes from a dict of that name."""
 
-    source: Source
+    source: SourceWriter
     plan: ExportPlan
     settings: Sequence[GridLine] = ()
     _column_steps: int = 0

@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 from leaklab.engine.export.plan import ExportPlan
 from leaklab.engine.metrics import METRICS, MetricName
-from leaklab.engine.writing.source import Expression, Source, call, joined, quoted
+from leaklab.engine.writing.source import Expression, SourceWriter, call, joined, quoted
 from leaklab.engine.writing.step import TARGET_SCALER
 
 
@@ -31,7 +31,7 @@ SPELLINGS: dict[MetricName, Spelling] = {
 class Scoring:
     """`scaled` says that y has been scaled by hand, so a score has to undo that first."""
 
-    source: Source
+    source: SourceWriter
     plan: ExportPlan
     scaled: bool
 

@@ -7,10 +7,10 @@ from functools import cache
 from itertools import takewhile
 from typing import Any
 
-from leaklab.engine.writing.source import Brackets, Expression, Source, call, list_of, quoted
+from leaklab.engine.writing.source import Brackets, Expression, SourceWriter, call, list_of, quoted
 
 
-def construct(source: Source, made: Any, seed: str, overrides: Mapping[str, str] | None = None) -> Expression:
+def construct(source: SourceWriter, made: Any, seed: str, overrides: Mapping[str, str] | None = None) -> Expression:
     """Only what differs from the defaults is written. `seed` and `overrides` are code."""
     keywords: dict[str, Expression] = {}
     for name, default in _defaults(made.__class__).items():
@@ -22,7 +22,7 @@ def construct(source: Source, made: Any, seed: str, overrides: Mapping[str, str]
     return call(imported(source, made.__class__), **keywords)
 
 
-def literal(source: Source, value: Any, seed: str) -> Expression:
+def literal(source: SourceWriter, value: Any, seed: str) -> Expression:
     if isinstance(value, str):
         return quoted(value)
     if value is None or isinstance(value, int | float):
@@ -36,7 +36,7 @@ def literal(source: Source, value: Any, seed: str) -> Expression:
     return construct(source, value, seed)
 
 
-def imported(source: Source, named: Any) -> str:
+def imported(source: SourceWriter, named: Any) -> str:
     """Import a class or function from its public module. One of the lab's own is written out instead."""
     if named.__module__.startswith("leaklab."):
         return _written_out(source, named)
@@ -44,7 +44,7 @@ def imported(source: Source, named: Any) -> str:
     return source.use(".".join(public), named.__name__)
 
 
-def _written_out(source: Source, named: Any) -> str:
+def _written_out(source: SourceWriter, named: Any) -> str:
     for base in getattr(named, "__bases__", ()):
         imported(source, base)
     with source.definition(named.__name__):

@@ -1,6 +1,6 @@
 """The few functions that exported code has to bring along, because scikit-learn has none like them."""
 
-from leaklab.engine.writing.source import Source
+from leaklab.engine.writing.source import SourceWriter
 
 HELPERS = {
     "rows_to_copy": '''
@@ -58,7 +58,7 @@ def holds_numbers(X):
 NEEDS = {"copy_rows": "rows_to_copy", "holds_numbers": "holds_text"}
 
 
-def helper(source: Source, name: str) -> str:
+def helper(source: SourceWriter, name: str) -> str:
     """Define the helper, and return its name."""
     if name in NEEDS:
         helper(source, NEEDS[name])

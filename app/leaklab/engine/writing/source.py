@@ -79,7 +79,7 @@ def _filled(items: Iterable[str], indent: str) -> list[str]:
     return lines
 
 
-class Source:
+class SourceWriter:
     """Code being written. It collects imports and function definitions, to be shown above it."""
 
     def __init__(self) -> None:

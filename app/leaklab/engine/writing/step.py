@@ -1,12 +1,32 @@
 """One step's place in the exported code, and the lines that fit a transform there by hand."""
 
-from collections.abc import Callable
+from collections.abc import Callable, Iterable
 from dataclasses import dataclass
 from typing import TYPE_CHECKING
 
 from leaklab.engine.shape import Shape
-from leaklab.engine.writing.source import Expression, Source, one_line, quoted
-from leaklab.engine.writing.variables import Variables
+from leaklab.engine.writing.source import Expression, SourceWriter, one_line, quoted
+
+
+class Variables:
+    """Names such as X_train and y_train, by role."""
+
+    def __init__(self, roles: Iterable[str], suffix: str = "") -> None:
+        self.suffix = suffix
+        self.names = {role: role + suffix for role in roles}
+
+    def __getitem__(self, role: str) -> str:
+        return self.names[role]
+
+    def at(self, role: str, rows: str, *, frames: bool) -> str:
+        """Some rows of it, by position."""
+        return f"{self[role]}{'.iloc' if frames and role == 'X' else ''}[{rows}]"
+
+    def rewrite(self, role: str) -> str:
+        """The name for a new value. After a change of `suffix`, the old variable is left as it was."""
+        self.names[role] = role + self.suffix
+        return self.names[role]
+
 
 if TYPE_CHECKING:
     from leaklab.engine.recipe import Recipe
@@ -34,7 +54,7 @@ def subjects_in(frame: str, recipe: "Recipe") -> str:
 class StepCode:
     """`test` is None above the boundary, where no rows are held back yet."""
 
-    source: Source
+    source: SourceWriter
     shape: Shape
     name: str
     seed: str

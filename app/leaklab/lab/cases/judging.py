@@ -7,7 +7,7 @@ import pandas as pd
 
 from leaklab.engine.blocks.rolling import Rolling
 from leaklab.engine.real_use import Promise
-from leaklab.engine.table import as_numbers
+from leaklab.engine.rows import as_numbers
 from leaklab.lab.cases.case import Case
 from leaklab.lab.cases.faults import FaultCode
 from leaklab.leaks.catalogue import (

@@ -23,7 +23,7 @@ NO_COST, CLEAR_LOSS = 0.01, 0.03
 KEPT_RUNS = 8
 
 
-class Scores(BaseModel):
+class PromiseAndDelivery(BaseModel):
     promised: float = Field(description="On its own test rows.")
     delivered: float = Field(description="On the rows of real use.")
     stopped_at: str | None = Field(
@@ -35,7 +35,7 @@ class Scores(BaseModel):
         return self.promised - self.delivered
 
 
-class Mended(Scores):
+class Mended(PromiseAndDelivery):
     recipe: Recipe
 
 
@@ -45,7 +45,7 @@ class PlantedFault(BaseModel):
     mended: bool
     explanation: str
     fix: str
-    alone: Scores = Field(description="The mended pipeline with only this fault put back.")
+    alone: PromiseAndDelivery = Field(description="The mended pipeline with only this fault put back.")
     cost: float = Field(description="How much further that falls short of its promise than the mended one does.")
 
     @property
@@ -71,8 +71,8 @@ class Grade(BaseModel):
     brought_in: list[FaultCode] = Field(description="Faults that your pipeline has and theirs had not.")
     sound_column: str | None = Field(description="A strong column that you left out at a loss, though it was sound.")
     wrecked: Wrecked | None = Field(description="Why no mend counts, where too much was deleted.")
-    theirs: Scores
-    yours: Scores
+    theirs: PromiseAndDelivery
+    yours: PromiseAndDelivery
     mended: Mended
 
 
@@ -93,13 +93,16 @@ class Marker:
 
     def __init__(self, case: Case, dataset: Dataset) -> None:
         self.case, self.dataset, self.newcomers = case, dataset, newcomers(case)
-        self._runs: LRUCache[str, tuple[Promise, Scores]] = LRUCache(KEPT_RUNS)
+        self._runs: LRUCache[str, tuple[Promise, PromiseAndDelivery]] = LRUCache(KEPT_RUNS)
 
-    def put_to_use(self, recipe: Recipe) -> tuple[Promise, Scores]:
+    def put_to_use(self, recipe: Recipe) -> tuple[Promise, PromiseAndDelivery]:
         if (key := resolve(recipe, self.dataset.info).model_dump_json()) not in self._runs:
             run = promise(recipe, self.dataset)
             used = deliver(run.trial, self.newcomers, self.case.late_columns)
-            self._runs[key] = run, Scores(promised=run.score, delivered=used.score, stopped_at=used.stopped_at)
+            self._runs[key] = (
+                run,
+                PromiseAndDelivery(promised=run.score, delivered=used.score, stopped_at=used.stopped_at),
+            )
         return self._runs[key]
 
     def grade(self, answer: CheckedAnswer) -> Grade:

@@ -1,13 +1,18 @@
 """Draws a case's table, and the rows that real use brings afterwards. Both follow the same rule."""
 
 from dataclasses import dataclass
+from functools import lru_cache
 from statistics import NormalDist
 
 import numpy as np
 import pandas as pd
 
+from leaklab.datasets.derived import with_fields
+from leaklab.datasets.describe import describe
+from leaklab.engine.dataset import Dataset
 from leaklab.engine.rows import Array
-from leaklab.lab.cases.case import Case
+from leaklab.lab.cases.case import Case, case_of
+from leaklab.lab.cases.seeds import dataset_name, shown_name
 from leaklab.lab.cases.stories.story import Numbers
 
 NEWCOMERS = 2000
@@ -109,3 +114,27 @@ def _in_units(standard: Array, numbers: Numbers) -> Array:
 
 def _labels(name: str, numbers: Array) -> Array:
     return np.array([f"{name[0].upper()}{number}" for number in numbers.tolist()])
+
+
+@lru_cache(maxsize=64)
+def case_dataset(seed: int) -> Dataset:
+    """Under the name that a student sees, so that no message about it can hold a secret seed."""
+    case = case_of(seed)
+    story = case.story
+    return describe(
+        table_rows(case),
+        id=shown_name(seed),
+        title=story.title,
+        description=story.text,
+        credit="Generated from a seed",
+        target=story.target.name,
+        task=story.task,
+        subject=story.named("subject"),
+        time=story.named("time"),
+    )
+
+
+def named_case_dataset(seed: int) -> Dataset:
+    """Under the name that the catalog knows."""
+    dataset = case_dataset(seed)
+    return Dataset(with_fields(dataset.info, id=dataset_name(seed)), dataset.frame)

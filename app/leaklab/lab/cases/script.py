@@ -14,7 +14,7 @@ from leaklab.engine.export import file_name
 from leaklab.engine.recipe import Recipe
 from leaklab.engine.resolve import resolve
 from leaklab.engine.shape import Shape
-from leaklab.engine.writing.source import Source, call, list_of, one_line, quoted
+from leaklab.engine.writing.source import SourceWriter, call, list_of, one_line, quoted
 from leaklab.lab.cases.case import Case
 
 SIDES = ("X_train", "X_test")
@@ -27,7 +27,7 @@ def script(case: Case, recipe: Recipe, info: DatasetInfo) -> str:
 
 class _Script:
     def __init__(self, case: Case, recipe: Recipe, info: DatasetInfo) -> None:
-        self.case, self.recipe, self.source = case, resolve(recipe, info), Source()
+        self.case, self.recipe, self.source = case, resolve(recipe, info), SourceWriter()
         self.shape = Shape.at_start(self.recipe, info).changed(texts=())
         self.text = quoted(case.text_column.name) if case.text_column else ""
         self.is_frame = True

@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field, ValidationError, field_validator
 
 from leaklab.codecheck.rewrites import Script, Shortfall, shortfall
 from leaklab.errors import LabError
-from leaklab.lab.course.item import MOST_CODE_LINES, Code, ItemWithEvidence, Line, Markdown
+from leaklab.lab.course.item import MOST_CODE_LINES, CodeText, ItemWithEvidence, Line, Markdown
 from leaklab.lab.course.questions import Question
 from leaklab.lab.jobs.job import Context, Job
 from leaklab.lab.tables.catalog import Catalog
@@ -34,9 +34,9 @@ SHORTFALLS = {
 class Exercise(ItemWithEvidence):
     title: Line
     story: Markdown = Field("", description="Markdown.")
-    code: Code = Field(description="Python with a leak that `leaklab check` finds. Imports may be left out.")
+    code: CodeText = Field(description="Python with a leak that `leaklab check` finds. Imports may be left out.")
     lines: LineNumbers = Field(min_length=1, description="The lines that leak, from 1.")
-    solution: Code = Field(description="The code, mended. It is shown with the answer.")
+    solution: CodeText = Field(description="The code, mended. It is shown with the answer.")
     hint: Markdown = ""
     explanation: Markdown = ""
 

@@ -7,14 +7,14 @@ from pydantic import Field, StringConstraints, field_validator
 
 from leaklab.engine.dataset import Frozen
 from leaklab.engine.recipe import Recipe
-from leaklab.lab.jobs.job import RunMany
+from leaklab.lab.jobs.runs import RunMany
 
 MOST_RUNS = 6
 MOST_CODE_LINES = 60
 
 Line = Annotated[str, StringConstraints(strip_whitespace=True, min_length=1, max_length=120)]
 Markdown = Annotated[str, StringConstraints(strip_whitespace=True, max_length=4000)]
-Code = Annotated[str, StringConstraints(max_length=6000)]
+CodeText = Annotated[str, StringConstraints(max_length=6000)]
 RecipeChange = Callable[[Recipe], Recipe]
 
 

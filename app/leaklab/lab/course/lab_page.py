@@ -7,7 +7,8 @@ from pydantic import Field
 from leaklab.engine.recipe import MOST_SPLITS
 from leaklab.lab.course.lab_split import OpenLabSplit
 from leaklab.lab.course.labs import Compare, Lab, LabQuery, ScalerUse
-from leaklab.lab.jobs.job import Job, RunMany
+from leaklab.lab.jobs.job import Job
+from leaklab.lab.jobs.runs import RunMany
 
 HONEST = ScalerUse("train", "all_at_once")
 

@@ -3,15 +3,16 @@
 import numpy as np
 from pydantic import BaseModel
 
-from leaklab.engine.arrival import batch_names, batch_numbers
 from leaklab.engine.blocks.base import Fitted
 from leaklab.engine.blocks.scalers import RobustScaler, Scaler
 from leaklab.engine.recipe import Recipe
 from leaklab.engine.rows import Array
 from leaklab.engine.run import open_split
+from leaklab.engine.splitting import batch_names, batch_numbers
 from leaklab.engine.trial import Trial, Visit
 from leaklab.errors import RecipeError
-from leaklab.lab.jobs.job import Context, OneSplitJob
+from leaklab.lab.jobs.job import Context
+from leaklab.lab.jobs.runs import OneSplitJob
 from leaklab.words import listing, shorten
 
 Point = tuple[float, float]

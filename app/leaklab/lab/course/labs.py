@@ -16,7 +16,8 @@ from leaklab.engine.recipe import Arrival, ArrivalMode, BatchSize, Recipe, Seed,
 from leaklab.engine.result import Result
 from leaklab.engine.run import JointRun
 from leaklab.errors import NotFoundError, RecipeError
-from leaklab.lab.jobs.job import Context, Job, RunMany
+from leaklab.lab.jobs.job import Context, Job
+from leaklab.lab.jobs.runs import RunMany
 from leaklab.lab.tables.catalog import Catalog
 from leaklab.words import listing, shorten
 

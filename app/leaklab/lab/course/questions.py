@@ -7,7 +7,7 @@ from pydantic import Field, StringConstraints, field_validator, model_validator
 
 from leaklab.engine.dataset import Frozen
 from leaklab.errors import LabError
-from leaklab.lab.course.item import Code, ItemWithEvidence, Line, Markdown
+from leaklab.lab.course.item import CodeText, ItemWithEvidence, Line, Markdown
 from leaklab.leaks.catalogue import RunCode
 
 MOST_OPTIONS = 8
@@ -43,7 +43,7 @@ class Option(Frozen):
 class Question(ItemWithEvidence):
     kind: Kind = Field("quiz", description="A prediction is a first guess. A code question's options are code.")
     text: Markdown = Field(min_length=1, description="Markdown.")
-    code: Code = Field("", description="Python, shown under the text.")
+    code: CodeText = Field("", description="Python, shown under the text.")
     options: tuple[Option, ...] = Field(min_length=2, max_length=MOST_OPTIONS)
 
     @field_validator("options")

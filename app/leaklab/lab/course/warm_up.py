@@ -10,13 +10,13 @@ from typing import Any
 from threadpoolctl import threadpool_limits
 
 from leaklab.errors import LabError
-from leaklab.lab.course.builder import InspectSplit
 from leaklab.lab.course.built_in import CHALLENGES
 from leaklab.lab.course.lab_page import LabPageQuery, lab_jobs
 from leaklab.lab.course.labs import LABS
 from leaklab.lab.course.lessons import LESSONS
-from leaklab.lab.jobs.job import Context, Job, Run
+from leaklab.lab.jobs.job import Context, Job
 from leaklab.lab.jobs.runner import Runner, key_of
+from leaklab.lab.jobs.runs import InspectSplit, Run
 from leaklab.lab.settings import Settings
 from leaklab.lab.tables.catalog import Catalog
 

@@ -1,16 +1,20 @@
 """Results by key, in memory and in SQLite. Both are bounded by size, and losing either costs only speed."""
 
 import asyncio
+import hashlib
 import sqlite3
 import time
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
+from functools import cache
 from pathlib import Path
 from typing import NamedTuple
 
 from cachetools import LRUCache
 
+from leaklab.assets import PACKAGE
+from leaklab.engine.run import versions
 from leaklab.lab.jobs.cache_file import CacheFile
 
 ENTRY_OVERHEAD = 400
@@ -120,3 +124,12 @@ class ResultCache:
     def _remember(self, key: str, entry: CachedResult) -> None:
         with suppress(ValueError):  # Larger than the whole cache.
             self._memory[key] = entry
+
+
+@cache
+def code_version() -> str:
+    """Covers the libraries and the lab's own source, so that no change of either can meet a stale result."""
+    digest = hashlib.sha256(repr(versions()).encode())
+    for path in sorted(PACKAGE.rglob("*.py")):
+        digest.update(path.read_bytes())
+    return digest.hexdigest()

@@ -15,8 +15,8 @@ from leaklab.lab.cases.case import case_of
 from leaklab.lab.cases.faults import CHOICES, FaultCode
 from leaklab.lab.cases.looking import ColumnLook, look_at
 from leaklab.lab.cases.marking import Marker, Outcome
+from leaklab.lab.cases.rows import case_dataset
 from leaklab.lab.cases.script import script
-from leaklab.lab.cases.tables import case_dataset
 from leaklab.lab.jobs.job import Computing, Context, Job, T
 from leaklab.lab.tables.catalog import Catalog
 
@@ -42,7 +42,7 @@ class OpenedCase(BaseModel):
     choices: list[FaultCode] = Field(description="The same in every case.")
 
 
-class Scored(BaseModel):
+class PipelineScore(BaseModel):
     score: float
 
 
@@ -88,7 +88,7 @@ class ReadScript(CaseJob[Pipeline]):
         return read_code(case_of(self.seed), self.code, case_dataset(self.seed).info)
 
 
-class ScorePipeline(CaseJob[Scored]):
+class ScorePipeline(CaseJob[PipelineScore]):
     """Its score alone: a finding or a twin would give the case away."""
 
     recipe: Recipe
@@ -96,8 +96,8 @@ class ScorePipeline(CaseJob[Scored]):
     def seconds(self, catalog: Catalog) -> float:
         return self.seconds_for(self.recipe)
 
-    def compute(self, context: Context) -> Scored:
-        return Scored(score=promise(self.recipe, case_dataset(self.seed)).score)
+    def compute(self, context: Context) -> PipelineScore:
+        return PipelineScore(score=promise(self.recipe, case_dataset(self.seed)).score)
 
 
 class MarkAnswer(CaseJob[Outcome]):

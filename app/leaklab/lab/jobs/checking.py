@@ -6,7 +6,7 @@ from pydantic import BaseModel, Field
 
 from leaklab.codecheck import document as documents
 from leaklab.codecheck.checking import check_document
-from leaklab.codecheck.report import Check
+from leaklab.codecheck.report import CodeCheck
 from leaklab.lab.jobs.job import Context, Job
 
 
@@ -16,19 +16,19 @@ class _Reading:
 
 
 class Shown(BaseModel):
-    check: Check
+    check: CodeCheck
     text: str
     """What the page's editor holds."""
     places: list[tuple[int | None, int]]
     """The cell and line of each of its lines. Line 0 is a cell's heading."""
 
 
-class RunCodeCheck(_Reading, Job[Check]):
+class RunCodeCheck(_Reading, Job[CodeCheck]):
     cached: ClassVar[bool] = False
     content: bytes | str = Field(repr=False)
     name: str = Field("", repr=False)
 
-    def compute(self, context: Context) -> Check:
+    def compute(self, context: Context) -> CodeCheck:
         given = self.content
         return check_document(
             documents.from_text(given) if isinstance(given, str) else documents.from_bytes(given, self.name)

@@ -8,7 +8,7 @@ from typing import Any
 PRELOADED = (
     "leaklab.lab.jobs.before_preload",
     "leaklab.lab.course.lessons",
-    "leaklab.lab.course.builder",
+    "leaklab.lab.jobs.runs",
     "leaklab.lab.course.lab_split",
     "leaklab.lab.uploads.table_jobs",
     "leaklab.lab.jobs.preload",

@@ -12,8 +12,7 @@ from leaklab.engine.cost import check_cost, what_to_reduce
 from leaklab.engine.dataset import Dataset, Frozen, KnownSplits
 from leaklab.engine.recipe import Recipe
 from leaklab.engine.resolve import resolve
-from leaklab.engine.result import Result
-from leaklab.engine.run import Progress, run, run_many
+from leaklab.engine.run import Progress
 from leaklab.lab.tables.catalog import Catalog
 
 T = TypeVar("T", bound=BaseModel)
@@ -78,49 +77,3 @@ class Computing(Protocol):
 def _result_type(compute: Callable[..., Any]) -> type[BaseModel]:
     found: type[BaseModel] = get_type_hints(compute)["return"]
     return found
-
-
-class Run(Job[Result]):
-    recipe: Recipe
-
-    def recipes(self) -> Sequence[Recipe]:
-        return [self.recipe]
-
-    def compute(self, context: Context) -> Result:
-        return run(self.recipe, context.dataset(self.recipe.dataset), context.progress)
-
-
-class Results(BaseModel):
-    rows: list[Result]
-
-
-class RunMany(Job[Results]):
-    """Several recipes on one data set, sharing their splits and fits."""
-
-    all: tuple[Recipe, ...]
-
-    def recipes(self) -> Sequence[Recipe]:
-        return self.all
-
-    def seconds(self, catalog: Catalog) -> float:
-        # What recipes share is fitted once, which usually spares more than half.
-        return super().seconds(catalog) / min(len(self.all), 3)
-
-    def compute(self, context: Context) -> Results:
-        return Results(rows=run_many(self.all, context.dataset(self.all[0].dataset), context.progress))
-
-
-class OneSplitJob(Job[T]):
-    """A job that looks inside one entry of a recipe's run."""
-
-    recipe: Recipe
-    entry: int = 0
-
-    def recipes(self) -> Sequence[Recipe]:
-        return [self.recipe]
-
-    def seconds(self, catalog: Catalog) -> float:
-        info = catalog.info(self.recipe.dataset)
-        recipe = resolve(self.recipe, info)
-        one = recipe if recipe.folds_are_splits else recipe.changed(splits=1)
-        return check_cost(one, info, catalog.settings.job_seconds) / one.entries

@@ -6,7 +6,7 @@ from leaklab.datasets.builtin import BUILT_IN, load_built_in
 from leaklab.engine.recipe import Recipe
 from leaklab.engine.run import run
 from leaklab.lab.jobs import cases, process  # noqa: F401
-from leaklab.lab.jobs.memory import release_memory
+from leaklab.lab.jobs.process import release_memory
 
 for name in BUILT_IN:
     load_built_in(name)

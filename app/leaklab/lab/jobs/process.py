@@ -1,5 +1,7 @@
 """What runs inside a worker process."""
 
+import ctypes
+import gc
 import multiprocessing
 import os
 import signal
@@ -7,10 +9,10 @@ import sys
 import threading
 from typing import Any
 
+import psutil
 import threadpoolctl
 
 from leaklab.lab.jobs.job import Context, Job
-from leaklab.lab.jobs.memory import MemoryWatch
 from leaklab.lab.jobs.split_cache import SplitFile
 from leaklab.lab.settings import MB, Settings
 from leaklab.lab.tables.catalog import Catalog
@@ -18,7 +20,7 @@ from leaklab.lab.tables.catalog import Catalog
 SLOW_JOB_NICENESS = 10
 
 _context: Context
-_memory: MemoryWatch
+_memory: "MemoryWatch"
 
 
 def prepare(settings: Settings, slow: bool, version: str, progress: Any, deletions: Any) -> None:
@@ -67,3 +69,28 @@ def _watch_the_server(deletions: Any) -> None:
             os._exit(1)
         if seen != (seen := deletions.value):
             _context.catalog.uploaded.forget_all()
+
+
+SLACK_BYTES = 16 * 2**20
+
+_trim = getattr(ctypes.CDLL(None), "malloc_trim", None) if sys.platform == "linux" else None
+
+
+def release_memory() -> None:
+    """glibc keeps what large arrays have freed, so one wide table would swell a process for good."""
+    gc.collect()
+    if _trim:
+        _trim(0)
+
+
+class MemoryWatch:
+    """A full collection takes longer than many a job, so it waits until the process has grown."""
+
+    def __init__(self) -> None:
+        self._process = psutil.Process()
+        self._settled = self._process.memory_info().rss
+
+    def release_if_grown(self) -> None:
+        if self._process.memory_info().rss > self._settled + SLACK_BYTES:
+            release_memory()
+            self._settled = self._process.memory_info().rss

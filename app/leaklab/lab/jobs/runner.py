@@ -15,10 +15,9 @@ from pydantic import BaseModel, Field
 from leaklab.datasets.builtin import BUILT_IN
 from leaklab.engine.cost import UNPREDICTABLE_SECONDS
 from leaklab.errors import BusyError, LabError, RecipeError
-from leaklab.lab.jobs.cache import CachedResult, ResultCache
+from leaklab.lab.jobs.cache import CachedResult, ResultCache, code_version
 from leaklab.lab.jobs.job import Job, T
 from leaklab.lab.jobs.lane import ANONYMOUS, Lane, Turn
-from leaklab.lab.jobs.version import code_version
 from leaklab.lab.jobs.worker import Worker, WorkerLostError
 from leaklab.lab.settings import MB, Settings
 from leaklab.lab.tables.catalog import Catalog
@@ -51,7 +50,7 @@ class Flight:
     waiters: int = 0
 
 
-class Standing(BaseModel):
+class WorkProgress(BaseModel):
     """How far the work behind a request has come."""
 
     done: float | None = Field(description="The share done. Null while none of it has a worker.")
@@ -155,11 +154,13 @@ class Runner:
             if not flight.waiters and not flight.task.done() and can_stop:
                 self._drop(key, flight)
 
-    def standing(self, ticket: str) -> Standing:
+    def standing(self, ticket: str) -> WorkProgress:
         flights = self._watched.get(ticket, [])
         if shares := [flight.turn.worker.progress for flight in flights if flight.turn.worker]:
-            return Standing(done=sum(shares) / len(flights))
-        return Standing(done=None, place=min(filter(None, (one.lane.place(one.turn) for one in flights)), default=None))
+            return WorkProgress(done=sum(shares) / len(flights))
+        return WorkProgress(
+            done=None, place=min(filter(None, (one.lane.place(one.turn) for one in flights)), default=None)
+        )
 
     async def forget(self, upload_id: str) -> None:
         """Delete everything computed from an upload. What is still being computed will not be kept."""

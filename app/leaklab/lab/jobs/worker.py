@@ -10,9 +10,9 @@ from typing import Any
 from pebble import ProcessExpired, ProcessPool
 
 from leaklab.lab.jobs import process
+from leaklab.lab.jobs.cache import code_version
 from leaklab.lab.jobs.forking import process_context
 from leaklab.lab.jobs.job import Job
-from leaklab.lab.jobs.version import code_version
 from leaklab.lab.settings import Settings
 
 WATCH_SECONDS = 0.25

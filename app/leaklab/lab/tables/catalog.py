@@ -8,8 +8,8 @@ from leaklab.datasets.builtin import BUILT_IN, load_built_in
 from leaklab.datasets.derived import derived, derived_info
 from leaklab.engine.dataset import Dataset, DatasetInfo
 from leaklab.errors import LabError, NotFoundError
+from leaklab.lab.cases.rows import named_case_dataset
 from leaklab.lab.cases.seeds import seed_in
-from leaklab.lab.cases.tables import named_case_dataset
 from leaklab.lab.settings import Settings
 from leaklab.lab.store import database_for
 from leaklab.lab.store.database import Database

@@ -14,7 +14,7 @@ from leaklab.datasets.builtin import load_built_in
 from leaklab.datasets.describe import describe
 from leaklab.engine.blocks.boundaries import Split
 from leaklab.engine.blocks.models import Logistic
-from leaklab.engine.parts import score_in_parts
+from leaklab.engine.real_use import score_in_parts
 from leaklab.engine.run import run_many
 from leaklab.lab.course.built_in import EXERCISES
 from leaklab.lab.course.lessons import choosing, presets

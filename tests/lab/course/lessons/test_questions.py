@@ -9,7 +9,7 @@ from leaklab.datasets.builtin import load_built_in
 from leaklab.engine.run import run_many
 from leaklab.lab.course.built_in import QUESTIONS
 from leaklab.lab.course.lessons import LESSONS
-from leaklab.lab.jobs.job import RunMany
+from leaklab.lab.jobs.runs import RunMany
 
 
 @cache

@@ -20,7 +20,8 @@ from leaklab.lab.course.files.reading import Manuscript
 from leaklab.lab.course.item import Item, ItemWithEvidence
 from leaklab.lab.course.lessons import LESSONS
 from leaklab.lab.course.questions import Claim, Question
-from leaklab.lab.jobs.job import Context, Job, Run
+from leaklab.lab.jobs.job import Context, Job
+from leaklab.lab.jobs.runs import Run
 from leaklab.lab.tables.catalog import Catalog
 from leaklab.words import listing, shorten
 

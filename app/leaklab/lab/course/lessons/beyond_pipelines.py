@@ -15,13 +15,14 @@ from leaklab.engine.run import open_split, run, run_many
 from leaklab.lab.course.lessons import presets
 from leaklab.lab.course.lessons.lesson import CaseLink, Controls, Jobs, Lesson
 from leaklab.lab.course.lessons.predictions import PredictSplit
-from leaklab.lab.jobs.job import Context, Job, Results, Run
+from leaklab.lab.jobs.job import Context, Job
+from leaklab.lab.jobs.runs import Results, Run
 from leaklab.leaks.overlap import shared_rows
 
 MOST_TRIES = 100
 
 
-class Copies(BaseModel):
+class CopiedRows(BaseModel):
     rows: int
     copies: int
     n_test: int
@@ -29,7 +30,7 @@ class Copies(BaseModel):
     scores: list[float]
 
 
-class CopyRows(Job[Copies]):
+class CopyRows(Job[CopiedRows]):
     """Noise in which some rows stand twice, and a model that answers like the nearest row."""
 
     percent: int
@@ -37,14 +38,14 @@ class CopyRows(Job[Copies]):
     def datasets(self) -> set[str]:
         return {"noise"}
 
-    def compute(self, context: Context) -> Copies:
+    def compute(self, context: Context) -> CopiedRows:
         frame = context.dataset("noise").frame[[*presets.noise_columns(10), "label"]]
         copies = frame.head(len(frame) * self.percent // 100)
         dataset = describe(pd.concat([frame, copies], ignore_index=True), target="label", task="classification")
         recipe = presets.recipe(dataset.info.id, Split(), StandardScaler(), Knn(n_neighbors=1))
         trial = open_split(recipe, dataset)
         content = trial.table.content_of
-        return Copies(
+        return CopiedRows(
             rows=len(frame),
             copies=len(copies),
             n_test=len(trial.test),

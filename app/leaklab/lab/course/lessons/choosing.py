@@ -10,12 +10,13 @@ from leaklab.datasets.describe import describe
 from leaklab.engine.blocks.boundaries import CrossValidate, Split
 from leaklab.engine.blocks.models import Knn, Logistic
 from leaklab.engine.blocks.prepare import SelectKBest
-from leaklab.engine.parts import score_in_parts
+from leaklab.engine.real_use import score_in_parts
 from leaklab.engine.recipe import Recipe
 from leaklab.lab.course.lessons import presets
 from leaklab.lab.course.lessons.lesson import CaseLink, Controls, Jobs, Lesson
 from leaklab.lab.course.machines import SENSORS, machines
-from leaklab.lab.jobs.job import Context, Job, Run
+from leaklab.lab.jobs.job import Context, Job
+from leaklab.lab.jobs.runs import Run
 from leaklab.lab.tables.catalog import Catalog
 
 MOST_TRIES = 100

@@ -19,7 +19,8 @@ from leaklab.engine.result import Result
 from leaklab.engine.run import open_split, run
 from leaklab.lab.course.lessons import presets
 from leaklab.lab.course.lessons.lesson import CaseLink, Controls, Jobs, Lesson
-from leaklab.lab.jobs.job import Context, Job, Run
+from leaklab.lab.jobs.job import Context, Job
+from leaklab.lab.jobs.runs import Run
 
 GAP_SHARE = 0.3
 WINDOW, TODAY = 5, 9

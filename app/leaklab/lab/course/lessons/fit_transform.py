@@ -14,7 +14,8 @@ from leaklab.lab.course.lab_split import middle_width
 from leaklab.lab.course.lessons import presets
 from leaklab.lab.course.lessons.columns import SCALER_CHOICES
 from leaklab.lab.course.lessons.lesson import Controls, Jobs, Lesson
-from leaklab.lab.jobs.job import Context, Job, OneSplitJob
+from leaklab.lab.jobs.job import Context, Job
+from leaklab.lab.jobs.runs import OneSplitJob
 
 Value = Annotated[float, Field(ge=-10_000, le=10_000)]
 FitOn = Literal["train", "all", "test"]

@@ -12,7 +12,8 @@ from leaklab.engine.result import Result
 from leaklab.engine.run import run_many
 from leaklab.lab.course.lessons import presets
 from leaklab.lab.course.lessons.lesson import CaseLink, Controls, Jobs, Lesson
-from leaklab.lab.jobs.job import Context, Job, Run
+from leaklab.lab.jobs.job import Context, Job
+from leaklab.lab.jobs.runs import Run
 from leaklab.lab.tables.catalog import Catalog
 
 Rows = Literal["25", "50", "100", "200"]

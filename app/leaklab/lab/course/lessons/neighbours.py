@@ -8,7 +8,8 @@ from pydantic import BaseModel, Field
 from leaklab.engine.one_column import Ruler
 from leaklab.engine.run import open_split
 from leaklab.errors import RecipeError
-from leaklab.lab.jobs.job import Context, OneSplitJob
+from leaklab.lab.jobs.job import Context
+from leaklab.lab.jobs.runs import OneSplitJob
 
 
 class Placed(BaseModel):

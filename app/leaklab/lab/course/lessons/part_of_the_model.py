@@ -13,7 +13,8 @@ from leaklab.engine.recipe import Recipe
 from leaklab.engine.run import open_split
 from leaklab.lab.course.lessons import presets
 from leaklab.lab.course.lessons.lesson import Controls, Jobs, Lesson
-from leaklab.lab.jobs.job import Context, Job, OneSplitJob, Run
+from leaklab.lab.jobs.job import Context, Job
+from leaklab.lab.jobs.runs import OneSplitJob, Run
 
 CHAIN = presets.cancer(MinMaxScaler(), Svm(), splits=1)
 SCALER_GRID: dict[str, list[Any]] = {

@@ -5,7 +5,8 @@ from pydantic import BaseModel, Field
 from leaklab.engine.blocks.scalers import ScaleTarget
 from leaklab.engine.metrics import METRICS
 from leaklab.engine.run import open_split
-from leaklab.lab.jobs.job import Context, OneSplitJob
+from leaklab.lab.jobs.job import Context
+from leaklab.lab.jobs.runs import OneSplitJob
 
 
 class Predictions(BaseModel):

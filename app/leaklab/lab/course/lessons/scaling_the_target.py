@@ -11,7 +11,8 @@ from leaklab.lab.course.lessons import presets
 from leaklab.lab.course.lessons.columns import SCALER_CHOICES, ScaledColumn, before_and_after
 from leaklab.lab.course.lessons.lesson import Controls, Jobs, Lesson
 from leaklab.lab.course.lessons.predictions import PredictSplit
-from leaklab.lab.jobs.job import Context, Job, RunMany
+from leaklab.lab.jobs.job import Context, Job
+from leaklab.lab.jobs.runs import RunMany
 from leaklab.lab.tables.catalog import Catalog
 
 Column = Literal["Q1", "T1", "T2"]

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Literal
 from leaklab.engine.recipe import Recipe
 from leaklab.errors import LabError
 from leaklab.lab.course.built_in import find_challenge
-from leaklab.lab.jobs.job import Run
+from leaklab.lab.jobs.runs import Run
 from leaklab.lab.rooms.room import Activity, challenges_with
 
 if TYPE_CHECKING:

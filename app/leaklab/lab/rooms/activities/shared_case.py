@@ -15,7 +15,7 @@ from leaklab.errors import ConflictError, NotFoundError
 from leaklab.lab.cases.answers import Answer, CheckedAnswer, Pipeline
 from leaklab.lab.cases.case import case_of
 from leaklab.lab.cases.faults import FaultCode
-from leaklab.lab.cases.marking import Outcome, PlantedFault, Scores
+from leaklab.lab.cases.marking import Outcome, PlantedFault, PromiseAndDelivery
 from leaklab.lab.cases.seeds import LEVELS, secret_seed
 from leaklab.lab.jobs.cases import MarkAnswer, OpenCase, check_answer
 from leaklab.lab.rooms.room import Activity, AnyRound, Column, Room, Round
@@ -30,7 +30,7 @@ class HandedIn(BaseModel):
     named: list[FaultCode]
     mended: list[FaultCode]
     mark: float
-    scores: Scores
+    scores: PromiseAndDelivery
 
 
 class CaseSecrets(BaseModel):
@@ -57,9 +57,9 @@ class CaseReveal(BaseModel):
     faults: list[FaultTally]
     false_accusations: dict[FaultCode, int] = Field(description="The commonest first.")
     baseline: float
-    theirs: Scores
-    mended: Scores
-    room: Scores | None = Field(description="The mean of the students' pipelines.")
+    theirs: PromiseAndDelivery
+    mended: PromiseAndDelivery
+    room: PromiseAndDelivery | None = Field(description="The mean of the students' pipelines.")
     mean_mark: float | None
 
 
@@ -192,13 +192,15 @@ def _tally(solution: Outcome, answers: list[HandedIn]) -> CaseReveal:
 
     room = None
     if scores := [one.scores for one in answers]:
-        room = Scores(promised=mean(one.promised for one in scores), delivered=mean(one.delivered for one in scores))
+        room = PromiseAndDelivery(
+            promised=mean(one.promised for one in scores), delivered=mean(one.delivered for one in scores)
+        )
     return CaseReveal(
         faults=[tally(fault) for fault in solution.faults],
         false_accusations={code: times for code, times in named.most_common() if code not in solution.planted},
         baseline=solution.baseline,
         theirs=solution.theirs,
-        mended=Scores(promised=solution.mended.promised, delivered=solution.mended.delivered),
+        mended=PromiseAndDelivery(promised=solution.mended.promised, delivered=solution.mended.delivered),
         room=room,
         mean_mark=mean(one.mark for one in answers) if answers else None,
     )

@@ -11,7 +11,7 @@ from pydantic import BaseModel, Field, RootModel, TypeAdapter
 from leaklab.engine.recipe import ArrivalMode
 from leaklab.errors import ConflictError
 from leaklab.lab.course.labs import LABS, FitOn, LabQuery
-from leaklab.lab.jobs.job import Run
+from leaklab.lab.jobs.runs import Run
 from leaklab.lab.rooms.room import Activity, AnyRound, Column, Room, Round
 
 if TYPE_CHECKING:

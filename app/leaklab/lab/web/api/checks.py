@@ -3,7 +3,7 @@
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from leaklab.codecheck.report import Check
+from leaklab.codecheck.report import CodeCheck
 from leaklab.errors import LabError
 from leaklab.lab.jobs.checking import RunCodeCheck
 from leaklab.lab.web.computing import Compute
@@ -27,7 +27,7 @@ _BODY = {"application/json": {"schema": Source.model_json_schema()}, "multipart/
 
 @router.post(
     "/checks",
-    response_model=Check,
+    response_model=CodeCheck,
     summary="Find where code leaks",
     openapi_extra={"requestBody": {"required": True, "content": _BODY}},
 )

@@ -9,7 +9,7 @@ from leaklab.lab.course.exercises import Exercise
 from leaklab.lab.course.lessons import LESSONS, Lesson, find_lesson
 from leaklab.lab.course.lessons.lesson import Controls
 from leaklab.lab.course.questions import Kind, Question
-from leaklab.lab.jobs.job import RunMany
+from leaklab.lab.jobs.runs import RunMany
 from leaklab.lab.web.computing import Compute
 
 router = APIRouter(tags=["Lessons"])

@@ -11,7 +11,7 @@ from fastapi.sse import EventSourceResponse, ServerSentEvent
 from leaklab.engine.recipe import Recipe
 from leaklab.engine.result import Result
 from leaklab.errors import LabError
-from leaklab.lab.jobs.job import Run
+from leaklab.lab.jobs.runs import Run
 from leaklab.lab.web.computing import Compute
 from leaklab.lab.web.dependencies import AppServices
 from leaklab.lab.web.errors import problem_of

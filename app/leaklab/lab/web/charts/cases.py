@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from leaklab.engine.metrics import METRICS, Metric
 from leaklab.lab.cases.looking import ColumnLook
-from leaklab.lab.cases.marking import Outcome, Scores
+from leaklab.lab.cases.marking import Outcome, PromiseAndDelivery
 from leaklab.lab.cases.stories.story import Story
 from leaklab.lab.rooms.activities.shared_case import CaseReveal
 from leaklab.reports.charts.axis import Axis, score_axis
@@ -31,7 +31,7 @@ def column_bars(look: ColumnLook, story: Story) -> list[Bar]:
 
 class PromiseRow(NamedTuple):
     name: str
-    scores: Scores
+    scores: PromiseAndDelivery
     tone: str
     forecast: float | None = None
 

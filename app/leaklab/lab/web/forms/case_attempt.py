@@ -12,8 +12,8 @@ from leaklab.errors import LabError
 from leaklab.lab.cases.answers import Answer
 from leaklab.lab.cases.case import Case, case_of
 from leaklab.lab.cases.faults import CHOICES
+from leaklab.lab.cases.rows import case_dataset
 from leaklab.lab.cases.script import script
-from leaklab.lab.cases.tables import case_dataset
 from leaklab.lab.web.forms.draft import read_draft
 from leaklab.lab.web.links import draft_of, link_text
 from leaklab.words import shorten

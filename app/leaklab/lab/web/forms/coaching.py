@@ -6,7 +6,7 @@ from fastapi import Request
 
 from leaklab.errors import BusyError, LabError
 from leaklab.lab.course.exercises import Exercise, ExerciseMark, MarkExercise
-from leaklab.lab.jobs.job import Results
+from leaklab.lab.jobs.runs import Results
 from leaklab.lab.web.computing import JobClient
 from leaklab.lab.web.forms.exercise import read_attempt
 

@@ -5,7 +5,7 @@ from typing import Any
 
 from pydantic import BaseModel
 
-from leaklab.engine.validation import Errors, Fault, FieldError, explain_each
+from leaklab.engine.validation import Errors, FieldError, InvalidField, explain_each
 from leaklab.lab.web.forms.typed_numbers import readings
 from leaklab.words import shorten
 
@@ -17,7 +17,7 @@ def explain_on_page(
     return explain_each(errors, model, lambda fault: _for_a_person(fault, labels or {}))
 
 
-def _for_a_person(fault: Fault, labels: Mapping[str, str]) -> str:
+def _for_a_person(fault: InvalidField, labels: Mapping[str, str]) -> str:
     if fault.kind == "extra_forbidden":
         return f"“{fault.name}” is not known here. Take it out of the link."
     label = labels.get(fault.field) or labels.get(fault.name) or fault.title

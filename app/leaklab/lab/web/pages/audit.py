@@ -9,7 +9,7 @@ from fastapi.responses import RedirectResponse
 from pydantic import Field
 from starlette.datastructures import URL
 
-from leaklab.auditing.report import MOST_SEED, MOST_SPLITS, Audit, AuditModel, AuditRequest, FirstLook, Question
+from leaklab.auditing.report import MOST_SEED, MOST_SPLITS, Audit, AuditModel, AuditRequest, ColumnQuestion, FirstLook
 from leaklab.datasets.derived import MARK, added_column, parts
 from leaklab.engine.blocks import BLOCKS
 from leaklab.engine.blocks.scalers import SCALERS, ScalerName
@@ -106,7 +106,7 @@ class AuditView:
         return make_url(self.root, f"/datasets/{self.info.id}/{page}", **query | changes)
 
     @property
-    def questions(self) -> list[Question]:
+    def questions(self) -> list[ColumnQuestion]:
         """Open and answered ones together, so that none moves away when it is answered."""
         asked = [*self.audit.questions, *self.audit.answered] if self.audit else []
         return sorted(asked, key=lambda question: question.place)

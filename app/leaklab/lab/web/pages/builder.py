@@ -15,15 +15,13 @@ from leaklab.engine.dataset import DatasetInfo, Frozen
 from leaklab.engine.inspection import Inspection
 from leaklab.engine.proof import Proof
 from leaklab.engine.recipe import MOST_SPLITS, Recipe, Roles
-from leaklab.engine.resolve import resolve_roles
+from leaklab.engine.resolve import resolve_roles, starting_steps
 from leaklab.engine.result import Note, Result
-from leaklab.engine.starting import starting_steps
 from leaklab.engine.twin import called_for, regrouped
 from leaklab.errors import BusyError, LabError, RecipeError
-from leaklab.lab.course.builder import InspectSplit, Prove
 from leaklab.lab.course.built_in import CHALLENGES
 from leaklab.lab.course.challenges import Challenge
-from leaklab.lab.jobs.job import Run
+from leaklab.lab.jobs.runs import InspectSplit, Prove, Run
 from leaklab.lab.tables.catalog import Catalog
 from leaklab.lab.web.api.exports import ExportKind, export_response
 from leaklab.lab.web.computing import Compute, JobClient

@@ -12,9 +12,9 @@ from leaklab.errors import BusyError, LabError
 from leaklab.lab.cases import wording
 from leaklab.lab.cases.case import Case
 from leaklab.lab.cases.marking import Outcome
+from leaklab.lab.cases.rows import case_dataset
 from leaklab.lab.cases.script import script
 from leaklab.lab.cases.seeds import LEVELS, is_public
-from leaklab.lab.cases.tables import case_dataset
 from leaklab.lab.jobs.cases import LookAtColumn, OpenCase, try_pipeline
 from leaklab.lab.web.charts.cases import column_bars, promises
 from leaklab.lab.web.computing import JobClient

@@ -4,12 +4,12 @@ from dataclasses import dataclass
 from functools import cached_property
 
 from leaklab.codecheck import rows as sets
-from leaklab.codecheck.record import Prediction
 from leaklab.codecheck.rows import Cut, Overlap, Site
+from leaklab.codecheck.trace import Prediction
 
 
 @dataclass(eq=False)
-class Trial:
+class Evaluation:
     """A prediction, seen as a test of its model."""
 
     prediction: Prediction

@@ -9,7 +9,7 @@ from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import NamedTuple
 
-from leaklab.codecheck.rows import Rows, Site, Source, joined
+from leaklab.codecheck.rows import Rows, RowSource, Site, joined
 from leaklab.codecheck.values import Call, Data, Estimator, Items
 
 
@@ -138,7 +138,7 @@ class Sample(NamedTuple):
 
 
 @dataclass
-class Record:
+class Trace:
     events: list[Event] = field(default_factory=list)
     predictions: list[Prediction] = field(default_factory=list)
     skipped: dict[tuple[int, int], tuple[str, str]] = field(default_factory=dict)
@@ -148,7 +148,7 @@ class Record:
     read_columns: set[str] = field(default_factory=set)
     missing_columns: set[str] = field(default_factory=set)
     """Columns that were asked of a table from which they had been dropped."""
-    merges: set[tuple[Source, Source]] = field(default_factory=set)
+    merges: set[tuple[RowSource, RowSource]] = field(default_factory=set)
     """Each table that was merged in, and the one that it was merged into."""
     sample: Sample | None = None
     grids: list[Items] = field(default_factory=list)
