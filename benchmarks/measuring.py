@@ -11,7 +11,7 @@ from typing import Any, TypeVar
 import numpy as np
 import psutil
 
-from leaklab.lab.web.middleware.browsers import COOKIE
+from leaklab.lab.web.cookies import BROWSER_COOKIE
 from tests.support.server import Server
 
 T = TypeVar("T")
@@ -55,7 +55,7 @@ async def send(
     reader, writer = await asyncio.open_connection("127.0.0.1", server.settings["port"], limit=2**22)
     content = b"" if body is None else json.dumps(body).encode()
     headers = f"Host: 127.0.0.1\r\nConnection: close\r\nAuthorization: Bearer {token}\r\nContent-Type: application/json"
-    headers += f"\r\nCookie: {COOKIE}={token}" if token else ""
+    headers += f"\r\nCookie: {BROWSER_COOKIE}={token}" if token else ""
     writer.write(f"{method} {path} HTTP/1.1\r\n{headers}\r\nContent-Length: {len(content)}\r\n\r\n".encode() + content)
     return reader, writer
 

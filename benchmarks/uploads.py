@@ -9,7 +9,7 @@ import numpy as np
 import pandas as pd
 
 from benchmarks.measuring import lab, p95, pss_mb
-from leaklab.lab.web.middleware.browsers import COOKIE
+from leaklab.lab.web.cookies import BROWSER_COOKIE
 from tests.support.server import Server
 
 STUDENTS = 120
@@ -31,7 +31,7 @@ def table(seed: int) -> bytes:
 
 async def student(http: httpx.AsyncClient, number: int, content: bytes) -> Visit:
     await asyncio.sleep(ARRIVAL_SECONDS * number / STUDENTS)
-    browser, started = {"Cookie": f"{COOKIE}={number}"}, time.perf_counter()
+    browser, started = {"Cookie": f"{BROWSER_COOKIE}={number}"}, time.perf_counter()
     answer = await http.post("/api/v1/datasets", files={"file": content}, headers=browser)
     seconds = time.perf_counter() - started
     if answer.is_success:

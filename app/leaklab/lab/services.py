@@ -7,17 +7,21 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 
 from leaklab.datasets.builtin import BUILT_IN
+from leaklab.lab.access import C, require
 from leaklab.lab.course.courses import Courses
 from leaklab.lab.course.warm_up import read_first_results, warm_up
-from leaklab.lab.homework.homework import Homework
-from leaklab.lab.homework.records import Records
+from leaklab.lab.homework.callers import homework_caller
+from leaklab.lab.homework.service import HomeworkService
+from leaklab.lab.homework.storage import HomeworkStorage
 from leaklab.lab.jobs.process import release_memory
 from leaklab.lab.jobs.runner import Runner
-from leaklab.lab.rooms.classroom import Classroom
-from leaklab.lab.rooms.rooms import Rooms
+from leaklab.lab.rooms.callers import RoomCaller, room_caller
+from leaklab.lab.rooms.service import RoomService
+from leaklab.lab.rooms.storage import RoomStorage
 from leaklab.lab.settings import Settings
 from leaklab.lab.store import database_for
 from leaklab.lab.store.database import News, StorageError
+from leaklab.lab.store.tokens import tidy_code
 from leaklab.lab.tables.catalog import Catalog
 from leaklab.lab.uploads.manager import UploadManager
 
@@ -30,11 +34,18 @@ class Services:
         self.runner = Runner(settings, self.catalog)
         self.uploads = UploadManager(self.runner)
         self.courses = Courses(self.runner)
-        rooms = Rooms(self.database, settings.room_hours, self.courses.get_in_thread)
-        self.classroom = Classroom(rooms, self.runner, self.courses)
-        self.homework = Homework(Records(self.database, settings.assignment_days), self.courses, self.runner)
+        room_storage = RoomStorage(self.database, settings.room_hours, self.courses.get_in_thread)
+        self.rooms = RoomService(room_storage, self.runner, self.courses)
+        homework_storage = HomeworkStorage(self.database, settings.assignment_days)
+        self.homework = HomeworkService(homework_storage, self.runner, self.courses)
         self.closing = asyncio.Event()
         """Set when the server is told to stop. Event streams end then, or they would hold it up."""
+
+    async def identify(self, role: type[C], code: str, token: str | None) -> C:
+        """Who holds this token. Raises for an unknown code, a missing or foreign token, and another role's."""
+        if issubclass(role, RoomCaller):
+            return require(await room_caller(self.rooms, tidy_code(code), token), role)
+        return require(await homework_caller(self.homework, tidy_code(code), token), role)
 
     @asynccontextmanager
     async def running(self) -> AsyncIterator[None]:
@@ -49,7 +60,7 @@ class Services:
         gc.freeze()
         background = [asyncio.create_task(warm_up(self.runner))] if self.settings.warm_up else []
         await self.uploads.sweep(starting=True)
-        sweepers = self.uploads, self.classroom, self.courses, self.homework
+        sweepers = self.uploads, self.rooms, self.courses, self.homework
         background += [asyncio.create_task(sweeper.keep_sweeping()) for sweeper in sweepers]
         background.append(asyncio.create_task(self._follow_other_replicas()))
         try:
@@ -66,11 +77,11 @@ class Services:
         def act(news: News | None) -> None:
             kind, name = news or ("all", "")
             if kind == "room":
-                self.classroom.broadcast.changed(name)
+                self.rooms.broadcast.changed(name)
             elif kind == "upload":
                 heard.put_nowait(name)
             else:
-                self.classroom.broadcast.all_changed()
+                self.rooms.broadcast.all_changed()
                 heard.put_nowait(None)
 
         def hear(news: News | None) -> None:

@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from leaklab.lab.cases.case import case_of
 from leaklab.lab.homework.marking import case_seed
-from leaklab.lab.homework.records import Records
+from leaklab.lab.homework.storage import HomeworkStorage
 from leaklab.lab.store.sqlite import SqliteDatabase
 from tests.lab.browser.test_reach import out_of_reach
 from tests.lab.course.writing import EXAMPLE
@@ -84,12 +84,12 @@ def test_two_students_across_two_devices_and_a_restart(new_page, tmp_path):
         # An answer that was stored, and not yet marked, when the server died.
         server.stop(kill=True)
         database, code = SqliteDatabase(server.data_dir), link.rpartition("/")[2]
-        records = Records(database, days=1)
-        first, second, _ = records.standings(code)
+        storage = HomeworkStorage(database, days=1)
+        first, second, _ = storage.class_work(code)
         task = first.assignment.task(4)
-        cases = [case_of(case_seed(one.learner, task)) for one in (first, second)]
+        cases = [case_of(case_seed(one.student, task)) for one in (first, second)]
         perfect = {"faults": cases[1].planted, "recipe": cases[1].mended.model_dump(mode="json"), "forecast": 0}
-        records.hand_in(code, second.learner.key, task, json.dumps(perfect), time.time())
+        storage.hand_in(code, second.student.key, task, json.dumps(perfect), time.time())
         database.close()
         server.start()
 

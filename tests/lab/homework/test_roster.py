@@ -1,3 +1,6 @@
+import time
+from contextlib import suppress
+
 import pytest
 
 from leaklab.errors import LabError
@@ -47,6 +50,11 @@ TWO = ["s0012", "s0345"]
         ("Name\tID\nAda\t1\nAlan\t2", ["1", "2"]),
         ("998, 999\n1000, 1001", ["998", "999", "1000", "1001"]),
         ("1001,85\n1002,90", ["1001", "1002"]),
+        ("id,name\n007,Ada\n1e5,Alan\nNA,Grace", ["007", "1e5", "NA"]),
+        ('id,groups\ns0012,"a;b"\ns0345,c', TWO),
+        ('s0012,"Ada\ns0345,Alan', TWO),
+        ('s0012\tAda\t"\ns0345\tAlan\t"', TWO),
+        ("s0001\ns0002\ns0012, s0345", ["s0001", "s0002", *TWO]),
     ],
 )
 def test_a_roster_is_read_as_people_paste_it(pasted, ids):
@@ -69,3 +77,15 @@ def test_a_roster_past_a_limit_is_refused(roster):
 def test_a_roster_that_has_lost_its_ids_is_refused(pasted, words):
     with pytest.raises(LabError, match=words):
         read_roster(pasted)
+
+
+@pytest.mark.parametrize(
+    "pasted",
+    ["a" * 900_000 + " <a@x.org>", "a," * 20_000 + "\nb" * 20_000, "a\n" * 500_000, '"a";,' * 200_000],
+    ids=["a long word", "one wide row", "many lines", "many quotes"],
+)
+def test_no_paste_takes_long(pasted):
+    started = time.process_time()
+    with suppress(LabError):
+        read_roster(pasted)
+    assert time.process_time() - started < 5

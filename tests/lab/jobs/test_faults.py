@@ -13,7 +13,7 @@ from starlette.requests import Request
 
 from leaklab.lab.jobs.forking import process_context
 from leaklab.lab.jobs.lane import ANONYMOUS
-from leaklab.lab.web.middleware.browsers import client_name
+from leaklab.lab.web.cookies import client_name
 from tests.support.building import block, body, slow_body
 from tests.support.server import Server, wait_until
 

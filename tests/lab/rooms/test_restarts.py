@@ -17,7 +17,7 @@ import pytest
 from leaklab.lab.rooms.activities.contest import BestTry, Contest, ContestOutcome
 from leaklab.lab.rooms.activities.lobby import Lobby
 from leaklab.lab.rooms.contest_scoring import ContestEntry, score_entries
-from leaklab.lab.rooms.rooms import Rooms
+from leaklab.lab.rooms.storage import RoomStorage
 from leaklab.lab.store.sqlite import SqliteDatabase
 from tests.lab.rooms.people import Person
 from tests.support.project import ROOT
@@ -32,7 +32,7 @@ ENTRIES = [ContestEntry(flexibility=level) for level in (1, 9)]
 def cut_short_contest(folder):
     """Revealed, with nobody scored yet, and the teacher already at the next activity."""
     with closing(SqliteDatabase(folder)) as database:
-        rooms = Rooms(database, hours=1)
+        rooms = RoomStorage(database, hours=1)
         code, token, _ = rooms.create()
         rooms.start_round(code, Contest())
         for entry in ENTRIES:

@@ -12,11 +12,11 @@ from leaklab.engine.twin import honest_twin
 from leaklab.lab.course.built_in import CHALLENGES, QUESTIONS
 from leaklab.lab.rooms import contest_scoring as contest
 from leaklab.lab.rooms.activities.contest import LEADERS
-from leaklab.lab.rooms.nicknames import NICKNAME_LENGTH
+from leaklab.lab.rooms.model import NICKNAME_LENGTH
 from leaklab.lab.settings import Settings
 from leaklab.lab.web.addresses import network_addresses
 from leaklab.lab.web.app import create_app
-from leaklab.lab.web.pages import classroom as pages
+from leaklab.lab.web.pages import rooms as pages
 from tests.lab.rooms.people import Person, open_room
 from tests.support.loops import awaited
 
@@ -211,7 +211,7 @@ def test_the_qr_code_needs_an_address_that_phones_can_open(teacher, http, host, 
 def test_the_projector_offers_this_computers_other_addresses(tmp_path, monkeypatch):
     monkeypatch.setattr(pages, "network_addresses", lambda *_: ["http://192.168.1.20:80", "http://10.0.0.7:80"])
     app = create_app(Settings(data_dir=tmp_path, workers=1))
-    code = app.state.services.classroom.rooms.create()[0]
+    code = app.state.services.rooms.storage.create()[0]
     client = httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://localhost")
     page = awaited(client.get(f"/class/{code}/teach")).text
     assert 'data-address="http://192.168.1.20:80"' in page and "teach?address=http:%2F%2F10.0.0.7:80" in page

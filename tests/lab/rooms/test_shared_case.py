@@ -29,6 +29,12 @@ def answer(faults, recipe):
     return {"faults": list(faults), "recipe": recipe.model_dump(mode="json"), "forecast": 0.5}
 
 
+def open_page(student, path=None, form=None):
+    """As this student's browser would."""
+    cookie = {"Cookie": f"leaklab_token={student.token}"}
+    return student.http.request("POST" if form else "GET", path or page_of(student), data=form, headers=cookie)
+
+
 def page_of(student):
     return student.view()["you"]["case"]["page"]
 
@@ -47,7 +53,7 @@ def test_nobody_sees_a_mark_before_the_reveal_which_counts_the_last_answers(serv
     for view in (teacher.view(), bo.view()):
         assert (view["round"]["answered"], view["round"]["case"]["reveal"]) == (2, None)
     assert bo.view()["you"]["case"]["mark"] is None
-    before = http.get(page_of(ada)).text
+    before = open_page(ada).text
     assert 'value="look_ahead" checked' in before
     assert 'id="mark"' not in before
 
@@ -65,7 +71,7 @@ def test_nobody_sees_a_mark_before_the_reveal_which_counts_the_last_answers(serv
     assert (float(cells[0][0]), cells[0][2]) == (0, "")
     assert (float(cells[1][0]), cells[1][1:]) == (mark, [" ".join(sorted(case.planted)), " ".join(case.planted)])
     assert cells[2] == ["", "", ""]
-    after = http.get(page_of(ada)).text
+    after = open_page(ada).text
     assert 'id="mark"' in after
     assert str(case.seed) not in "".join([before, after, json.dumps([opened, ada.view(), teacher.view()])])
 
@@ -77,12 +83,15 @@ def test_an_answer_counts_only_for_its_own_student_and_case(server, http):
     case = start_case(server, teacher)
     assert ada("POST", "/answers", answer((), case.theirs.changed(dataset="penguins"))).status_code == 422
     assert teacher("POST", "/answers", answer((), case.theirs)).status_code == 403
-    assert http.post(teacher.view()["round"]["case"]["page"], data={}).status_code == 403
+    assert http.post(teacher.view()["round"]["case"]["page"], data={}, headers=teacher.headers).status_code == 403
     own, other = page_of(ada), page_of(bo)
-    assert http.get(f"{other.rpartition('/')[0]}/{own.rpartition('/')[2]}").status_code == 404
+    assert open_page(ada, other).status_code == 404
+    assert open_page(ada, other, {"faults": "nothing", "forecast": "0.5"}).status_code == 404
+    assert open_page(ada, teacher.view()["round"]["case"]["page"]).status_code == 403
+    assert http.get(own).status_code == 403
 
     case = start_case(server, teacher)
-    late = http.post(own, data={"faults": "nothing", "forecast": "0.4321"})
+    late = open_page(ada, own, {"faults": "nothing", "forecast": "0.4321"})
     assert "takes no more answers" in late.text and "0.4321" in late.text
     reveal = teacher("POST", "/reveal").json()["round"]
     assert (reveal["answered"], reveal["case"]["reveal"]["room"]) == (0, None)

@@ -3,7 +3,7 @@ import io
 import pytest
 
 from leaklab.datasets.reading import ReadOptions
-from leaklab.lab.rooms.rooms import Rooms
+from leaklab.lab.rooms.storage import RoomStorage
 from leaklab.lab.settings import Settings
 from leaklab.lab.store import database_for
 from leaklab.lab.tables.catalog import Catalog
@@ -16,7 +16,7 @@ class Lab:
     def __init__(self, **settings):
         self.settings = Settings(**settings)
         self.database = database_for(self.settings)
-        self.catalog, self.rooms = Catalog(self.settings, self.database), Rooms(self.database, hours=1)
+        self.catalog, self.rooms = Catalog(self.settings, self.database), RoomStorage(self.database, hours=1)
         self.uploads = self.catalog.uploaded.uploads
 
     def add(self, content=TABLE):

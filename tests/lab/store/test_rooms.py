@@ -7,10 +7,10 @@ from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
 from leaklab.errors import ConflictError, NotFoundError
-from leaklab.lab.rooms import rooms as rooms_module
+from leaklab.lab.rooms import storage as rooms_module
 from leaklab.lab.rooms.activities.contest import BestTry, Contest
 from leaklab.lab.rooms.contest_scoring import ContestEntry
-from leaklab.lab.rooms.rooms import Rooms
+from leaklab.lab.rooms.storage import RoomStorage
 from leaklab.lab.store import migrations, tables
 from tests.lab.store.contents import QUESTION, room_with_votes
 
@@ -69,7 +69,7 @@ def test_the_migrations_lead_to_the_tables_in_use(lab):
 
 
 def test_an_expired_room_says_so_and_is_swept(lab):
-    rooms = Rooms(lab.database, hours=-1)
+    rooms = RoomStorage(lab.database, hours=-1)
     code = rooms.create()[0]
     with pytest.raises(NotFoundError, match="expires after"):
         rooms.join(code, None)

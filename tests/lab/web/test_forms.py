@@ -10,7 +10,7 @@ from pydantic import ValidationError
 from leaklab.engine.recipe import Recipe
 from leaklab.lab.course.lab_page import LabPageQuery
 from leaklab.lab.course.lessons import LESSONS
-from leaklab.lab.web.forms.messages import explain_on_page
+from leaklab.lab.web.forms.controls import explain_on_page
 from tests.support.building import block, body
 
 TRACKED = {"utm_source": "mail", "UTM_Campaign": "x", "fbclid": "IwAR", "gclid": "1", "mc_eid": "2", "igshid": "3"}

@@ -57,10 +57,10 @@ def test_no_request_breaks_the_server_or_the_schema(operation, data, room, homew
         for_students = path.endswith(("/votes", "/runs", "/entries", "/challenges", "/answers"))
         headers = {"Authorization": f"Bearer {student if for_students else teacher}"}
     if "/assignments/{code}" in path and case.method != "DELETE" and not path.endswith("/link"):
-        setter, learner, key = homework
+        setter, student, key = homework
         real = {"code": setter.code, "key": key, "number": 1}
         case.path_parameters = {name: real[name] for name in case.path_parameters}
-        headers = {"Authorization": f"Bearer {(learner if '/tasks/' in path else setter).token}"}
+        headers = {"Authorization": f"Bearer {(student if '/tasks/' in path else setter).token}"}
     if isinstance(case.body, dict) and "steps" in case.body:
         case.body = body("penguins", "split", "knn") | case.body | {"dataset": "penguins", "splits": 1}
     if "/experiments/" in path and isinstance(case.query, dict):

@@ -140,8 +140,21 @@ class Courses:
                 self._rows.add, stored.content, stored.texts, tables, stored.warnings, expires
             )
 
-    async def keep_until(self, course_id: str, expires: float) -> None:
-        await asyncio.to_thread(self._rows.set_expiry, course_id, expires)
+    @asynccontextmanager
+    async def own_copy(self, course_id: str | None, expires: float) -> AsyncIterator[str | None]:
+        """A copy for the room or assignment that the block stores. If that is refused, the copy goes too."""
+        copy = None if course_id is None else await self.copy(course_id, expires)
+        try:
+            yield copy
+        except LabError:
+            if copy:
+                await self.delete(copy)
+            raise
+
+    async def keep_until(self, course_id: str | None, expires: float) -> None:
+        """A room's or an assignment's copy, if it has one, lasts as long as it does."""
+        if course_id:
+            await asyncio.to_thread(self._rows.set_expiry, course_id, expires)
 
     async def delete(self, course_id: str) -> None:
         """With its tables and their results. It expires first, so that a sweep takes what a crash leaves."""

@@ -12,7 +12,7 @@ from leaklab.lab.course.challenges import Challenge, MarkChallenge
 from leaklab.lab.course.exercises import LONGEST_MEND, Exercise, LineNumbers, MarkExercise
 from leaklab.lab.course.markdown import plain_text
 from leaklab.lab.course.questions import Question
-from leaklab.lab.homework.assignment import Learner, Marking
+from leaklab.lab.homework.model import EnrolledStudent, Marking
 from leaklab.lab.homework.plan import Material, Task, TaskKind
 from leaklab.lab.jobs.cases import MarkAnswer, check_answer
 from leaklab.lab.jobs.job import Computing
@@ -42,8 +42,8 @@ ANSWER_TYPES: dict[TaskKind, type[BaseModel]] = {
 }
 
 
-def case_seed(learner: Learner, task: Task) -> int:
-    return secret_seed(task.level, f"{learner.secret} {task.number}".encode())
+def case_seed(student: EnrolledStudent, task: Task) -> int:
+    return secret_seed(task.level, f"{student.secret} {task.number}".encode())
 
 
 async def case_outcome(seed: int, answer: CaseAnswer, compute: Computing) -> Outcome:

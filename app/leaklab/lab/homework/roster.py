@@ -1,15 +1,20 @@
 """Student ids, and a list of them as people paste it."""
 
-import csv
 import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
+from leaklab.datasets.reading.options import CHARACTERS
+from leaklab.datasets.reading.records import is_blank, records
+from leaklab.datasets.reading.separators import guess_separator
 from leaklab.errors import LabError
 from leaklab.words import shorten
 
 ID_LENGTH = 100
 MOST_STUDENTS = 2000
+MOST_LINES = 25 * MOST_STUDENTS
+MOST_CELLS = 500 * MOST_STUDENTS
+"""With short rows filled up to the longest. Both bound the work that one paste can ask for."""
 _ID_HEADINGS = (
     re.compile(
         r"(student|user|sis|campus|login|net|matric\w*|roll|reg|registration)(user|login)?(ids?|idnumber|numbers?|no|nr)"
@@ -23,7 +28,8 @@ _NUMBER_HEADING = re.compile(r"numbers?|no|nr")
 _OTHER_HEADING = re.compile(r"(user|student)s?(names?)?|e?mails?(address(es)?)?|(first|last|full|sur)?names?")
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
 _BULLET = re.compile(r"^([-*•·]|\d{1,4}[.)])\s+")
-_EMAIL = re.compile(r"[^\s<>,;\"]+@[^\s<>,;\"]+")
+# It starts only where a word does. Otherwise a long word would take quadratic time.
+_EMAIL = re.compile(r"(?<![^\s<>,;\"])[^\s<>,;\"]+@[^\s<>,;\"]+")
 
 
 def tidy_id(text: str, field: str = "student_id") -> str:
@@ -66,18 +72,36 @@ def _pasted_ids(text: str) -> list[str]:
         return _EMAIL.findall(text)
     if not re.search(r"[\t;,]", text) and all("  " in line for line in lines):
         lines = [re.sub(r" {2,}", "\t", line) for line in lines]
-    separator = next((one for one in "\t;," if any(one in line for line in lines)), None)
-    try:
-        rows = [next(csv.reader([line], delimiter=separator or "\t", skipinitialspace=True), []) for line in lines]
-    except csv.Error:
-        raise LabError("The roster cannot be read. Put one id on each line.", field="roster") from None
-    rows = [[cell.strip() for cell in row] for row in rows if any(map(str.strip, row))]
+    separator = _separator("\n".join(lines))
+    rows = _rows(lines, separator or "\t")
     if len(rows) == 1 and all(map(_is_heading, filter(None, rows[0]))):
         raise LabError("The roster has headings, but no ids. Paste the rows below them too.", field="roster")
     if len(rows) == 1 and not (separator == "\t" and sum(map(_could_be_a_number, rows[0])) == 1):
         words = rows[0][0].split()
         return words if separator is None and all(map(_could_be_a_number, words)) else rows[0]
     return _from_table(_without_title(rows)) if rows else []
+
+
+def _separator(text: str) -> str | None:
+    """The table reader's guess counts on rows of one width, which only a saved file has. Quotes are the sign of one."""
+    present = [mark for mark in "\t;," if mark in text]
+    if '"' in text and "\t" not in present and (guess := CHARACTERS[guess_separator(text)]) in present:
+        return guess
+    return present[0] if present else None
+
+
+def _rows(lines: list[str], separator: str) -> list[list[str]]:
+    """Each line is read alone, so that a stray quote cannot swallow the students below it."""
+    too_large = LabError("The roster is too large to read. Paste only the column of ids.", field="roster")
+    if len(lines) > MOST_LINES:
+        raise too_large
+    try:
+        rows = [record.cells for line in lines for record in records(line, separator) if not is_blank(record.cells)]
+    except LabError:
+        raise LabError("The roster cannot be read. Put one id on each line.", field="roster") from None
+    if len(rows) * max(map(len, rows), default=0) > MOST_CELLS:
+        raise too_large
+    return [[cell.strip() for cell in row] for row in rows]
 
 
 def _without_title(rows: list[list[str]]) -> list[list[str]]:

@@ -9,9 +9,16 @@ from typing import Any, Literal
 from pydantic import BaseModel, Field
 from pydantic_core import from_json
 
-from leaklab.lab.homework.assignment import Assignment, HandIn
+from leaklab.engine.recipe import Recipe
+from leaklab.lab.course.challenges import Challenge
+from leaklab.lab.course.exercises import Exercise
+from leaklab.lab.course.questions import Question
+from leaklab.lab.homework.marking import Subject
+from leaklab.lab.homework.model import Assignment, HandIn
 from leaklab.lab.homework.plan import SetItem, Task, TaskKind
-from leaklab.lab.homework.standing import Standing, TaskStanding, share_of
+from leaklab.lab.homework.work import StudentWork, TaskWork, share_of
+from leaklab.lab.jobs.cases import OpenCase, OpenedCase
+from leaklab.lab.jobs.job import Computing
 
 State = Literal["open", "being_marked", "sealed", "marked"]
 
@@ -119,7 +126,7 @@ def _heading(assignment: Assignment, due: float) -> dict[str, Any]:
     return {"code": assignment.code, "title": assignment.title, "points": assignment.points, **times}
 
 
-def task_view(own: TaskStanding, *, for_teacher: bool = False) -> TaskView:
+def task_view(own: TaskWork, *, for_teacher: bool = False) -> TaskView:
     task, sealed = own.task, own.is_sealed and not for_teacher
 
     def one_try(hand_in: HandIn) -> TryView:
@@ -133,10 +140,16 @@ def task_view(own: TaskStanding, *, for_teacher: bool = False) -> TaskView:
             answer=from_json(hand_in.given) if hand_in.given else None,
         )
 
-    state: State = "being_marked" if own.is_being_marked else "sealed" if sealed else "marked"
+    state: State
+    if not own.tried:
+        state = "open"
+    elif own.is_being_marked:
+        state = "being_marked"
+    else:
+        state = "sealed" if sealed else "marked"
     return TaskView(
         **task.model_dump(include={"number", "kind", "title", "points"}),
-        state=state if own.tried else "open",
+        state=state,
         mark=round(own.earned(), 2) if own.counted() and not sealed else None,
         late=own.seconds_late > 0,
         tries_left=own.tries_left,
@@ -144,29 +157,29 @@ def task_view(own: TaskStanding, *, for_teacher: bool = False) -> TaskView:
     )
 
 
-def work_view(standing: Standing, *, for_teacher: bool = False) -> WorkView:
+def work_view(work: StudentWork, *, for_teacher: bool = False) -> WorkView:
     def known(tasks: list[Task]) -> float:
-        return round(sum(own.earned() for own in map(standing.of, tasks) if for_teacher or not own.is_sealed), 2)
+        return round(sum(own.earned() for own in map(work.of, tasks) if for_teacher or not own.is_sealed), 2)
 
     def item_view(item: SetItem) -> ItemView:
-        tasks = [task_view(standing.of(task), for_teacher=for_teacher) for task in item.tasks]
+        tasks = [task_view(work.of(task), for_teacher=for_teacher) for task in item.tasks]
         return ItemView(**item.model_dump(exclude={"tasks"}), mark=known(item.tasks), tasks=tasks)
 
-    assignment = standing.assignment
+    assignment = work.assignment
     return WorkView(
-        **_heading(assignment, standing.due),
-        student_id=standing.learner.student_id,
-        short_code=standing.learner.short_code,
+        **_heading(assignment, work.due),
+        student_id=work.student.student_id,
+        short_code=work.student.short_code,
         total=known(assignment.tasks),
-        answered=standing.answered,
-        left=len(assignment.tasks) - standing.answered,
+        answered=work.answered,
+        left=len(assignment.tasks) - work.answered,
         items=[item_view(item) for item in assignment.items],
     )
 
 
-def class_view(assignment: Assignment, standings: list[Standing]) -> ClassView:
+def class_view(assignment: Assignment, class_work: list[StudentWork]) -> ClassView:
     def task_summary(task: Task) -> TaskSummary:
-        everyones = [standing.of(task) for standing in standings]
+        everyones = [work.of(task) for work in class_work]
         counted = [hand_in for own in everyones if (hand_in := own.counted())]
         return TaskSummary(
             **task.model_dump(include={"number", "title", "points"}),
@@ -185,31 +198,65 @@ def class_view(assignment: Assignment, standings: list[Standing]) -> ClassView:
         **_heading(assignment, assignment.due),
         has_roster=assignment.has_roster,
         items=items,
-        faults=_faults(standings),
-        students=list(map(_student_summary, standings)),
+        faults=_faults(class_work),
+        students=list(map(_student_summary, class_work)),
     )
 
 
-def _faults(standings: list[Standing]) -> list[FaultSummary]:
-    firsts = [marking for one in standings for own in one.tasks if own.tried and (marking := own.tried[0].marking)]
+def _faults(class_work: list[StudentWork]) -> list[FaultSummary]:
+    firsts = [marking for one in class_work for own in one.tasks if own.tried and (marking := own.tried[0].marking)]
     planted = Counter(code for marking in firsts for code in marking.planted)
     missed = Counter(code for marking in firsts for code in marking.missed)
     found = [FaultSummary(code=code, planted=times, missed=missed[code]) for code, times in planted.items()]
     return sorted(found, key=lambda fault: (-fault.missed, fault.planted, fault.code))
 
 
-def _student_summary(standing: Standing) -> StudentSummary:
-    learner, last = standing.learner, standing.last_answer
+def _student_summary(work: StudentWork) -> StudentSummary:
+    student, last = work.student, work.last_answer
     return StudentSummary(
-        key=learner.key,
-        student_id=learner.student_id,
-        joined=learner.short_code is not None,
-        answered=standing.answered,
-        unmarked=sum(own.is_being_marked for own in standing.tasks),
-        marks=[round(standing.earned(item), 2) for item in standing.assignment.items],
-        total=round(standing.total(), 2),
-        total_on_time=round(standing.total(on_time=True), 2),
-        minutes_late=minutes(standing.seconds_late),
-        extension=moment(learner.extension) if learner.extension else None,
+        key=student.key,
+        student_id=student.student_id,
+        joined=student.short_code is not None,
+        answered=work.answered,
+        unmarked=sum(own.is_being_marked for own in work.tasks),
+        marks=[round(work.earned(item), 2) for item in work.assignment.items],
+        total=round(work.total(), 2),
+        total_on_time=round(work.total(on_time=True), 2),
+        minutes_late=minutes(work.seconds_late),
+        extension=moment(student.extension) if student.extension else None,
         last_answer=moment(last) if last else None,
     )
+
+
+class AskedQuestion(BaseModel):
+    text: str
+    code: str
+    options: list[str]
+
+
+class AskedExercise(BaseModel):
+    title: str
+    story: str
+    code: str
+
+
+class AskedChallenge(BaseModel):
+    title: str
+    story: str
+    recipe: Recipe
+
+
+Asked = AskedQuestion | AskedExercise | AskedChallenge | OpenedCase
+
+
+async def asked(subject: Subject, compute: Computing) -> Asked:
+    """What a task asks. Each model lists what a student may know, so nothing else can slip out."""
+    match subject:
+        case Question():
+            return AskedQuestion(text=subject.text, code=subject.code, options=[one.text for one in subject.options])
+        case Exercise():
+            return AskedExercise(title=subject.title, story=subject.story, code=subject.code)
+        case Challenge():
+            return AskedChallenge(title=subject.title, story=subject.story, recipe=subject.recipe)
+        case int():
+            return await compute(OpenCase(seed=subject))

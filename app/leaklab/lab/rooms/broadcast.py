@@ -1,14 +1,15 @@
 """Keeps one fresh copy of each watched room, however many screens follow it."""
 
 import asyncio
+import math
 import time
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from dataclasses import dataclass, field
 
 from leaklab.errors import BusyError, LabError
-from leaklab.lab.rooms.room import Room
-from leaklab.lab.rooms.rooms import TEACHER, Rooms
+from leaklab.lab.rooms.model import TEACHER, Room
+from leaklab.lab.rooms.storage import RoomStorage
 
 RELOAD_SECONDS = 0.15
 """Changes that come closer together than this reach the screens as one."""
@@ -16,6 +17,7 @@ CROWD_SECONDS = 2.0
 """How often a phone is shown what the others have done. What concerns it directly is sent at once."""
 PHONES_A_SECOND = 100
 """In a large room they are shown it less often, so that drawing leaves time for their answers."""
+HEARTBEAT_SECONDS = 15
 QUIET_SECONDS = 30
 RETRY_SECONDS = 0.5
 
@@ -35,8 +37,8 @@ class Channel:
 
 
 class Broadcast:
-    def __init__(self, rooms: Rooms) -> None:
-        self._rooms = rooms
+    def __init__(self, storage: RoomStorage) -> None:
+        self._storage = storage
         self._channels: dict[str, Channel] = {}
         self._closed = False
 
@@ -54,29 +56,34 @@ class Broadcast:
         for channel in self._channels.values():
             channel.publish()
 
-    async def follow(self, code: str, who: int) -> AsyncIterator[Room]:
-        """The room, whenever this screen should be redrawn. Raises when the room is gone."""
+    async def follow(self, code: str, who: int) -> AsyncIterator[Room | None]:
+        """The room whenever this screen should be redrawn, and None as a heartbeat. Raises when the room is gone."""
         channel = self._channels.setdefault(code, Channel())
         channel.followers += 1
         channel.pump = channel.pump or asyncio.create_task(self._pump(code, channel))
         shown: Room | None = None
-        shown_at = 0.0
+        shown_at, heartbeat_at = 0.0, time.monotonic() + HEARTBEAT_SECONDS
         try:
             while not self._closed:
                 if channel.ended:
                     raise channel.ended
-                room, patience = channel.room, None
+                room, now = channel.room, time.monotonic()
+                redraw_at = math.inf
                 if room and room is not shown and (who == TEACHER or who in room.students):
-                    urgent = shown is None or who == TEACHER or _own_part(room, who) != _own_part(shown, who)
-                    if urgent or room.round.activity.shows_crowd:
-                        pause = max(CROWD_SECONDS, channel.followers / PHONES_A_SECOND)
-                        patience = 0 if urgent else shown_at + pause - time.monotonic()
-                    if patience is not None and patience <= 0:
-                        shown, shown_at = room, time.monotonic()
-                        yield room
-                        continue
+                    if shown is None or who == TEACHER or _own_part(room, who) != _own_part(shown, who):
+                        redraw_at = now
+                    elif room.round.activity.shows_crowd:
+                        redraw_at = shown_at + max(CROWD_SECONDS, channel.followers / PHONES_A_SECOND)
+                if redraw_at <= now:
+                    shown, shown_at = room, now
+                    yield room
+                    continue
+                if heartbeat_at <= now:
+                    heartbeat_at = now + HEARTBEAT_SECONDS
+                    yield None
+                    continue
                 with suppress(TimeoutError):
-                    async with asyncio.timeout(patience):
+                    async with asyncio.timeout(min(redraw_at, heartbeat_at) - now):
                         await channel.published.wait()
         finally:
             channel.followers -= 1
@@ -88,7 +95,7 @@ class Broadcast:
         while channel.ended is None:
             channel.stale.clear()
             try:
-                channel.room = await asyncio.to_thread(self._rooms.load, code)
+                channel.room = await asyncio.to_thread(self._storage.load, code)
             except BusyError:
                 channel.stale.set()
                 await asyncio.sleep(RETRY_SECONDS)

@@ -1,17 +1,19 @@
 """What each person may see of a room. Pages and the API both start from here, so nothing can slip past."""
 
+import csv
+import io
 from datetime import UTC, datetime
 from functools import lru_cache
 from typing import Literal
 
 from pydantic import BaseModel, Field
 
+from leaklab.engine.export import spreadsheet_text
 from leaklab.lab.rooms.activities.contest import Board, Leader
 from leaklab.lab.rooms.activities.poll import PollView, own_questions
 from leaklab.lab.rooms.activities.shared_case import CaseView, OwnCase
 from leaklab.lab.rooms.activities.splits import Cloud
-from leaklab.lab.rooms.room import Room, Stage
-from leaklab.lab.rooms.rooms import TEACHER
+from leaklab.lab.rooms.model import TEACHER, Column, Room, Stage
 
 
 class Shared(BaseModel):
@@ -99,3 +101,24 @@ def shared_view(room: Room, for_teacher: bool) -> Shared:
 
 def _mended_by(room: Room, student: int) -> list[str]:
     return [slug for slug in room.challenges if student in room.mended.get(slug, ())]
+
+
+def answers_csv(room: Room) -> str:
+    students = room.students.values()
+    columns: list[Column] = [
+        ("student", {one.number: one.number for one in students}),
+        ("nickname", {one.number: one.nickname or "" for one in students}),
+        ("seed", {one.number: one.seed for one in students}),
+        *((f"round {one.number}: {name}", cells) for one in room.rounds for name, cells in one.activity.columns(one)),
+    ]
+    for key, challenge in room.challenges.items():
+        name = key if key == challenge.id else f"own {challenge.id}"
+        columns.append((f"mended {name}", {n: int(n in room.mended.get(key, ())) for n in room.students}))
+    text = io.StringIO()
+    # Quoting all text keeps a nickname with a semicolon in one cell, whatever separator a spreadsheet expects.
+    table = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
+    table.writerow(name for name, _ in columns)
+    for number in room.students:
+        row = (cells.get(number, "") for _, cells in columns)
+        table.writerow(spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row)
+    return text.getvalue()

@@ -153,7 +153,8 @@ def _insert(
                 store.execute(table.delete().where(key == name))
             kept[table] = set() if replace else present
             rows = [row for row in rows if row[key.name] not in kept[table]]
-            counts["kept"] += len(kept[table]) * (table is not tables.ended_rooms)
+            if table is not tables.ended_rooms:
+                counts["kept"] += len(kept[table])
         if rows:
             store.execute(table.insert(), rows)
         counts[table.name] = len(rows)

@@ -4,6 +4,8 @@ import hashlib
 import secrets
 from collections.abc import Container
 
+from leaklab.errors import UnauthorizedError
+
 CODE_SYMBOLS = "BCDFGHJKMNPQRSTVWXZ23456789"
 """No vowels, so no words; and nothing that looks like something else from the back of a hall."""
 
@@ -24,3 +26,9 @@ def new_token() -> str:
 
 def digest(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
+
+
+def digest_of_sent(token: str | None) -> str:
+    if not token:
+        raise UnauthorizedError("Send the token that you got for this code, as Authorization: Bearer TOKEN.")
+    return digest(token)

@@ -25,7 +25,6 @@ from leaklab.lab.web.pages import (
     builder,
     cases,
     check,
-    classroom,
     courses,
     datasets,
     home,
@@ -34,14 +33,16 @@ from leaklab.lab.web.pages import (
     lessons,
     progress,
     room_case,
+    room_screen,
+    rooms,
     tasks,
     teach,
 )
-from leaklab.lab.web.templating import make_environment
+from leaklab.lab.web.rendering import make_environment
 
 PAGES = (
     home,
-    classroom,
+    rooms,
     builder,
     labs,
     lessons,
@@ -50,6 +51,7 @@ PAGES = (
     audit,
     check,
     cases,
+    room_screen,
     room_case,
     courses,
     teach,

@@ -8,8 +8,8 @@ from starlette.requests import ClientDisconnect
 
 from leaklab.datasets.builtin import BUILT_IN
 from leaklab.lab.jobs.job import Job, T
+from leaklab.lab.web.cookies import TICKET_HEADER, client_name
 from leaklab.lab.web.dependencies import services_of
-from leaklab.lab.web.middleware.browsers import TICKET_HEADER, client_name
 from leaklab.lab.web.middleware.responses import SHARED
 from leaklab.lab.web.rendering import is_partial
 

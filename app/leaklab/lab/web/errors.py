@@ -14,13 +14,21 @@ from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from leaklab.engine.validation import FieldError, explain, safe_value
-from leaklab.errors import LabError, RecipeError
+from leaklab.errors import (
+    BusyError,
+    ConflictError,
+    ForbiddenError,
+    LabError,
+    NotFoundError,
+    RecipeError,
+    TooLargeError,
+    UnauthorizedError,
+)
 from leaklab.lab.course.files.faults import CourseError, Remark
 from leaklab.lab.jobs.lane import QueueFullError
 from leaklab.lab.web.computing import StillWorking
 from leaklab.lab.web.dependencies import services_of
 from leaklab.lab.web.rendering import render
-from leaklab.lab.web.statuses import status_of
 
 PROBLEM_JSON = "application/problem+json"
 RETRY_AFTER_SECONDS = 2
@@ -171,3 +179,17 @@ def handle_errors(app: FastAPI) -> None:
     for kind in (LabError, RequestValidationError, HTTPException, StillWorking, ClientDisconnect):
         app.add_exception_handler(kind, _handle)
     app.add_middleware(LastResort)
+
+
+STATUSES: dict[type[LabError], int] = {
+    UnauthorizedError: 401,
+    ForbiddenError: 403,
+    NotFoundError: 404,
+    ConflictError: 409,
+    TooLargeError: 413,
+    BusyError: 503,
+}
+
+
+def status_of(error: LabError) -> int:
+    return next((status for kind, status in STATUSES.items() if isinstance(error, kind)), 422)

@@ -23,6 +23,11 @@ def link_text(draft: dict[str, Any]) -> str:
     return json.dumps(draft, separators=(",", ":"), ensure_ascii=False)
 
 
+def recipe_link(recipe: Recipe) -> str:
+    """The value of `recipe` in the builder's address."""
+    return link_text(draft_of(recipe))
+
+
 def download_address(request: Request, info: DatasetInfo) -> str:
     return f"{public_address(request)}/api/v1/datasets/{info.id}/table.csv"
 

@@ -39,7 +39,7 @@ class Server(uvicorn.Server):
 
     async def shutdown(self, sockets: list[socket.socket] | None = None) -> None:
         self.services.closing.set()
-        self.services.classroom.broadcast.close()
+        self.services.rooms.broadcast.close()
         self.services.runner.close_in(GRACE_SECONDS - 1)
         await super().shutdown(sockets)
 

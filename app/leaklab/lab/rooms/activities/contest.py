@@ -12,10 +12,10 @@ from pydantic import BaseModel, Field, TypeAdapter
 
 from leaklab.errors import ConflictError
 from leaklab.lab.rooms.contest_scoring import ContestEntry, ScoreEntries
-from leaklab.lab.rooms.room import Activity, AnyRound, Column, Room, Round
+from leaklab.lab.rooms.model import Activity, AnyRound, Column, Room, Round
 
 if TYPE_CHECKING:
-    from leaklab.lab.rooms.classroom import Classroom
+    from leaklab.lab.rooms.service import RoomService
 
 LEADERS = 8
 ENTRIES_PER_JOB = 25
@@ -69,22 +69,22 @@ class Contest(Activity):
     has_reveal = True
     shows_crowd = True
 
-    async def reveal(self, classroom: "Classroom", code: str, closed: ContestRound) -> ContestOutcome:
+    async def reveal(self, rooms: "RoomService", code: str, closed: ContestRound) -> ContestOutcome:
         """Only the leaders are scored now, so that the projector does not wait for a whole hall."""
         seed, untuned = _fresh_seed(), (ContestEntry(),)
-        shared = await classroom.runner.result(ScoreEntries(entries=untuned), code)
-        sealed = await classroom.runner.result(ScoreEntries(entries=untuned, sealed_seed=seed), code)
-        leaders = await _sealed_scores(classroom, code, closed, _ranking(closed)[:LEADERS], seed)
+        shared = await rooms.runner.result(ScoreEntries(entries=untuned), code)
+        sealed = await rooms.runner.result(ScoreEntries(entries=untuned, sealed_seed=seed), code)
+        leaders = await _sealed_scores(rooms, code, closed, _ranking(closed)[:LEADERS], seed)
         return ContestOutcome(untuned=(shared.scores[0], sealed.scores[0]), sealed=leaders, sealed_seed=seed)
 
-    async def finish(self, classroom: "Classroom", code: str, revealed: ContestRound) -> None:
+    async def finish(self, rooms: "RoomService", code: str, revealed: ContestRound) -> None:
         # Format 2 kept no seed. Any fresh rows from the same source are as fair a test.
         seed = revealed.outcome.sealed_seed or _fresh_seed()
         others = [number for number in _ranking(revealed) if number not in revealed.outcome.sealed]
         for start in range(0, len(others), ENTRIES_PER_JOB):
-            scores = await _sealed_scores(classroom, code, revealed, others[start : start + ENTRIES_PER_JOB], seed)
+            scores = await _sealed_scores(rooms, code, revealed, others[start : start + ENTRIES_PER_JOB], seed)
             add = partial(_with_sealed, scores, seed)
-            await classroom.write(code, classroom.rooms.change_round, code, add, revealed.number)
+            await rooms.write(code, rooms.storage.change_round, code, add, revealed.number)
 
     def shared_fields(self, room: Room, for_teacher: bool) -> dict[str, Any]:
         now: ContestRound = room.round
@@ -104,12 +104,12 @@ class Contest(Activity):
 
 
 async def enter(
-    classroom: "Classroom", code: str, student: int, entry: ContestEntry, key: str | None
+    rooms: "RoomService", code: str, student: int, entry: ContestEntry, key: str | None
 ) -> tuple[float, BestTry]:
     """This try's score, and the student's best so far. A try that is sent again with its key counts once."""
     if key is None:
-        _check_open(await asyncio.to_thread(classroom.rooms.current_round, code))
-    score = (await classroom.runner.result(ScoreEntries(entries=(entry,)), f"{code} {student}")).scores[0]
+        _check_open(await asyncio.to_thread(rooms.storage.current_round, code))
+    score = (await rooms.runner.result(ScoreEntries(entries=(entry,)), f"{code} {student}")).scores[0]
     # With the entry in it, a key that is used again for another pipeline cannot buy an uncounted score.
     keys = [f"{key} {entry.words}"] if key else []
 
@@ -123,7 +123,7 @@ async def enter(
         kept = this if score > best.score else best
         return kept.model_copy(update={"tries": best.tries + 1, "keys": (best.keys + keys)[-REMEMBERED_KEYS:]})
 
-    return score, await classroom.write(code, classroom.rooms.answer, code, student, keep_best)
+    return score, await rooms.write(code, rooms.storage.answer, code, student, keep_best)
 
 
 def _check_open(current: AnyRound) -> None:
@@ -159,12 +159,12 @@ def _leader(room: Room, number: int) -> Leader:
 
 
 async def _sealed_scores(
-    classroom: "Classroom", code: str, contest: ContestRound, students: list[int], seed: int
+    rooms: "RoomService", code: str, contest: ContestRound, students: list[int], seed: int
 ) -> dict[int, float]:
     if not students:
         return {}
     entries = tuple(contest.answers[number].entry for number in students)
-    sealed = await classroom.runner.result(ScoreEntries(entries=entries, sealed_seed=seed), code)
+    sealed = await rooms.runner.result(ScoreEntries(entries=entries, sealed_seed=seed), code)
     return dict(zip(students, sealed.scores, strict=True))
 
 

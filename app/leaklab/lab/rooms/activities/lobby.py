@@ -7,10 +7,10 @@ from leaklab.engine.recipe import Recipe
 from leaklab.errors import LabError
 from leaklab.lab.course.built_in import find_challenge
 from leaklab.lab.jobs.runs import Run
-from leaklab.lab.rooms.room import Activity, challenges_with
+from leaklab.lab.rooms.model import Activity, challenges_with
 
 if TYPE_CHECKING:
-    from leaklab.lab.rooms.classroom import Classroom
+    from leaklab.lab.rooms.service import RoomService
 
 
 class Lobby(Activity):
@@ -19,11 +19,11 @@ class Lobby(Activity):
     kind: Literal["lobby"] = "lobby"
 
 
-async def hand_in(classroom: "Classroom", code: str, student: int, key: str, recipe: Recipe) -> None:
-    course, runner = await asyncio.to_thread(classroom.rooms.course, code), classroom.runner
+async def hand_in(rooms: "RoomService", code: str, student: int, key: str, recipe: Recipe) -> None:
+    course, runner = await asyncio.to_thread(rooms.storage.course, code), rooms.runner
     challenge = challenges_with(course).get(key) or find_challenge(key)
     # The builder has just run this, so its result is at hand.
     result = await runner.result(Run(recipe=recipe), f"{code} {student}")
     if unmet := challenge.unmet(result, await runner.catalog.describe(recipe.dataset)):
         raise LabError(unmet, field="recipe")
-    await classroom.write(code, classroom.rooms.record_mended, code, student, key)
+    await rooms.write(code, rooms.storage.record_mended, code, student, key)

@@ -14,11 +14,11 @@ from leaklab.lab.course.built_in import QUESTIONS
 from leaklab.lab.course.course import Course
 from leaklab.lab.course.item import Markdown
 from leaklab.lab.course.questions import MOST_OPTIONS, Option, OptionText, Question
-from leaklab.lab.rooms.room import Activity, AnyRound, Column, Room, Round
+from leaklab.lab.rooms.model import Activity, AnyRound, Column, Room, Round
 from leaklab.words import listing, shorten
 
 if TYPE_CHECKING:
-    from leaklab.lab.rooms.classroom import Classroom
+    from leaklab.lab.rooms.service import RoomService
 
 TYPED = "typed"
 
@@ -102,31 +102,31 @@ class Poll(Activity):
     def answer(self) -> int | None:
         return self.typed.answer if self.typed else self.asked.answer
 
-    async def start(self, classroom: "Classroom", code: str) -> None:
-        poll = await asyncio.to_thread(self._completed, classroom, code)
-        await classroom.write(code, classroom.rooms.start_round, code, poll)
+    async def start(self, rooms: "RoomService", code: str) -> None:
+        poll = await asyncio.to_thread(self._completed, rooms, code)
+        await rooms.write(code, rooms.storage.start_round, code, poll)
 
-    def _completed(self, classroom: "Classroom", code: str) -> "Poll":
+    def _completed(self, rooms: "RoomService", code: str) -> "Poll":
         if self.typed:
             return Poll(typed=self.typed, own=self.typed.as_question())
         if self.question in QUESTIONS:
             return Poll(question=self.question)
-        current = classroom.rooms.current_round(code).activity
+        current = rooms.storage.current_round(code).activity
         if isinstance(current, Poll) and current.question == self.question:
             return current
-        if self.question not in (own := own_questions(classroom.rooms.course(code))):
+        if self.question not in (own := own_questions(rooms.storage.course(code))):
             message = f"There is no question “{shorten(self.question)}”. Use {listing(own | QUESTIONS, joiner='or')}."
             raise NotFoundError(message, field="question", value=self.question)
         return Poll(question=self.question, own=own[self.question])
 
-    async def prepare(self, classroom: "Classroom") -> None:
+    async def prepare(self, rooms: "RoomService") -> None:
         if job := self.asked.evidence_job:
-            await asyncio.gather(classroom.runner.answer(job), return_exceptions=True)
+            await asyncio.gather(rooms.runner.answer(job), return_exceptions=True)
 
-    async def reveal(self, classroom: "Classroom", code: str, closed: PollRound) -> PollOutcome:
+    async def reveal(self, rooms: "RoomService", code: str, closed: PollRound) -> PollOutcome:
         if (job := self.asked.evidence_job) is None:
             return PollOutcome()
-        results = (await classroom.runner.result(job, code)).rows
+        results = (await rooms.runner.result(job, code)).rows
         rows = [
             EvidenceRow(label=run.label, tone=result.tone, scores=[split.score for split in result.splits])
             for run, result in zip(self.asked.evidence, results, strict=True)
@@ -165,7 +165,7 @@ class Poll(Activity):
         return [votes.count(option) for option in range(len(self.asked.options))]
 
 
-async def vote(classroom: "Classroom", code: str, student: int, round_number: int | None, option: int) -> None:
+async def vote(rooms: "RoomService", code: str, student: int, round_number: int | None, option: int) -> None:
     def decide(current: AnyRound, earlier: int | None) -> int:
         if not isinstance(current.activity, Poll) or round_number not in (None, current.number):
             raise ConflictError("That vote is over. Look at the teacher's screen for what is next.")
@@ -178,4 +178,4 @@ async def vote(classroom: "Classroom", code: str, student: int, round_number: in
             raise LabError(f"option cannot be {option}. Use 0 to {options - 1}.", field="option", value=option)
         return option
 
-    await classroom.write(code, classroom.rooms.answer, code, student, decide)
+    await rooms.write(code, rooms.storage.answer, code, student, decide)

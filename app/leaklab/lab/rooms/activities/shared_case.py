@@ -1,7 +1,6 @@
 """“Solve a case”: the whole room gets one secret case, and nobody sees a mark before the reveal."""
 
 import asyncio
-import hmac
 from collections import Counter
 from collections.abc import Iterator
 from functools import partial
@@ -18,10 +17,10 @@ from leaklab.lab.cases.faults import FaultCode
 from leaklab.lab.cases.marking import Outcome, PlantedFault, PromiseAndDelivery
 from leaklab.lab.cases.seeds import LEVELS, secret_seed
 from leaklab.lab.jobs.cases import MarkAnswer, OpenCase, check_answer
-from leaklab.lab.rooms.room import Activity, AnyRound, Column, Room, Round
+from leaklab.lab.rooms.model import TEACHER, Activity, AnyRound, Column, Room, Round
 
 if TYPE_CHECKING:
-    from leaklab.lab.rooms.classroom import Classroom
+    from leaklab.lab.rooms.service import RoomService
 
 
 class HandedIn(BaseModel):
@@ -75,7 +74,7 @@ class CaseView(BaseModel):
 
 
 class OwnCase(BaseModel):
-    page: str = Field(description="The path of the page on which this student answers. It is theirs alone.")
+    page: str = Field(description="The path of the page on which this student answers. It needs their token.")
     answered: bool
     mark: float | None = Field(description="From the reveal on.")
 
@@ -90,16 +89,16 @@ class SharedCase(Activity):
     answer_type = TypeAdapter(HandedIn)
     has_reveal = True
 
-    async def start(self, classroom: "Classroom", code: str) -> None:
+    async def start(self, rooms: "RoomService", code: str) -> None:
         seed = secret_seed(self.level)
-        opened = await classroom.runner.result(OpenCase(seed=seed), code)
+        opened = await rooms.runner.result(OpenCase(seed=seed), code)
         secrets = CaseSecrets(seed=str(seed), promised=opened.promised)
-        await classroom.write(code, classroom.rooms.start_round, code, self, secrets)
+        await rooms.write(code, rooms.storage.start_round, code, self, secrets)
 
-    async def reveal(self, classroom: "Classroom", code: str, closed: CaseRound) -> CaseSecrets:
+    async def reveal(self, rooms: "RoomService", code: str, closed: CaseRound) -> CaseSecrets:
         seed = seed_of(closed)
         untouched = CheckedAnswer(faults=(), pipeline=Pipeline(recipe=case_of(seed).theirs), forecast=0)
-        solution = await classroom.runner.result(MarkAnswer(seed=seed, answer=untouched), code)
+        solution = await rooms.runner.result(MarkAnswer(seed=seed, answer=untouched), code)
         return closed.outcome.model_copy(update={"solution": solution})
 
     def shared_fields(self, room: Room, for_teacher: bool) -> dict[str, Any]:
@@ -112,7 +111,7 @@ class SharedCase(Activity):
             level=self.level,
             metric=case.setting.metric,
             promised=now.outcome.promised,
-            page=page_path(room.code, now, 0) if for_teacher else None,
+            page=page_path(room.code, now, TEACHER) if for_teacher else None,
             reveal=_tally(solution, list(now.answers.values())) if solution else None,
         )
         return {"case": view}
@@ -136,26 +135,29 @@ def seed_of(played: AnyRound) -> int:
 
 
 def page_path(code: str, played: CaseRound, student: int) -> str:
-    """A page is opened without a token, so its path proves whose it is."""
-    ticket = hmac.new(played.outcome.seed.encode(), str(student).encode(), "sha256").hexdigest()[:24]
-    return f"/class/{code}/cases/{played.number}/{student}/{ticket}"
+    if student == TEACHER:
+        return f"/class/{code}/teach/cases/{played.number}"
+    return f"/class/{code}/cases/{played.number}/{student}"
 
 
-async def find_page(classroom: "Classroom", code: str, number: int, student: int, ticket: str) -> CaseRound:
-    """The round that a page belongs to, with only this student's answer."""
-    played = await asyncio.to_thread(classroom.rooms.own_round, code, number, student)
-    expected = page_path(code, played, student).rpartition("/")[2] if isinstance(played.activity, SharedCase) else None
-    if expected is None or not hmac.compare_digest(expected.encode(), ticket.encode(errors="replace")):
-        raise NotFoundError("This link opens no case. Go back to the room, and open the case from there.")
+def no_case_page() -> NotFoundError:
+    return NotFoundError("This link opens no case. Go back to the room, and open the case from there.")
+
+
+async def own_case(rooms: "RoomService", code: str, number: int, student: int) -> CaseRound:
+    """That round, with only this student's answer."""
+    played = await asyncio.to_thread(rooms.storage.own_round, code, number, student)
+    if not isinstance(played.activity, SharedCase):
+        raise no_case_page()
     return played
 
 
-async def hand_in(classroom: "Classroom", code: str, student: int, answer: Answer, number: int | None = None) -> None:
+async def hand_in(rooms: "RoomService", code: str, student: int, answer: Answer, number: int | None = None) -> None:
     """With the round's `number`, a late answer cannot count for the next case."""
-    asked = await asyncio.to_thread(classroom.rooms.current_round, code)
+    asked = await asyncio.to_thread(rooms.storage.current_round, code)
     number = asked.number if number is None else number
     _check_open(asked, number)
-    seed, compute = seed_of(asked), partial(classroom.runner.result, client=f"{code} {student}")
+    seed, compute = seed_of(asked), partial(rooms.runner.result, client=f"{code} {student}")
     outcome = await compute(MarkAnswer(seed=seed, answer=await check_answer(compute, seed, answer)))
 
     def keep(current: AnyRound, _: object) -> HandedIn:
@@ -168,7 +170,7 @@ async def hand_in(classroom: "Classroom", code: str, student: int, answer: Answe
             scores=outcome.yours,
         )
 
-    await classroom.write(code, classroom.rooms.answer, code, student, keep)
+    await rooms.write(code, rooms.storage.answer, code, student, keep)
 
 
 def _check_open(current: AnyRound, number: int) -> None:

@@ -12,10 +12,10 @@ from leaklab.engine.recipe import ArrivalMode
 from leaklab.errors import ConflictError
 from leaklab.lab.course.labs import LABS, FitOn, LabQuery
 from leaklab.lab.jobs.runs import Run
-from leaklab.lab.rooms.room import Activity, AnyRound, Column, Room, Round
+from leaklab.lab.rooms.model import Activity, AnyRound, Column, Room, Round
 
 if TYPE_CHECKING:
-    from leaklab.lab.rooms.classroom import Classroom
+    from leaklab.lab.rooms.service import RoomService
 
 SEEDS_PER_JOB = 50
 """Neighbouring seeds run as one job, so a full room costs a handful of jobs and not hundreds."""
@@ -47,21 +47,21 @@ class OwnSplits(Activity):
     answer_type = TypeAdapter(bool)
     shows_crowd = True
 
-    async def start(self, classroom: "Classroom", code: str) -> None:
+    async def start(self, rooms: "RoomService", code: str) -> None:
         self.job(first_seed=1)  # Refuses a way that this lab does not have.
-        before = await asyncio.to_thread(classroom.rooms.load_round, code)
+        before = await asyncio.to_thread(rooms.storage.load_round, code)
         if not (isinstance(before.activity, OwnSplits) and before.activity.lab == self.lab):
-            await super().start(classroom, code)
+            await super().start(rooms, code)
             return
-        outcome = SplitsOutcome(await _scores(classroom, code, self, list(before.answers)))
+        outcome = SplitsOutcome(await _scores(rooms, code, self, list(before.answers)))
 
         def switch(current: AnyRound) -> AnyRound:
             return replace(current, activity=self, outcome=outcome) if current.number == before.number else current
 
-        await classroom.write(code, classroom.rooms.change_round, code, switch)
-        after = await asyncio.to_thread(classroom.rooms.load_round, code)
+        await rooms.write(code, rooms.storage.change_round, code, switch)
+        after = await asyncio.to_thread(rooms.storage.load_round, code)
         if after.number == before.number:
-            await _ensure_scores(classroom, code, list(after.answers))
+            await _ensure_scores(rooms, code, list(after.answers))
 
     def job(self, first_seed: int) -> Run:
         query = LabQuery(fit_on=self.fit_on, arrival=self.arrival, seed=first_seed, splits=SEEDS_PER_JOB)
@@ -87,15 +87,15 @@ class Cloud(BaseModel):
     honest_scores: list[float]
 
 
-async def run_own_split(classroom: "Classroom", code: str, student: int) -> SeedScores:
+async def run_own_split(rooms: "RoomService", code: str, student: int) -> SeedScores:
     def land(current: AnyRound, _: object) -> bool:
         _way_of(current)
         return True
 
-    await _ensure_scores(classroom, code, [student])
-    await classroom.write(code, classroom.rooms.answer, code, student, land)
+    await _ensure_scores(rooms, code, [student])
+    await rooms.write(code, rooms.storage.answer, code, student, land)
     # The teacher may have switched the way in between.
-    return (await _ensure_scores(classroom, code, [student]))[student]
+    return (await _ensure_scores(rooms, code, [student]))[student]
 
 
 def _landed(played: SplitsRound) -> dict[int, SeedScores]:
@@ -108,25 +108,25 @@ def _way_of(current: AnyRound) -> OwnSplits:
     return current.activity
 
 
-async def _ensure_scores(classroom: "Classroom", code: str, seeds: list[int]) -> dict[int, SeedScores]:
+async def _ensure_scores(rooms: "RoomService", code: str, seeds: list[int]) -> dict[int, SeedScores]:
     while True:
-        current: SplitsRound = await asyncio.to_thread(classroom.rooms.current_round, code)
+        current: SplitsRound = await asyncio.to_thread(rooms.storage.current_round, code)
         way = _way_of(current)
         if not (missing := [seed for seed in seeds if seed not in current.outcome.root]):
             return current.outcome.root
-        scores = await _scores(classroom, code, way, missing)
-        await classroom.write(code, classroom.rooms.change_round, code, partial(_with_scores, way, scores))
+        scores = await _scores(rooms, code, way, missing)
+        await rooms.write(code, rooms.storage.change_round, code, partial(_with_scores, way, scores))
 
 
 def _with_scores(way: OwnSplits, scores: dict[int, SeedScores], now: SplitsRound) -> SplitsRound:
     return replace(now, outcome=SplitsOutcome(now.outcome.root | scores)) if now.activity == way else now
 
 
-async def _scores(classroom: "Classroom", code: str, way: OwnSplits, seeds: list[int]) -> dict[int, SeedScores]:
+async def _scores(rooms: "RoomService", code: str, way: OwnSplits, seeds: list[int]) -> dict[int, SeedScores]:
     firsts = {(seed - 1) // SEEDS_PER_JOB * SEEDS_PER_JOB + 1 for seed in seeds}
 
     async def by_seed(one: OwnSplits) -> dict[int, float]:
-        results = await asyncio.gather(*(classroom.runner.result(one.job(first), code) for first in firsts))
+        results = await asyncio.gather(*(rooms.runner.result(one.job(first), code) for first in firsts))
         return {split.seed: split.score for result in results for split in result.splits}
 
     # Not each run's own twin: the twin of a pipeline with no scaler has none either.

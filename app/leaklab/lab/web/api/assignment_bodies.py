@@ -7,7 +7,7 @@ from fastapi import Request
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field
 
 from leaklab.engine.dataset import Frozen
-from leaklab.lab.homework.assignment import Assignment, Learner
+from leaklab.lab.homework.model import Assignment, EnrolledStudent
 from leaklab.lab.homework.plan import MOST_ITEMS, Item, Tries
 from leaklab.lab.homework.views import moment
 from leaklab.lab.web.dependencies import public_address
@@ -88,6 +88,6 @@ def assignment_set(request: Request, assignment: Assignment, token: str) -> Assi
     return AssignmentSet(code=code, teacher_token=token, expires_at=moment(assignment.expires), **links)
 
 
-def enrolled(request: Request, code: str, learner: Learner, token: str) -> Enrolled:
+def enrolled(request: Request, code: str, student: EnrolledStudent, token: str) -> Enrolled:
     link = f"{public_address(request)}/homework/{code}/open/{token}"
-    return Enrolled(student_id=learner.student_id, token=token, short_code=learner.short_code, link=link)
+    return Enrolled(student_id=student.student_id, token=token, short_code=student.short_code, link=link)

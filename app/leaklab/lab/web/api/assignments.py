@@ -4,15 +4,16 @@ import asyncio
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Body, Depends, Request, Response
-from fastapi.security import HTTPAuthorizationCredentials, HTTPBearer
 from pydantic import ValidationError
 
 from leaklab.engine.validation import explain
 from leaklab.errors import LabError
-from leaklab.lab.homework.asking import Asked, asked
+from leaklab.lab.access import check_key
+from leaklab.lab.homework.callers import HomeworkCaller, HomeworkStudent, HomeworkTeacher
+from leaklab.lab.homework.gradebook import gradebook_csv
 from leaklab.lab.homework.marking import ANSWER_TYPES
 from leaklab.lab.homework.roster import read_roster, tidy_id
-from leaklab.lab.homework.views import ClassView, TaskView, WorkView, task_view, work_view
+from leaklab.lab.homework.views import Asked, ClassView, TaskView, WorkView, asked, task_view, work_view
 from leaklab.lab.store.tokens import tidy_code
 from leaklab.lab.web.api.assignment_bodies import (
     AssignmentChange,
@@ -26,34 +27,16 @@ from leaklab.lab.web.api.assignment_bodies import (
     assignment_set,
     enrolled,
 )
+from leaklab.lab.web.auth import bearer
 from leaklab.lab.web.computing import Compute
 from leaklab.lab.web.dependencies import AppServices, services_of
-from leaklab.lab.web.holders import StudentOf, TeacherOf, as_student, as_teacher, holder_of
-from leaklab.lab.web.keys import check_key
+from leaklab.lab.web.rendering import download
 
 router = APIRouter(prefix="/assignments", tags=["Homework"])
-bearer = HTTPBearer(auto_error=False, description="An assignment's teacher token, or a student's token.")
 
-
-async def _holder(
-    code: str, request: Request, credentials: Annotated[HTTPAuthorizationCredentials | None, Depends(bearer)]
-) -> TeacherOf | StudentOf:
-    return await holder_of(request, code, credentials.credentials if credentials else None)
-
-
-Anyone = Annotated[TeacherOf | StudentOf, Depends(_holder)]
-
-
-async def _teacher(holder: Anyone) -> TeacherOf:
-    return as_teacher(holder)
-
-
-async def _student(holder: Anyone) -> StudentOf:
-    return as_student(holder)
-
-
-Teacher = Annotated[TeacherOf, Depends(_teacher)]
-Student = Annotated[StudentOf, Depends(_student)]
+Anyone = Annotated[HomeworkCaller, Depends(bearer(HomeworkCaller))]
+Teacher = Annotated[HomeworkTeacher, Depends(bearer(HomeworkTeacher))]
+Student = Annotated[HomeworkStudent, Depends(bearer(HomeworkStudent))]
 
 
 async def set_homework(request: Request, new: NewAssignment) -> AssignmentSet:
@@ -71,9 +54,9 @@ async def create(new: NewAssignment, request: Request) -> AssignmentSet:
 
 
 @router.get("/{code}", summary="See an assignment")
-async def see(holder: Anyone) -> ClassView | WorkView:
+async def see(caller: Anyone) -> ClassView | WorkView:
     """The teacher gets the class, and a student gets their own work."""
-    return await holder.view() if isinstance(holder, TeacherOf) else work_view(await holder.standing())
+    return await caller.view()
 
 
 @router.patch("/{code}", status_code=204, summary="Change the title, deadline or roster")
@@ -102,33 +85,33 @@ async def delete(teacher: Teacher) -> None:
     responses={200: {"content": {"text/csv": {}}}},
 )
 async def gradebook(teacher: Teacher) -> Response:
-    return await teacher.gradebook()
+    return download(gradebook_csv(await teacher.view()), "text/csv", f"gradebook-{teacher.code}.csv")
 
 
 @router.post("/{code}/students", status_code=201, summary="Join an assignment")
 async def join(code: str, joining: Enrolling, request: Request, services: AppServices) -> Enrolled:
     code = tidy_code(code)
-    joined = await asyncio.to_thread(services.homework.records.join, code, tidy_id(joining.student_id))
+    joined = await asyncio.to_thread(services.homework.storage.join, code, tidy_id(joining.student_id))
     return enrolled(request, code, *joined)
 
 
 @router.post("/{code}/tokens", status_code=201, summary="Carry on from another device")
 async def sign_in(code: str, given: SigningIn, request: Request, services: AppServices) -> Enrolled:
-    code, records = tidy_code(code), services.homework.records
-    found = await asyncio.to_thread(records.sign_in, code, tidy_id(given.student_id), given.short_code)
+    code, storage = tidy_code(code), services.homework.storage
+    found = await asyncio.to_thread(storage.sign_in, code, tidy_id(given.student_id), given.short_code)
     return enrolled(request, code, *found)
 
 
 @router.get("/{code}/students/{key}", summary="See one student's answers")
 async def see_student(teacher: Teacher, key: str) -> WorkView:
-    return work_view(await teacher.standing(key), for_teacher=True)
+    return work_view(await teacher.work(key), for_teacher=True)
 
 
 @router.post("/{code}/students/{key}/link", status_code=201, summary="Reissue a student's link")
 async def reissue(teacher: Teacher, key: str, request: Request) -> Enrolled:
     """Their earlier links and short code stop working. Their work stays."""
     return enrolled(
-        request, teacher.code, *await asyncio.to_thread(teacher.homework.records.reissue, teacher.code, key)
+        request, teacher.code, *await asyncio.to_thread(teacher.homework.storage.reissue, teacher.code, key)
     )
 
 
@@ -142,13 +125,13 @@ async def extend(teacher: Teacher, key: str, extension: Extension) -> None:
 
 @router.delete("/{code}/students/{key}", status_code=204, summary="Delete a student and their answers")
 async def remove(teacher: Teacher, key: str) -> None:
-    await asyncio.to_thread(teacher.homework.records.remove, teacher.code, key)
+    await asyncio.to_thread(teacher.homework.storage.remove, teacher.code, key)
 
 
 @router.get("/{code}/tasks/{number}", summary="See what a task asks")
 async def see_task(student: Student, number: int, compute: Compute) -> Asked:
     task = student.assignment.task(number)
-    return await asked(await student.homework.subject(student.assignment, student.learner, task), compute)
+    return await asked(await student.homework.subject(student.assignment, student.enrolled, task), compute)
 
 
 @router.post(

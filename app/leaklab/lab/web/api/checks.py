@@ -12,7 +12,7 @@ from leaklab.lab.web.forms.code import code_in_form
 router = APIRouter(tags=["Your code"])
 
 
-class Source(BaseModel):
+class CodeBody(BaseModel):
     model_config = ConfigDict(extra="forbid")
 
     source: str = Field(
@@ -22,7 +22,7 @@ class Source(BaseModel):
 
 
 _FILE = {"type": "object", "required": ["file"], "properties": {"file": {"type": "string", "format": "binary"}}}
-_BODY = {"application/json": {"schema": Source.model_json_schema()}, "multipart/form-data": {"schema": _FILE}}
+_BODY = {"application/json": {"schema": CodeBody.model_json_schema()}, "multipart/form-data": {"schema": _FILE}}
 
 
 @router.post(
@@ -37,7 +37,7 @@ async def check(request: Request, compute: Compute) -> Response:
         content, name = await code_in_form(request)
     else:
         try:
-            content, name = Source.model_validate_json(await request.body()).source, ""
+            content, name = CodeBody.model_validate_json(await request.body()).source, ""
         except ValidationError:
             raise LabError(
                 'Send the code as JSON, {"source": "..."} and nothing else, or as a file: curl -F file=@model.ipynb.',

@@ -6,13 +6,13 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Form, Path, Response, UploadFile
 from pydantic import BaseModel, Field
 
+from leaklab.lab.access import check_key
 from leaklab.lab.course.built_in import example_zip
 from leaklab.lab.course.course import Course, CourseText
 from leaklab.lab.course.courses import CourseFile, Courses
 from leaklab.lab.course.files.faults import Remark
 from leaklab.lab.web.computing import Compute
 from leaklab.lab.web.dependencies import AppServices
-from leaklab.lab.web.keys import check_key
 
 router = APIRouter(prefix="/courses", tags=["Courses"])
 

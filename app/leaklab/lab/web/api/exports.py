@@ -15,19 +15,13 @@ from leaklab.lab.uploads.table_jobs import WriteRows
 from leaklab.lab.web.computing import Compute
 from leaklab.lab.web.dependencies import AppServices, services_of
 from leaklab.lab.web.links import download_address
+from leaklab.lab.web.rendering import download
 
 CELLS_AT_A_TIME = 100_000
 router = APIRouter(tags=["Exports"])
 
 ExportKind = Literal["script", "notebook"]
 SCRIPT_TYPE, NOTEBOOK_TYPE = "text/x-python", "application/x-ipynb+json"
-
-
-def download(content: str, media_type: str, file_name: str) -> Response:
-    """`file_name` is always the lab's own, never a person's text."""
-    return Response(
-        content, media_type=media_type, headers={"Content-Disposition": f'attachment; filename="{file_name}"'}
-    )
 
 
 async def export_response(request: Request, recipe: Recipe, kind: ExportKind) -> Response:

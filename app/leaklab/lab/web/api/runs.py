@@ -13,9 +13,9 @@ from leaklab.engine.result import Result
 from leaklab.errors import LabError
 from leaklab.lab.jobs.runs import Run
 from leaklab.lab.web.computing import Compute
+from leaklab.lab.web.cookies import client_name
 from leaklab.lab.web.dependencies import AppServices
 from leaklab.lab.web.errors import problem_of
-from leaklab.lab.web.middleware.browsers import client_name
 from leaklab.lab.web.pages.progress import PROGRESS_SECONDS
 
 router = APIRouter(tags=["Recipes"])

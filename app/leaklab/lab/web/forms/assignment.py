@@ -14,7 +14,8 @@ from leaklab.lab.course.course import Course
 from leaklab.lab.course.lessons import LESSONS
 from leaklab.lab.homework.plan import shelf, title_of
 from leaklab.lab.web.api.assignment_bodies import NewAssignment
-from leaklab.lab.web.forms.messages import explain_on_page
+from leaklab.lab.web.forms.controls import explain_on_page
+from leaklab.lab.web.forms.typed_numbers import read_decimal
 
 M = TypeVar("M", bound=BaseModel)
 
@@ -129,4 +130,6 @@ class AssignmentForm:
 
     def _item(self, pick: Pick) -> dict[str, Any]:
         count = {"count": self.typed.text(pick.name)} if pick.item["kind"] == "case" else {}
-        return pick.item | count | {"points": self.typed.text(f"{pick.name}-points").replace(",", ".")}
+        typed = self.typed.text(f"{pick.name}-points")
+        points = read_decimal(typed)
+        return pick.item | count | {"points": typed if points is None else points}

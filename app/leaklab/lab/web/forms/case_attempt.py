@@ -1,6 +1,5 @@
 """A student's work on a case, as it stands in the page's address or form. It may be unfinished or wrong."""
 
-import re
 from dataclasses import dataclass
 from typing import Any, Self
 
@@ -15,18 +14,18 @@ from leaklab.lab.cases.faults import CHOICES
 from leaklab.lab.cases.rows import case_dataset
 from leaklab.lab.cases.script import script
 from leaklab.lab.web.forms.draft import read_draft
-from leaklab.lab.web.links import draft_of, link_text
+from leaklab.lab.web.forms.typed_numbers import read_decimal
+from leaklab.lab.web.links import recipe_link
 from leaklab.words import shorten
 
 NOTHING = "nothing"
 CODE_LEVEL = 3
 LONGEST_KEPT = 20_000
 """More text than this would not fit in an address."""
-_NUMBER = re.compile(r"([-+]?(?:\d{1,9}[.,]?\d{0,20}|[.,]\d{1,20})) ?(%?)", re.ASCII)
 
 
 @dataclass
-class Attempt:
+class CaseAttempt:
     """Blocks and code each keep their own changes. The one in view is the answer."""
 
     case: Case
@@ -51,7 +50,7 @@ class Attempt:
         return cls(
             case=case,
             in_code=given.get("view", "code" if case.level == CODE_LEVEL else "blocks") == "code",
-            recipe=given.get("recipe", "")[:LONGEST_KEPT] or link_text(draft_of(case.theirs)),
+            recipe=given.get("recipe", "")[:LONGEST_KEPT] or recipe_link(case.theirs),
             code=None if code is None else code.replace("\r\n", "\n")[:LONGEST_KEPT],
             column=given["column"] if given.get("column") in names else names[0],
             faults=[fault[:100] for fault in given.getlist("faults")[:100]],
@@ -102,15 +101,16 @@ class Attempt:
 
     def _forecast(self) -> float:
         percent = METRICS[self.case.setting.metric].percent
-        if not (typed := _NUMBER.fullmatch(self.forecast.strip().replace("−", "-"))):
+        typed = self.forecast.strip()
+        number = read_decimal(typed.removesuffix("%"))
+        if number is None:
             raise LabError(f"Type your forecast as a number, such as {'75%' if percent else '0.55'}.", field="forecast")
-        number = float(typed[1].replace(",", "."))
-        return number / 100 if typed[2] or (percent and number > 1) else number
+        return number / 100 if typed.endswith("%") or (percent and number > 1) else number
 
 
 def _as_entered(answer: Answer, case: Case) -> ImmutableMultiDict[str, str]:
     forecast = f"{100 * answer.forecast:g}%" if METRICS[case.setting.metric].percent else f"{answer.forecast:g}"
     entered = [("forecast", forecast), *(("faults", fault) for fault in answer.faults or [NOTHING])]
     if answer.recipe:
-        return ImmutableMultiDict([*entered, ("view", "blocks"), ("recipe", link_text(draft_of(answer.recipe)))])
+        return ImmutableMultiDict([*entered, ("view", "blocks"), ("recipe", recipe_link(answer.recipe))])
     return ImmutableMultiDict([*entered, ("view", "code"), ("code", answer.code or "")])

@@ -10,18 +10,17 @@ from leaklab.codecheck.document import MOST_BYTES
 from leaklab.errors import LabError
 
 
-class _InMemory(MultiPartParser):
+class _InMemoryParser(MultiPartParser):
     spool_max_size = 2 * MOST_BYTES
 
 
 async def code_in_form(request: Request) -> tuple[bytes | str, str]:
     """A file's bytes and name, or else the text of `source`."""
     if not request.headers.get("content-type", "").startswith("multipart/"):
-        return dict(parse_qsl((await request.body()).decode(errors="replace"), max_num_fields=None)).get(
-            "source", ""
-        ), ""
+        fields = dict(parse_qsl((await request.body()).decode(errors="replace")))
+        return fields.get("source", ""), ""
     try:
-        form = await _InMemory(
+        form = await _InMemoryParser(
             request.headers, request.stream(), max_files=1, max_fields=4, max_part_size=MOST_BYTES
         ).parse()
     except (MultiPartException, ValueError):

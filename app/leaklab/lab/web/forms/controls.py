@@ -1,19 +1,21 @@
 """A page's controls: read from the URL, and shown again as they were entered when something is wrong."""
 
 import re
-from collections.abc import Iterator, Mapping
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import dataclass, field
+from itertools import takewhile
 from typing import Any, Generic, TypeVar
 
 from pydantic import BaseModel, ValidationError
 from starlette.datastructures import ImmutableMultiDict
 
-from leaklab.engine.validation import Errors, plain, schema_of
+from leaklab.engine.validation import Errors, FieldError, InvalidField, explain_each, plain, schema_of
 from leaklab.errors import LabError
-from leaklab.lab.web.forms.messages import explain_on_page
-from leaklab.lab.web.forms.typed_numbers import read_number
-from leaklab.lab.web.statuses import status_of
+from leaklab.lab.web.errors import status_of
+from leaklab.lab.web.forms.typed_numbers import read_number, readings
+from leaklab.words import shorten
 
 M = TypeVar("M", bound=BaseModel)
 TRACKING = re.compile(
@@ -94,3 +96,59 @@ def read_form(
         for problem in explain_on_page(form.faults, model):
             form.refuse(problem.field, problem.message)
     return form
+
+
+def explain_on_page(
+    errors: Errors, model: type[BaseModel], labels: Mapping[str, str] | None = None
+) -> list[FieldError]:
+    """`labels` names the controls, by dotted path or by field name. Any other goes by its field's title."""
+    return explain_each(errors, model, lambda fault: _for_a_person(fault, labels or {}))
+
+
+def _for_a_person(fault: InvalidField, labels: Mapping[str, str]) -> str:
+    if fault.kind == "extra_forbidden":
+        return f"“{fault.name}” is not known here. Take it out of the link."
+    label = labels.get(fault.field) or labels.get(fault.name) or fault.title
+    shown = "empty" if fault.kind == "missing" else shorten(_as_typed(fault.value)) or "empty"
+    if fault.kind != "value_error" and ("enum" in fault.schema or fault.schema.get("type") == "boolean"):
+        # Such a label is often the start of a sentence, which the choices finish.
+        return f"“{label}” cannot be {shown}. Pick one of its choices."
+    if len(meanings := readings(fault.value, fault.schema)) > 1:
+        return f"{label} cannot be {shown}, which could mean {' or '.join(meanings)}. Type one of those."
+    if fault.kind != "value_error" and fault.schema.get("type") == "object":
+        return f"{label} cannot be read from this link. Set it again on the page."
+    return f"{label} cannot be {shown}. {fault.advice}"
+
+
+def _as_typed(value: Any) -> str:
+    match value:
+        case None:
+            return ""
+        case bool():
+            return "yes" if value else "no"
+        case float():
+            return repr(value).removesuffix(".0")
+        case list() | tuple():
+            return ", ".join(map(_as_typed, value))
+        case dict():
+            return ", ".join(f"{key}: {_as_typed(item)}" for key, item in value.items())
+    return str(value)
+
+
+def column_labels(names: Iterable[str], most: int) -> dict[str, str]:
+    labels = {name: shorten(name, most) for name in names}
+    for alike in _clashes(labels):
+        head = most // 3
+        same = len(list(takewhile(lambda letters: len(set(letters)) == 1, zip(*alike, strict=False))))
+        for name in alike:
+            # From the start of the word in which they first differ, or as much of the end as fits.
+            start = min(max(name.rfind(" ", 0, same) + 1, same - head), len(name) - (most - head - 1))
+            labels[name] = name if len(name) <= most else f"{name[:head]}…{shorten(name[start:], most - head - 1)}"
+    return labels | {name: name for alike in _clashes(labels) for name in alike}
+
+
+def _clashes(labels: dict[str, str]) -> list[list[str]]:
+    by_label = defaultdict(list)
+    for name, label in labels.items():
+        by_label[label].append(name)
+    return [alike for alike in by_label.values() if len(alike) > 1]

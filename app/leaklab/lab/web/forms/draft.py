@@ -16,7 +16,7 @@ from leaklab.engine.resolve import resolve_roles
 from leaklab.engine.shape import Shape
 from leaklab.engine.validation import plain, schema_of
 from leaklab.errors import LabError, RecipeError
-from leaklab.lab.web.forms.messages import explain_on_page
+from leaklab.lab.web.forms.controls import explain_on_page
 
 OPTION_WORDS = {"refit": "refit on each batch", "skip": "skip this block"}
 EMPTY_WORDS = {"class_weight": "equal", "column": "the target"}

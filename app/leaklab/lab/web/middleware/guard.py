@@ -11,7 +11,7 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from leaklab.errors import ForbiddenError, LabError, TooLargeError
 from leaklab.lab.settings import MB, Settings
 from leaklab.lab.store.files import UPLOAD_ID
-from leaklab.lab.web.middleware.browsers import naming_cookie
+from leaklab.lab.web.cookies import naming_cookie
 from leaklab.lab.web.middleware.responses import VARY, Headers
 
 BODY_BYTES = 1 * MB
@@ -51,7 +51,7 @@ class Guard:
 
         async def send_guarded(message: Message) -> None:
             if message["type"] == "http.response.start":
-                message = {**message, "headers": self._with_headers(message["headers"], scope, headers)}
+                message = {**message, "headers": self._with_headers(message["headers"], scope)}
             await send(message)
 
         if scope["method"] not in SAFE_METHODS:
@@ -67,14 +67,14 @@ class Guard:
             receive = _limited(receive, file_bytes + BODY_BYTES, too_large.message)
         await self.app(scope, receive, send_guarded)
 
-    def _with_headers(self, own: Headers, scope: Scope, request: dict[bytes, bytes]) -> Headers:
+    def _with_headers(self, own: Headers, scope: Scope) -> Headers:
         headers, present = [*own, *self.headers], dict(own)
         if self.policy[0] not in present:
             headers.append(self.policy)
         if present.get(b"content-type", b"").startswith(b"text/html"):
             if VARY[0] not in present:
                 headers.append(VARY)
-            headers += naming_cookie(request, self.settings.root_path)
+            headers += naming_cookie(Request(scope), self.settings.root_path)
         if UPLOAD_ID.search(scope["path"]) or UPLOAD_ID.search(scope["query_string"].decode("latin-1")):
             # Back shows a stored page without asking, even after its table is deleted.
             headers = [header for header in headers if header[0] != NO_STORE[0]] + [NO_STORE]

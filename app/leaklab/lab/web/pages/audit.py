@@ -19,14 +19,11 @@ from leaklab.engine.recipe import Recipe
 from leaklab.errors import RecipeError
 from leaklab.lab.store.uploads import Upload
 from leaklab.lab.uploads.audit_jobs import LookFirst, PriceMistakes, RunAudit
-from leaklab.lab.web.api.exports import download
 from leaklab.lab.web.computing import Compute, JobClient, is_navigation
 from leaklab.lab.web.dependencies import services_of
-from leaklab.lab.web.forms.controls import Form, read_form
-from leaklab.lab.web.links import draft_of, link_text, recipe_view
-from leaklab.lab.web.pages.column_labels import column_labels
-from leaklab.lab.web.rendering import render
-from leaklab.lab.web.templating import make_url
+from leaklab.lab.web.forms.controls import Form, column_labels, read_form
+from leaklab.lab.web.links import recipe_link, recipe_view
+from leaklab.lab.web.rendering import download, make_url, render
 from leaklab.reports.audit_html import moment, report_html
 from leaklab.reports.charts import audit as charts
 from leaklab.words import listing, shorten
@@ -121,7 +118,7 @@ class AuditView:
 
     def builder(self, recipe: Recipe) -> str | None:
         """None where a long list of features would not fit in an address."""
-        address = make_url(self.root, "/builder", recipe=link_text(draft_of(recipe)))
+        address = make_url(self.root, "/builder", recipe=recipe_link(recipe))
         return address if len(address) <= LONGEST_LINK else None
 
     def options(self, role: str) -> dict[str, str]:
@@ -140,7 +137,7 @@ class AuditView:
         ]
         chosen = [self.form.values[role]] if self.form.values[role] in self.info.by_name else []
         names = [*likely, *(fitting if role == "target" else fitting[:MOST_LISTED]), *chosen]
-        options = {name: self.labels[name] + " (likely)" * (name in likely) for name in names}
+        options = {name: f"{self.labels[name]} (likely)" if name in likely else self.labels[name] for name in names}
         if role == "target":
             return options if chosen else {"": "Choose a column", **options}
         if own := getattr(self.info, role):

@@ -28,7 +28,7 @@ from leaklab.lab.web.computing import Compute, JobClient
 from leaklab.lab.web.dependencies import AppServices
 from leaklab.lab.web.forms.controls import Form, read_form
 from leaklab.lab.web.forms.draft import MOST_LISTED_COLUMNS, PALETTE, Draft, as_input, as_names, read_draft
-from leaklab.lab.web.links import RecipeView, draft_of, link_text, recipe_view
+from leaklab.lab.web.links import RecipeView, draft_of, link_text, recipe_link, recipe_view
 from leaklab.lab.web.rendering import render
 from leaklab.reports.charts.dots import like_for_like, paired_dots
 
@@ -117,7 +117,7 @@ def _draft(query: BuilderQuery, challenge: Challenge | None, catalog: Catalog) -
 
 def _start_link(draft: Draft, challenge: Challenge | None, catalog: Catalog) -> str | None:
     if challenge:
-        return link_text(draft_of(challenge.recipe))
+        return recipe_link(challenge.recipe)
     dataset = draft.fields["dataset"]
     target = None if dataset in BUILT_IN else draft.fields.get("target")
     with suppress(LabError, ValidationError):

@@ -15,12 +15,12 @@ from leaklab.lab.cases.marking import Outcome
 from leaklab.lab.cases.rows import case_dataset
 from leaklab.lab.cases.script import script
 from leaklab.lab.cases.seeds import LEVELS, is_public
+from leaklab.lab.charts.cases import column_bars, promises
 from leaklab.lab.jobs.cases import LookAtColumn, OpenCase, try_pipeline
-from leaklab.lab.web.charts.cases import column_bars, promises
 from leaklab.lab.web.computing import JobClient
-from leaklab.lab.web.forms.case_attempt import NOTHING, Attempt
+from leaklab.lab.web.forms.case_attempt import NOTHING, CaseAttempt
 from leaklab.lab.web.forms.draft import PALETTE, Draft, read_draft
-from leaklab.lab.web.links import draft_of, link_text
+from leaklab.lab.web.links import draft_of, link_text, recipe_link
 from leaklab.lab.web.rendering import render
 
 VERDICT_FIELDS = ("faults", "forecast")
@@ -50,7 +50,7 @@ async def case_page(
     request: Request,
     compute: JobClient,
     place: CasePlace,
-    attempt: Attempt,
+    attempt: CaseAttempt,
     outcome: Outcome | None = None,
     refusal: LabError | None = None,
 ) -> Response:
@@ -106,7 +106,7 @@ async def case_page(
     )
 
 
-def _draft(attempt: Attempt) -> Draft:
+def _draft(attempt: CaseAttempt) -> Draft:
     try:
         return read_draft(attempt.recipe)
     except LabError as error:
@@ -122,7 +122,7 @@ def _about(outcome: Outcome, case: Case, place: CasePlace) -> dict[str, Any]:
         "decoys": wording.decoys(case),
         "mended_script": script(case, case.mended, case_dataset(case.seed).info),
         "builder_links": {
-            "theirs": link_text(draft_of(case.theirs)),
-            "the mended one": link_text(draft_of(case.mended)),
+            "theirs": recipe_link(case.theirs),
+            "the mended one": recipe_link(case.mended),
         },
     }

@@ -12,9 +12,9 @@ from leaklab.lab.cases.seeds import LEVELS, PUBLIC_SEEDS
 from leaklab.lab.jobs.cases import MarkAnswer, check_answer
 from leaklab.lab.web.computing import Compute
 from leaklab.lab.web.dependencies import AppServices
-from leaklab.lab.web.forms.case_attempt import Attempt
+from leaklab.lab.web.forms.case_attempt import CaseAttempt
 from leaklab.lab.web.pages.case_page import CasePlace, case_page
-from leaklab.lab.web.templating import make_url
+from leaklab.lab.web.rendering import make_url
 
 router = APIRouter()
 
@@ -37,7 +37,7 @@ async def new_case(
 @router.get("/cases/{number}")
 async def show_case(number: str, request: Request, compute: Compute) -> Response:
     seed = _public_seed(number)
-    attempt, outcome, refusal = await Attempt.read(request, seed), None, None
+    attempt, outcome, refusal = await CaseAttempt.read(request, seed), None, None
     if "marked" in request.query_params:
         try:
             outcome = await compute(MarkAnswer(seed=seed, answer=await check_answer(compute, seed, attempt.answer())))
@@ -51,5 +51,5 @@ async def show_case(number: str, request: Request, compute: Compute) -> Response
 @router.post("/cases/{number}")
 async def put_to_use(number: str, request: Request, services: AppServices) -> Response:
     seed = _public_seed(number)
-    attempt = await Attempt.read(request, seed)
+    attempt = await CaseAttempt.read(request, seed)
     return RedirectResponse(make_url(services.settings.root_path, f"/cases/{seed}", **attempt.query, marked=1), 303)

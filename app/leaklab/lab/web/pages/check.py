@@ -16,11 +16,10 @@ from leaklab.lab.course.code_examples import EXAMPLES, on_built_in
 from leaklab.lab.jobs.checking import ShowCode, Shown
 from leaklab.lab.web.computing import Compute, JobClient
 from leaklab.lab.web.dependencies import AppServices, services_of
+from leaklab.lab.web.errors import status_of
 from leaklab.lab.web.forms.code import code_in_form
 from leaklab.lab.web.links import link_text
-from leaklab.lab.web.rendering import render
-from leaklab.lab.web.statuses import status_of
-from leaklab.lab.web.templating import make_url
+from leaklab.lab.web.rendering import make_url, render
 
 router = APIRouter()
 

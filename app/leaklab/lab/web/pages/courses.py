@@ -7,6 +7,7 @@ from fastapi import APIRouter, Request, Response
 from starlette.datastructures import UploadFile
 
 from leaklab.errors import LabError, NotFoundError
+from leaklab.lab.access import check_key
 from leaklab.lab.course.built_in import example_zip
 from leaklab.lab.course.course import MOST_ITEMS, Course
 from leaklab.lab.course.files import packing
@@ -15,11 +16,9 @@ from leaklab.lab.course.item import Item
 from leaklab.lab.web.api.courses import describe
 from leaklab.lab.web.computing import Compute
 from leaklab.lab.web.dependencies import AppServices
-from leaklab.lab.web.errors import allow_repeat
-from leaklab.lab.web.forms.coaching import coach
-from leaklab.lab.web.keys import check_key
+from leaklab.lab.web.errors import allow_repeat, status_of
+from leaklab.lab.web.forms.exercise import coach
 from leaklab.lab.web.rendering import go_to, is_partial, render
-from leaklab.lab.web.statuses import status_of
 from leaklab.reports.audit_html import moment
 from leaklab.words import shorten
 

@@ -20,13 +20,10 @@ from leaklab.lab.tables.uploaded import About
 from leaklab.lab.uploads.manager import KeptUnread, UploadManager
 from leaklab.lab.web.computing import Compute, JobClient
 from leaklab.lab.web.dependencies import AppServices, services_of
-from leaklab.lab.web.errors import allow_repeat
-from leaklab.lab.web.forms.controls import Form, read_form
+from leaklab.lab.web.errors import allow_repeat, status_of
+from leaklab.lab.web.forms.controls import Form, column_labels, read_form
 from leaklab.lab.web.pages.audit import back_to_parts
-from leaklab.lab.web.pages.column_labels import column_labels
-from leaklab.lab.web.rendering import go_to, is_partial, render
-from leaklab.lab.web.statuses import status_of
-from leaklab.lab.web.templating import make_url
+from leaklab.lab.web.rendering import go_to, is_partial, make_url, render
 from leaklab.reports.audit_html import moment
 from leaklab.words import shorten
 

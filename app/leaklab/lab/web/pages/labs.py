@@ -13,11 +13,11 @@ from leaklab.engine.metrics import METRICS
 from leaklab.engine.recipe import SEEDS
 from leaklab.engine.result import Verdict
 from leaklab.engine.verdict import ENOUGH_SPLITS, ROUNDING
+from leaklab.lab.charts import lab as charts
 from leaklab.lab.course.lab_page import LabPageQuery, lab_jobs
 from leaklab.lab.course.lab_split import Batch, OpenedSplit, TestRow
 from leaklab.lab.course.labs import Compare, CompareSoFar, Lab, LabResult, ScalerUse, find_lab
 from leaklab.lab.jobs.runs import RunMany
-from leaklab.lab.web.charts import lab as charts
 from leaklab.lab.web.computing import Compute, JobClient
 from leaklab.lab.web.dependencies import AppServices
 from leaklab.lab.web.forms.controls import read_form

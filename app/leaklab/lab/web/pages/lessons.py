@@ -3,14 +3,14 @@
 from fastapi import APIRouter, Request, Response
 
 from leaklab.errors import NotFoundError
+from leaklab.lab.charts import lessons as charts
 from leaklab.lab.course.built_in import CHALLENGES, EXERCISES
 from leaklab.lab.course.lessons import LESSONS, find_lesson
 from leaklab.lab.course.lessons import worked_sums as working
 from leaklab.lab.course.lessons.lesson import Controls
-from leaklab.lab.web.charts import lessons as charts
 from leaklab.lab.web.computing import Compute
-from leaklab.lab.web.forms.coaching import coach
 from leaklab.lab.web.forms.controls import Form, read_form
+from leaklab.lab.web.forms.exercise import coach
 from leaklab.lab.web.links import recipe_view
 from leaklab.lab.web.rendering import is_partial, render
 

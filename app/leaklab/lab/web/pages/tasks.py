@@ -9,6 +9,7 @@ from pydantic import BaseModel
 from leaklab.errors import LabError
 from leaklab.lab.cases.answers import Answer as CaseAnswer
 from leaklab.lab.course.challenges import Challenge
+from leaklab.lab.homework.callers import HomeworkStudent
 from leaklab.lab.homework.marking import (
     ANSWER_TYPES,
     ChallengeAnswer,
@@ -18,24 +19,23 @@ from leaklab.lab.homework.marking import (
     case_seed,
 )
 from leaklab.lab.homework.plan import Task, shelf
-from leaklab.lab.homework.standing import TaskStanding
 from leaklab.lab.homework.views import task_view, work_view
+from leaklab.lab.homework.work import TaskWork
+from leaklab.lab.web.auth import private_page
 from leaklab.lab.web.computing import Compute, JobClient
+from leaklab.lab.web.errors import status_of
 from leaklab.lab.web.forms.assignment import Posted, Typed, validated
-from leaklab.lab.web.forms.case_attempt import Attempt
+from leaklab.lab.web.forms.case_attempt import CaseAttempt
 from leaklab.lab.web.forms.draft import read_draft
 from leaklab.lab.web.forms.exercise import read_attempt
-from leaklab.lab.web.holders import StudentOf
-from leaklab.lab.web.links import draft_of, link_text
+from leaklab.lab.web.links import recipe_link
 from leaklab.lab.web.pages.case_page import CasePlace, case_page
-from leaklab.lab.web.pages.homework import DOOR, signed_in
+from leaklab.lab.web.pages.homework import PAGES
 from leaklab.lab.web.rendering import is_partial
-from leaklab.lab.web.sign_in import private_page
-from leaklab.lab.web.statuses import status_of
 from leaklab.words import count
 
-router = APIRouter(prefix=DOOR.path + "/{code}/tasks")
-Student = Annotated[StudentOf, Depends(signed_in)]
+router = APIRouter(prefix=PAGES.path + "/tasks")
+Student = Annotated[HomeworkStudent, Depends(PAGES.caller)]
 
 
 def _read(task: Task, typed: Typed) -> BaseModel:
@@ -54,28 +54,28 @@ def _read(task: Task, typed: Typed) -> BaseModel:
 
 @dataclass
 class TaskPage:
-    student: StudentOf
+    student: HomeworkStudent
     task: Task
     compute: JobClient
 
     async def show(self, typed: Typed | None = None, refusal: LabError | None = None) -> Response:
         """`typed` is an answer that was refused, and is shown again."""
-        standing = await self.student.standing()
-        own = standing.of(self.task)
-        context = {"work": work_view(standing), "task": task_view(own), "own": own, "refusal": refusal}
+        work = await self.student.work()
+        own = work.of(self.task)
+        context = {"work": work_view(work), "task": task_view(own), "own": own, "refusal": refusal}
         latest = own.hand_ins[-1].given if own.hand_ins else None
         if self.task.kind == "case":
             return await self._case(own, latest, context, refusal)
         context |= await self._material(own, latest, typed)
         return private_page(self.compute.request, "homework/task.html", context, status_of(refusal) if refusal else 200)
 
-    async def _material(self, own: TaskStanding, latest: str | None, typed: Typed | None) -> dict[str, Any]:
+    async def _material(self, own: TaskWork, latest: str | None, typed: Typed | None) -> dict[str, Any]:
         course = await self.student.homework.course_of(self.student.assignment, self.task)
         material = shelf(course, self.task.kind)[self.task.id]
         answer = ANSWER_TYPES[self.task.kind].model_validate_json(latest) if latest else None
         context: dict[str, Any] = {"material": material, "latest": answer}
         if isinstance(material, Challenge):
-            so_far = link_text(draft_of(answer.recipe)) if isinstance(answer, ChallengeAnswer) else None
+            so_far = recipe_link(answer.recipe) if isinstance(answer, ChallengeAnswer) else None
             recipe = typed.text("recipe") if typed else so_far
             return context | {"builder": {"challenge": course.challenge_key(self.task.id), "recipe": recipe or None}}
         if typed and self.task.kind == "exercise":
@@ -84,15 +84,15 @@ class TaskPage:
         return context | {"results": evidence and await self.compute(evidence)}
 
     async def _case(
-        self, own: TaskStanding, latest: str | None, context: dict[str, Any], refusal: LabError | None
+        self, own: TaskWork, latest: str | None, context: dict[str, Any], refusal: LabError | None
     ) -> Response:
-        request, seed = self.compute.request, case_seed(self.student.learner, self.task)
-        attempt = await Attempt.read(request, seed, CaseAnswer.model_validate_json(latest) if latest else None)
+        request, seed = self.compute.request, case_seed(self.student.enrolled, self.task)
+        attempt = await CaseAttempt.read(request, seed, CaseAnswer.model_validate_json(latest) if latest else None)
         outcome = None
         if own.tried and not own.is_being_marked and not is_partial(request):
             outcome = await case_outcome(seed, CaseAnswer.model_validate_json(own.tried[-1].given), self.compute)
         place = CasePlace(
-            f"{DOOR.path}/{self.student.code}/tasks/{self.task.number}",
+            f"{PAGES.path.format(code=self.student.code)}/tasks/{self.task.number}",
             self.task.title,
             notice=f"You have {count(own.tries_left, 'try', 'tries')} left.",
             takes_answers=own.tries_left > 0,
@@ -106,13 +106,13 @@ class TaskPage:
         request, student, task = self.compute.request, self.student, self.task
         try:
             if task.kind == "case":
-                answer: BaseModel = (await Attempt.read(request, case_seed(student.learner, task))).answer()
+                answer: BaseModel = (await CaseAttempt.read(request, case_seed(student.enrolled, task))).answer()
             else:
                 answer = _read(task, typed)
             await student.hand_in(task.number, answer)
         except LabError as error:
             return await self.show(typed, error)
-        return DOOR.go_to(request, student.code, f"/tasks/{task.number}")
+        return PAGES.go_to(request, student.code, f"/tasks/{task.number}")
 
 
 @router.get("/{number}")

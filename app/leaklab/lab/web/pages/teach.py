@@ -4,9 +4,11 @@ from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from leaklab.errors import ConflictError, ForbiddenError, LabError, NotFoundError, UnauthorizedError
+from leaklab.errors import ConflictError, LabError, NotFoundError
 from leaklab.lab.cases.wording import CHOICE_WORDS
 from leaklab.lab.homework import plan
+from leaklab.lab.homework.answer_wording import shown_answers
+from leaklab.lab.homework.callers import HomeworkTeacher
 from leaklab.lab.homework.roster import MOST_STUDENTS
 from leaklab.lab.homework.views import work_view
 from leaklab.lab.web.api import assignments as api
@@ -18,31 +20,22 @@ from leaklab.lab.web.api.assignment_bodies import (
     Extension,
     assignment_set,
 )
+from leaklab.lab.web.auth import PrivatePages, private_page
 from leaklab.lab.web.computing import JobClient
 from leaklab.lab.web.dependencies import services_of
+from leaklab.lab.web.errors import status_of
 from leaklab.lab.web.forms.assignment import AssignmentForm, Posted, Typed, validated
-from leaklab.lab.web.holders import TeacherOf, as_teacher, holder_of
-from leaklab.lab.web.pages.homework_answers import shown_answers
-from leaklab.lab.web.sign_in import Door, private_page
-from leaklab.lab.web.statuses import status_of
 
-DOOR = Door("/teach")
-router = APIRouter(prefix=DOOR.path)
-LIMITS = {"tries": plan.MOST_TRIES, "cases": plan.MOST_CASES, "students": MOST_STUDENTS}
-LIMITS |= {"title": TITLE_LENGTH}
+router = APIRouter(prefix="/teach")
+PAGES = PrivatePages(
+    HomeworkTeacher,
+    "/teach/{code}",
+    not_signed_in="This page is the teacher's. Open the private link that you got when you set this assignment. "
+    "Students open the link that the teacher gave them.",
+)
+LIMITS = {"tries": plan.MOST_TRIES, "cases": plan.MOST_CASES, "students": MOST_STUDENTS, "title": TITLE_LENGTH}
 
-
-async def _teacher(code: str, request: Request) -> TeacherOf:
-    try:
-        return as_teacher(await DOOR.holder(request, code))
-    except UnauthorizedError:
-        raise ForbiddenError(
-            "This page is the teacher's. Open the private link that you got when you set this assignment. "
-            "Students open the link that the teacher gave them."
-        ) from None
-
-
-Teacher = Annotated[TeacherOf, Depends(_teacher)]
+Teacher = Annotated[HomeworkTeacher, Depends(PAGES.caller)]
 
 
 def _page(request: Request, template: str, context: dict[str, Any], refusal: LabError | None) -> Response:
@@ -70,7 +63,7 @@ async def set_homework(request: Request, typed: Posted) -> Response:
     try:
         if refusal is None:
             made = await api.set_homework(request, form.assignment())
-            return DOOR.let_in(request, made.code, made.teacher_token)
+            return PAGES.sign_in(request, made.code, made.teacher_token)
     except LabError as error:
         refusal = error
     return _page(request, "homework/teach.html", {"form": form}, refusal)
@@ -78,11 +71,11 @@ async def set_homework(request: Request, typed: Posted) -> Response:
 
 @router.get("/{code}/open/{token}")
 async def open_private_link(code: str, token: str, request: Request) -> Response:
-    return DOOR.let_in(request, as_teacher(await holder_of(request, code, token)).code, token)
+    return await PAGES.open_link(request, code, token)
 
 
-async def _class_page(request: Request, teacher: TeacherOf, typed: Typed, refusal: LabError | None) -> Response:
-    links = assignment_set(request, teacher.assignment, DOOR.token(request))
+async def _class_page(request: Request, teacher: HomeworkTeacher, typed: Typed, refusal: LabError | None) -> Response:
+    links = assignment_set(request, teacher.assignment, PAGES.token(request))
     context = {"view": await teacher.view(), "links": links, "typed": typed, "choices": CHOICE_WORDS}
     return _page(request, "homework/class.html", context, refusal)
 
@@ -101,32 +94,32 @@ async def change_assignment(request: Request, teacher: Teacher, typed: Posted) -
                 await api.change(teacher, validated(AssignmentChange, fields))
             case "roster":
                 await api.change(teacher, validated(AssignmentChange, {"roster": typed.text("roster")}))
-                return DOOR.go_to(request, teacher.code, "#students")
+                return PAGES.go_to(request, teacher.code, "#students")
             case "copy":
                 fields = {"due": typed.coming_moment("copy-due"), "key": typed.text("key")}
                 made = await api.copy(teacher, validated(AssignmentCopy, fields), request)
-                return DOOR.let_in(request, made.code, made.teacher_token)
+                return PAGES.sign_in(request, made.code, made.teacher_token)
             case "delete":
                 await api.delete(teacher)
                 return _page(request, "homework/deleted.html", {"assignment": teacher.assignment}, None)
             case "sign-out":
-                return DOOR.let_in(request, teacher.code, "")
+                return PAGES.sign_out(request, teacher.code)
     except LabError as error:
         return await _class_page(request, teacher, typed, error)
-    return DOOR.go_to(request, teacher.code)
+    return PAGES.go_to(request, teacher.code)
 
 
 @router.get("/{code}/gradebook.csv")
 async def gradebook(teacher: Teacher) -> Response:
-    return await teacher.gradebook()
+    return await api.gradebook(teacher)
 
 
 async def _student_page(
-    request: Request, teacher: TeacherOf, key: str, link: Enrolled | None = None, refusal: LabError | None = None
+    request: Request, teacher: HomeworkTeacher, key: str, link: Enrolled | None = None, refusal: LabError | None = None
 ) -> Response:
-    standing = await teacher.standing(key)
-    context = {"work": work_view(standing, for_teacher=True), "key": key, "link": link}
-    context |= {"extended": standing.learner.extension, "answers": await shown_answers(standing, JobClient(request))}
+    work = await teacher.work(key)
+    context = {"work": work_view(work, for_teacher=True), "key": key, "link": link}
+    context |= {"extended": work.student.extension, "answers": await shown_answers(work, JobClient(request))}
     return _page(request, "homework/student.html", context, refusal)
 
 
@@ -141,7 +134,7 @@ async def change_student(request: Request, teacher: Teacher, key: str, typed: Po
         match typed.text("do"):
             case "reissue":
                 # A reload sends the form again, which would end the link that the teacher has just passed on.
-                if (current := (await teacher.standing(key)).learner.short_code) not in (None, typed.text("replaces")):
+                if (current := (await teacher.work(key)).student.short_code) not in (None, typed.text("replaces")):
                     raise ConflictError(
                         f"This student has just got a new link, and it still works. Its short code is {current}. "
                         "To end that link too, reissue it again."
@@ -153,7 +146,7 @@ async def change_student(request: Request, teacher: Teacher, key: str, typed: Po
                 await api.extend(teacher, key, Extension(due=None))
             case "delete":
                 await api.remove(teacher, key)
-                return DOOR.go_to(request, teacher.code, "#students")
+                return PAGES.go_to(request, teacher.code, "#students")
     except LabError as error:
         return await _student_page(request, teacher, key, refusal=error)
-    return DOOR.go_to(request, teacher.code, f"/students/{key}")
+    return PAGES.go_to(request, teacher.code, f"/students/{key}")
