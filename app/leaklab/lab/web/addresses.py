@@ -7,7 +7,6 @@ from pathlib import Path
 import psutil
 
 from leaklab.lab.settings import Settings
-from leaklab.lab.web.default_route import default_route
 
 EVERY_INTERFACE = ("0.0.0.0", "::", "")
 VIRTUAL_ADAPTER = re.compile(r"^(docker|br-|veth|virbr|bridge|u?tun|tap|wg)|vmnet|vmware|vbox|virtualbox|wsl", re.I)
@@ -42,7 +41,7 @@ def network_addresses(settings: Settings, port: int) -> list[str]:
 
 
 def _own_hosts() -> list[str]:
-    """The likeliest first: that of the default route, then real adapters, then those of virtual machines and VPNs."""
+    """The likeliest first: real adapters before those of virtual machines and VPNs, and the busier of two first."""
     down = {name for name, state in psutil.net_if_stats().items() if not state.isup}
     adapters = {
         entry.address: name
@@ -53,10 +52,12 @@ def _own_hosts() -> list[str]:
         and not is_local(entry.address)
         and not ipaddress.ip_address(entry.address).is_link_local
     }
-    route = default_route()
-    return sorted(
-        adapters, key=lambda host: (route not in (host, adapters[host]), bool(VIRTUAL_ADAPTER.search(adapters[host])))
-    )
+    received = {name: counts.bytes_recv for name, counts in psutil.net_io_counters(pernic=True).items()}
+
+    def rank(host: str) -> tuple[bool, int]:
+        return bool(VIRTUAL_ADAPTER.search(adapters[host])), -received.get(adapters[host], 0)
+
+    return sorted(adapters, key=rank)
 
 
 def welcome(settings: Settings, port: int) -> str:
