@@ -5,6 +5,7 @@ import json
 import random
 
 import pytest
+from nbformat import v3, v4
 
 from leaklab import LabError, check
 from leaklab.codecheck.document import MOST_LINES, from_bytes, from_editor, from_text
@@ -35,6 +36,8 @@ def notebook(*sources, **metadata):
         (notebook(), "no code"),
         (notebook("x = 1")[:-9], "damaged"),
         ('{"a": 1}', "not a notebook"),
+        ('{"cells": 1}', "not a notebook"),
+        ('{"cells": [], "nbformat": 99}', "not a notebook"),
         pytest.param("x = 1\n" * MOST_LINES, "limit", id="long"),
     ],
 )
@@ -50,6 +53,15 @@ def test_files_in_other_encodings_and_files_that_are_not_text(tmp_path):
         from_bytes(b"PK\x03\x04")
     with pytest.raises(LabError, match="cannot be read"):
         check(tmp_path / "missing.py")
+
+
+def test_notebooks_of_either_format_are_read_in_silence(capfd, caplog):
+    old = v3.new_notebook(worksheets=[v3.new_worksheet(cells=[v3.new_code_cell("x = 1")])])
+    new = v4.new_notebook(cells=[v4.new_code_cell("x = 1")])
+    faulty = {**new, "cells": [{"cell_type": "code", "source": ["x = ", "1"], "outputs": ["lost"], "extra": 1}]}
+    for text in (v3.writes_json(old), v4.writes(new), json.dumps(faulty)):
+        assert from_text(text).cells == ("x = 1",)
+    assert (capfd.readouterr().err, caplog.text) == ("", "")
 
 
 def test_cells_count_from_one_and_a_broken_one_costs_only_itself():

@@ -1,10 +1,8 @@
 """Turns a file or pasted text into cells of Python, or says why it cannot."""
 
-import io
-import json
 import re
-import tokenize
 from dataclasses import dataclass
+from importlib.util import decode_source
 from typing import Any
 
 from leaklab.errors import LabError, TooLargeError
@@ -57,45 +55,55 @@ def from_editor(text: str) -> Document:
 
 
 def _decoded(content: bytes) -> str:
-    if content.startswith((b"\xff\xfe", b"\xfe\xff")):
-        return content.decode("utf-16", errors="replace")
-    if b"\0" in content[:4096] or content.startswith((b"PK\x03\x04", b"%PDF")):
-        raise NotPythonError("This file is not text. Give a Python script (.py) or a notebook (.ipynb).")
     try:
-        return content.decode(tokenize.detect_encoding(io.BytesIO(content).readline)[0])
+        text = decode_source(content)
     except (SyntaxError, ValueError, LookupError):
-        return content.decode("cp1252", errors="replace")
+        # Python would not run a file saved this way, as some Windows programs do, but its leaks can still be read.
+        import chardet
+
+        encoding = chardet.detect(content, include_encodings=("utf-16", "cp1252"))["encoding"]
+        text = content.decode(encoding or "cp1252", errors="replace")
+    if "\0" in text[:4096] or content.startswith((b"PK\x03\x04", b"%PDF")):
+        raise NotPythonError("This file is not text. Give a Python script (.py) or a notebook (.ipynb).")
+    return text
 
 
 def _notebook_cells(text: str) -> list[str]:
-    # Read as plain JSON: nbformat is slow to import, and refuses notebooks for faults in parts that are not needed.
+    # Slow to import, and of no use for a script.
+    import nbformat
+
     try:
-        notebook = json.loads(text)
-    except (ValueError, RecursionError):
+        # Not `nbformat.reads`, which also validates, and prints faults in parts that the check never reads.
+        notebook = nbformat.convert(nbformat.reader.reads(text, object_hook=_with_defaults), 4)
+        about = notebook.metadata
+        language = about.get("kernelspec", {}).get("language") or about.get("language_info", {}).get("name")
+        sources = [cell.get("source") or "" for cell in notebook.cells if cell.get("cell_type") == "code"]
+    except (nbformat.reader.NotJSONError, RecursionError):
         raise NotPythonError(
             "This starts as a notebook, but is damaged or cut short. Save it again, or paste its code."
         ) from None
-    cells = _inside(notebook, "cells")
-    if isinstance(sheets := _inside(notebook, "worksheets"), list) and sheets:
-        cells = _inside(sheets[0], "cells")
-    if not isinstance(cells, list):
-        raise NotPythonError("This is JSON, but not a notebook: it has no cells. Give a Python script or a notebook.")
-    language = _inside(notebook, "metadata", "kernelspec", "language")
-    language = language or _inside(notebook, "metadata", "language_info", "name")
+    except (nbformat.ValidationError, ValueError, TypeError, AttributeError, LookupError):
+        raise NotPythonError(
+            "This is JSON, but not a notebook that Jupyter could open. Give a Python script or a notebook."
+        ) from None
     if isinstance(language, str) and "python" not in language.lower():
         raise NotPythonError(f"This notebook is in {shorten(_plain_lines(language), 20)}. Only Python can be checked.")
-    sources = [cell.get("source", cell.get("input")) for cell in cells if _inside(cell, "cell_type") == "code"]
-    return [_joined(source) for source in sources]
+    return [source if isinstance(source, str) else "" for source in sources]
 
 
-def _inside(value: Any, *keys: str) -> Any:
-    for key in keys:
-        value = value.get(key) if isinstance(value, dict) else None
-    return value
-
-
-def _joined(source: Any) -> str:
-    return "".join(line for line in (source if isinstance(source, list) else [source]) if isinstance(line, str))
+def _with_defaults(part: dict[str, Any]) -> dict[str, Any]:
+    """Some programs write only a notebook's cells. Outputs are dropped, so that a fault in one costs nothing."""
+    # In format 3 the cells stand in a worksheet, which takes no version.
+    if "worksheets" in part:
+        part["worksheets"] = [{"cells": sheet["cells"]} for sheet in part["worksheets"]]
+        return {"nbformat": 3, "metadata": {}, **part}
+    if "cells" in part:
+        return {"nbformat": 4, **part, "metadata": part.get("metadata") or {}}
+    if part.get("cell_type") == "code":
+        return {**part, "metadata": {}, "outputs": []}
+    if "cell_type" in part:
+        return {**part, "metadata": {}}
+    return part
 
 
 def _plain_lines(text: str) -> str:

@@ -165,6 +165,9 @@ FOREST = "{dataset: cancer, splits: 99, steps: [{block: split}, {block: forest}]
         (f"a: &a {'x' * 100_000}\nb: [{'*a, ' * 30}]", "2,000,000 characters"),
         (f"a: &a x\nb: [{'*a, ' * 501}]", "500 aliases"),
         ("a: &a [*a]", "No &a stands complete"),
+        ("a: &a x\nb: &a y", "&a is given twice"),
+        ("a: [" + "x," * 400_000 + "]", "over the limit of 50,000 values"),
+        ("a0: &a0 x\n" + "".join(f"a{n + 1}: &a{n + 1} [*a{n}]\n" for n in range(400)), "20 levels deep"),
         ("a: " + "[" * 30 + "]" * 30, "20 levels deep"),
         ("a: " + "[" * 100_000, "nest"),
         ("title: T\nchallenges:\n" + "".join(f"- {{id: c{n}, title: T, story: S, recipe: {FOREST}}}\n"

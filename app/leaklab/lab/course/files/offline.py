@@ -15,7 +15,7 @@ from leaklab.lab.settings import Settings
 from leaklab.lab.tables.catalog import Catalog
 
 
-class _InMemory(Catalog):
+class _OfflineCatalog(Catalog):
     def __init__(self, tables: dict[str, Dataset]) -> None:
         super().__init__(Settings(database_url=""))
         self._tables = tables
@@ -46,7 +46,7 @@ def check_file(content: bytes, name: str) -> tuple[Course, list[Remark]]:
         tables[info.id] = Dataset(info, read.frame)
     if faults:
         raise CourseError(faults)
-    catalog = _InMemory(tables)
+    catalog = _OfflineCatalog(tables)
     review = Review(manuscript, manuscript.course.on_tables(ids), catalog)
     for section, job in review.due:
         review.note(section, job.item, *job.compute(Context(catalog, lambda share: None)).all)

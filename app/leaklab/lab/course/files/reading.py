@@ -15,7 +15,7 @@ from leaklab.engine.validation import explain
 from leaklab.lab.course.course import MOST_ITEMS, SECTIONS, Course, CourseText, Section
 from leaklab.lab.course.files.faults import CourseError, Remark
 from leaklab.lab.course.files.packing import MOST_TABLES, TABLE_SUFFIX, Files, is_yaml
-from leaklab.lab.course.files.yaml_text import Path, Tally, YamlFile, decode
+from leaklab.lab.course.files.yaml_text import Path, Tally, YamlFile
 from leaklab.lab.course.item import Item
 from leaklab.words import listing, shorten
 
@@ -65,15 +65,18 @@ class _Reader:
     tally: Tally = field(default_factory=Tally)
 
     def add(self, name: str) -> None:
-        file, self.texts[name] = YamlFile(name, self.tally), decode(self.files[name], name)
-        if not isinstance(values := file.read(self.texts[name]), dict):
+        file = YamlFile(name, self.tally)
+        values = file.read(self.files[name])
+        self.texts[name] = file.text
+        if not isinstance(values, dict):
             message = "This is not a course. One starts with a line such as “title: Week 5”, and then “questions:”."
             raise CourseError([_remark(file, (), message)])
         try:
             text = CourseText.model_validate(values)
         except ValidationError as error:
             raise CourseError(_explained(error, file)) from None
-        self.warnings += file.warnings
+        # An alias repeats the warnings of its anchor.
+        self.warnings += dict.fromkeys(file.warnings)
         if text.title and self.title:
             self.faults.append(_remark(file, ("title",), "Another file has given the title already. Keep one."))
         self.title, self.description = self.title or text.title or "", self.description or text.description
