@@ -7,6 +7,7 @@ import numpy as np
 from imblearn.over_sampling import SMOTE, RandomOverSampler
 from pydantic import Field
 from sklearn import utils
+from sklearn.neighbors import NearestNeighbors
 
 from leaklab.engine.blocks.base import Fitted, Learned, Part
 from leaklab.engine.blocks.kinds import Resampler, needs_numbers
@@ -53,12 +54,13 @@ class Oversample(Resampler):
         return one_line(call(helper(code.source, "rows_to_copy"), code.train["y"], code.seed))
 
 
-class _TracedSmote(SMOTE):  # type: ignore[misc]
-    """Keeps the two rows that each new one lies between, as positions within its class."""
+class _KeptNeighbours(NearestNeighbors):  # type: ignore[misc]
+    """Keeps what it told SMOTE: for each class in turn, each row itself and then its nearest."""
 
-    def _generate_samples(self, X: Array, data: Array, nearest: Array, rows: Array, cols: Array, *rest: Any) -> Any:
-        self.pairs_ = [*getattr(self, "pairs_", []), (rows, nearest[rows, cols])]
-        return super()._generate_samples(X, data, nearest, rows, cols, *rest)
+    def kneighbors(self, X: Any = None, n_neighbors: int | None = None, return_distance: bool = True) -> Any:
+        nearest = super().kneighbors(X, n_neighbors, return_distance)
+        self.answers_ = [*getattr(self, "answers_", []), nearest]
+        return nearest
 
 
 class Smote(Resampler):
@@ -76,20 +78,23 @@ class Smote(Resampler):
         needs_numbers(self, shape)
 
     def resample(self, rows: Rows, seed: int) -> Rows:
-        short = [members for members, _ in _short_classes(rows.y)]
-        if short and len(smallest := min(short, key=len)) <= self.k_neighbors:
+        short = _short_classes(rows.y)
+        if short and len(smallest := min((members for members, _ in short), key=len)) <= self.k_neighbors:
             fewer = f"Set “Neighbours” to {len(smallest) - 1} or fewer, or use" if len(smallest) > 1 else "Use"
             raise RecipeError(
                 f"SMOTE pairs a row with one of {self.k_neighbors} others of its class, but it gets only "
                 f"{count(len(smallest), 'row')} of {shorten(rows.table.classes[rows.y[smallest[0]]])}. "
                 f"{fewer} Oversample instead."
             )
-        sampler = _TracedSmote(k_neighbors=self.k_neighbors, random_state=seed)
+        sampler = SMOTE(k_neighbors=_KeptNeighbours(n_neighbors=self.k_neighbors + 1), random_state=seed)
         X, _ = sampler.fit_resample(rows.X, rows.y)
-        pairs = list(zip(short, sampler.pairs_ if short else [], strict=True))
-        starts, ends = (
-            np.concatenate([np.arange(len(rows)), *(members[pair[end]] for members, pair in pairs)]) for end in (0, 1)
-        )
+        starts = ends = np.arange(len(rows))
+        for (members, lacking), nearest in zip(short, sampler.nn_k_.answers_ if short else [], strict=True):
+            # SMOTE does not say which pairs it drew, so they are drawn again from the seed, as the export does.
+            draws = np.random.RandomState(seed).randint(len(members) * self.k_neighbors, size=lacking)
+            start, neighbour = np.divmod(draws, self.k_neighbors)
+            starts = np.append(starts, members[start])
+            ends = np.append(ends, members[nearest[start, neighbour + 1]])
         made = rows.take(starts).with_values(X)
         made.mixed_from = np.hstack([rows.parents[starts], rows.parents[ends]])
         return made
