@@ -1,4 +1,5 @@
-ARG BASE=python:3.11-slim-bookworm
+# The code check reads the syntax of the Python that it runs on, so keep this one current.
+ARG BASE=python:3.14-slim-bookworm
 
 FROM ${BASE} AS build
 RUN python3 -m venv /opt/uv && /opt/uv/bin/pip install --no-cache-dir uv==0.13.15

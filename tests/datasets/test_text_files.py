@@ -29,6 +29,9 @@ FORMS = {
     "utf-8 mark": (codecs.BOM_UTF8 + CLEAN.encode(), ""),
     "utf-16": (CLEAN.encode("utf-16"), ""),
     "utf-16 without a mark": (CLEAN.encode("utf-16-be"), ""),
+    "utf-16 with the other mark": (codecs.BOM_UTF16_BE + CLEAN.encode("utf-16-be"), ""),
+    "utf-8 mark on a windows file": (codecs.BOM_UTF8 + CLEAN.encode("cp1252"), "windows-1252"),
+    "dos": (CLEAN.encode("cp1252") + b"\x1a", "windows-1252"),
     "utf-32": (CLEAN.encode("utf-32"), ""),
     "windows": (CLEAN.encode("cp1252"), "windows-1252"),
     "split accents": (unicodedata.normalize("NFD", CLEAN), "accents"),
@@ -63,6 +66,15 @@ def test_a_saved_form_reads_like_the_clean_file(read, content, words):
     reading = read(content)
     pd.testing.assert_frame_equal(reading.frame, EXPECTED)
     assert words in " ".join(reading.notes)
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "windows-1252"])
+@pytest.mark.parametrize("word", ["Café", "€5 off", "Besançon", "ÉÉ µg"])
+@pytest.mark.parametrize("rows_above", [1, 60_000])
+def test_the_only_accent_is_read_wherever_it_stands(read, encoding, word, rows_above):
+    reading = read(("n,name\n" + "1,plain\n" * rows_above + f"2,{word}").encode(encoding))
+    assert (reading.frame["name"].iloc[-1], reading.used.encoding) == (word, encoding)
+    assert (word in " ".join(reading.notes)) == (encoding != "utf-8")
 
 
 def test_a_clean_file_has_no_notes(read):

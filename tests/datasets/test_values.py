@@ -145,3 +145,12 @@ def test_iso_dates_read_the_same_by_the_quick_way_and_the_general_one(read, form
     assert quick.frame.equals(general.frame)
     assert quick.columns == general.columns
     assert quick.columns[0].type == "date"
+
+
+def test_dates_reach_every_year_and_each_keeps_its_own_zone(read):
+    reading = read("n,until\n1,9999-12-31\n2,2024-01-31 12:00+02:00\n3,1500-01-31 12:00\n")
+    assert [moment.isoformat() for moment in reading.frame["until"]] == [
+        "9999-12-31T00:00:00",
+        "2024-01-31T10:00:00",
+        "1500-01-31T12:00:00",
+    ]

@@ -5,6 +5,7 @@ Nothing is stored for them, so each lasts exactly as long as its parts.
 
 import hashlib
 from collections.abc import Callable, Collection
+from typing import Any
 
 import numpy as np
 import pandas as pd
@@ -50,12 +51,17 @@ def joined(train: Dataset, test: Dataset) -> Dataset:
     info, shared = _joined_info(train.info, test.info), shared_columns(train.info, test.info)
     below = test.frame[shared]
     texts = [name for name in shared if info.by_name[name].type == "text" != test.info.by_name[name].type]
-    below = below.assign(**{name: below[name].astype("str").str.removesuffix(".0") for name in texts})
+    below = below.assign(**{name: _as_text(below[name]) for name in texts})
     frame = pd.concat([train.frame, below], ignore_index=True)
-    part = pd.array(np.repeat(["train", TEST_PART], [train.info.rows, test.info.rows]), dtype="str")
+    part = np.repeat(["train", TEST_PART], [train.info.rows, test.info.rows])
     frame = frame.assign(**{added_column(info): part})
     columns = [column.model_copy(update={"distinct": frame[column.name].nunique()}) for column in info.columns]
     return Dataset(with_fields(info, columns=columns), frame)
+
+
+def _as_text(column: "pd.Series[Any]") -> "pd.Series[Any]":
+    # Before version 3, pandas would write a gap as "nan".
+    return column.astype(str).str.removesuffix(".0").where(column.notna())
 
 
 def shared_columns(train: DatasetInfo, test: DatasetInfo) -> list[str]:

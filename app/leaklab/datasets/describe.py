@@ -16,7 +16,7 @@ def describe(frame: pd.DataFrame, **info: Any) -> Dataset:
     values = numbers.to_numpy(dtype=float)
     # Whole-table operations, because one pandas call for each of 10,000 columns takes seconds.
     ordered, missing = np.sort(values, axis=0), np.isnan(values).sum(axis=0)
-    distinct = (np.diff(ordered, axis=0) > 0).sum(axis=0) + (missing < len(frame))
+    distinct = np.where(missing < len(frame), 1 + (np.diff(ordered, axis=0) > 0).sum(axis=0), 0)
     whole = (np.nan_to_num(values) % 1 == 0).all(axis=0)
     columns = {
         name: ColumnInfo(name=name, type="number", missing=missing[i], distinct=distinct[i], whole=bool(whole[i]))

@@ -1,6 +1,6 @@
 """What the engine needs to know about a table, wherever it came from."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
@@ -14,6 +14,14 @@ ColumnType = Literal["number", "text", "date"]
 MOST_FEATURES = 20_000
 """As many as a table may have columns."""
 ColumnNames = Annotated[tuple[str, ...], Field(min_length=1, max_length=MOST_FEATURES, fail_fast=True)]
+
+
+def first_fault_only(value: object, validate: Callable[[object], object]) -> object:
+    """A wrap validator that does for a dict what `fail_fast` does only from pydantic 2.12 on."""
+    if isinstance(value, dict):
+        for key, entry in value.items():
+            validate({key: entry})
+    return validate(value)
 
 
 class Frozen(BaseModel):

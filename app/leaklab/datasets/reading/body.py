@@ -11,7 +11,7 @@ from leaklab.datasets.reading.layout import FileLayout
 from leaklab.datasets.reading.limits import check_shape
 from leaklab.datasets.reading.notes import Notes, quote
 from leaklab.datasets.reading.records import (
-    Record,
+    TextRow,
     filled,
     is_blank,
     is_value,
@@ -19,7 +19,7 @@ from leaklab.datasets.reading.records import (
     starts_like_comment,
     writer_for,
 )
-from leaklab.datasets.reading.survey import Survey, survey
+from leaklab.datasets.reading.survey import RowScan, survey
 from leaklab.errors import LabError
 from leaklab.words import count
 
@@ -65,7 +65,7 @@ def _as_written(text: str, layout: FileLayout) -> bytes:
     return rows.encode()
 
 
-def _may_need_tidying(found: Survey, separator: str, layout: FileLayout) -> bool:
+def _may_need_tidying(found: RowScan, separator: str, layout: FileLayout) -> bool:
     """Errs towards yes, which only costs time."""
     prefixes = ["# ", "//"]
     if layout.header and layout.width > 1:
@@ -100,9 +100,9 @@ class _Tally:
 
     def __init__(self) -> None:
         self._counts: dict[str, int] = defaultdict(int)
-        self._first: dict[str, Record] = {}
+        self._first: dict[str, TextRow] = {}
 
-    def add(self, event: str, record: Record) -> None:
+    def add(self, event: str, record: TextRow) -> None:
         self._counts[event] += 1
         self._first.setdefault(event, record)
 
@@ -133,7 +133,7 @@ def _rewrite(text: str, separator: str, layout: FileLayout, tidy: bool, notes: N
     return buffer.getvalue().encode() or b"\n"
 
 
-def _data_rows(text: str, separator: str, layout: FileLayout, tidy: bool, tally: _Tally) -> Iterator[Record]:
+def _data_rows(text: str, separator: str, layout: FileLayout, tidy: bool, tally: _Tally) -> Iterator[TextRow]:
     first = layout.first_rows[0]
     for record in records(text, separator, first.start, first.line):
         if not _HAS_CONTENT.search("".join(record.cells)):
@@ -146,8 +146,8 @@ def _data_rows(text: str, separator: str, layout: FileLayout, tidy: bool, tally:
             yield record
 
 
-def _without_footer(rows: Iterator[Record], text: str, width: int, tally: _Tally) -> Iterator[Record]:
-    last: list[Record] = []
+def _without_footer(rows: Iterator[TextRow], text: str, width: int, tally: _Tally) -> Iterator[TextRow]:
+    last: list[TextRow] = []
     for record in rows:
         last.append(record)
         if len(last) > _MAX_FOOTER_ROWS:
@@ -160,7 +160,7 @@ def _without_footer(rows: Iterator[Record], text: str, width: int, tally: _Tally
         tally.add("footer", record)
 
 
-def _is_category(record: Record, text: str) -> bool:
+def _is_category(record: TextRow, text: str) -> bool:
     """A label such as "total" that also starts other rows is a value like any other."""
     label = filled(record.cells)[0]
     return bool(_TOTAL.fullmatch(label)) and text.count("\n" + label) > 1

@@ -1,4 +1,4 @@
-"""A column of text on its way to a type: its different values, and whether enough of them fit."""
+"""A column of text on its way to a type: its gaps, its different values, and whether enough of them fit."""
 
 import unicodedata
 from dataclasses import dataclass
@@ -8,11 +8,24 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from leaklab.datasets.reading.gaps import GAP_MARKS, LONGEST_MARK, is_gap_among_values
 from leaklab.datasets.reading.notes import Notes, quote
 from leaklab.engine.dataset import ColumnInfo, ColumnType
 from leaklab.errors import LabError
 from leaklab.words import count
+
+_WORDS = ("NA", "N/A", "n.a.", "NaN", "-NaN", "NaT", "NULL", "<NA>", "\\N", "?")
+_SPREADSHEET_ERRORS = ("#N/A", "#NV", "#DIV/0!", "#VALUE!", "#REF!", "#NAME?", "#NUM!", "#NULL!")
+
+# "Na" is left alone: it is sodium, and a name.
+GAP_MARKS = frozenset({*_WORDS, *_SPREADSHEET_ERRORS, "n/a", "N.A.", "nan", "-nan", "NAN", "null", "Null"})
+
+# Among words these can be real answers, so they are gaps only among numbers or dates.
+_MARKS_AMONG_VALUES = frozenset(
+    {mark.lower() for mark in GAP_MARKS}
+    | {"-", "--", "---", "–", "—", ".", "..", "...", "*", "??", "none", "nil", "missing", "unknown", "nd", "n.d."}
+)
+LONGEST_MARK = max(map(len, _MARKS_AMONG_VALUES))
+
 
 _PROBE = 20
 _SHORT_COLUMN = 500
@@ -26,7 +39,7 @@ _DISTINCT_SHARE = 0.8
 
 
 @dataclass(frozen=True)
-class Column:
+class TypedColumn:
     info: ColumnInfo
     values: NDArray[Any]
 
@@ -66,6 +79,10 @@ class Cells:
         return int(np.append(chosen, False)[self.codes].sum())
 
 
+def is_gap_among_values(cell: str) -> bool:
+    return cell.lower() in _MARKS_AMONG_VALUES
+
+
 def clean(name: str, raw: NDArray[Any], gap_marks: bool, notes: Notes) -> Cells:
     """Make cells that look the same equal: no spaces around them, and one way to store each accent."""
     codes, uniques = pd.factorize(raw)
@@ -101,7 +118,8 @@ def count_distinct(values: NDArray[Any]) -> int:
         settled = int(np.count_nonzero(keepers == rows))
         values = bits[bits.take(keepers) != bits]
     ordered = np.sort(values)
-    return settled + int(np.count_nonzero(ordered[1:] != ordered[:-1])) + bool(len(ordered))
+    repeats = int(np.count_nonzero(ordered[1:] == ordered[:-1]))
+    return settled + len(ordered) - repeats
 
 
 def accept(cells: Cells, fits: NDArray[np.bool_], kind: ColumnType, forced: bool, notes: Notes) -> bool:

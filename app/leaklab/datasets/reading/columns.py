@@ -1,6 +1,8 @@
-"""Decide whether a column holds numbers, dates or text."""
+"""Give each column a name of its own, and decide whether it holds numbers, dates or text."""
 
 import re
+import unicodedata
+from collections import Counter
 from dataclasses import dataclass
 from typing import Any
 
@@ -8,9 +10,8 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leaklab.datasets.reading import dates
-from leaklab.datasets.reading.cells import Cells, Column, clean
+from leaklab.datasets.reading.cells import Cells, TypedColumn, clean, is_gap_among_values
 from leaklab.datasets.reading.date_columns import as_dates, as_plain_dates
-from leaklab.datasets.reading.gaps import is_gap_among_values
 from leaklab.datasets.reading.notes import Notes, listing, quote
 from leaklab.datasets.reading.number_columns import as_numbers, number_column
 from leaklab.datasets.reading.numerals import Marks, is_numeral
@@ -18,6 +19,8 @@ from leaklab.datasets.reading.options import DateOrder
 from leaklab.engine.dataset import ColumnInfo, ColumnType
 
 _MOST_KINDS = 200
+_LONGEST_NAME = 200
+_INVISIBLE = re.compile(r"[\x00-\x1f\x7f\u200b\ufeff]")
 _DIGIT = re.compile(r"\d")
 
 
@@ -32,7 +35,7 @@ class Conventions:
 
 def type_column(
     name: str, raw: NDArray[Any], wanted: ColumnType | None, conventions: Conventions, notes: Notes
-) -> Column:
+) -> TypedColumn:
     if raw.dtype != object:
         return number_column(name, raw)
     if wanted in (None, "date") and (column := as_plain_dates(name, raw)):
@@ -58,7 +61,7 @@ def type_column(
     _note_case_twins(cells, notes)
     missing = int(np.count_nonzero(cells.codes < 0))
     info = ColumnInfo(name=name, type="text", missing=missing, distinct=len(cells.distinct))
-    return Column(info, cells.spread(np.array(cells.distinct, dtype=object), np.nan))
+    return TypedColumn(info, cells.spread(np.array(cells.distinct, dtype=object), np.nan))
 
 
 def _note_case_twins(cells: Cells, notes: Notes) -> None:
@@ -72,3 +75,27 @@ def _note_case_twins(cells: Cells, notes: Notes) -> None:
                 "If they mean the same, spell them alike and upload again.",
             )
             return
+
+
+def tidy_name(written: str) -> str:
+    return " ".join(_INVISIBLE.sub(" ", unicodedata.normalize("NFC", written)).split())
+
+
+def unique_names(written: list[str], notes: Notes) -> list[str]:
+    """`written` holds tidy names, empty where the file gives none. A name that the file uses once never changes."""
+    reserved = set(written)
+    given: dict[str, None] = {}
+    copies: Counter[str] = Counter()
+    for position, original in enumerate(written, 1):
+        name = stem = original[:_LONGEST_NAME].rstrip() or f"column {position}"
+        while name in given or (name != original and name in reserved):
+            copies[stem] += 1
+            name = f"{stem} ({copies[stem] + 1})"
+        if len(original) > _LONGEST_NAME:
+            notes.add_for_column("long name", f"The name {quote(original)} was cut to {_LONGEST_NAME} characters.")
+        elif original and name != original:
+            notes.add_for_column(
+                "same name", f"The name {quote(original)} is used again. That column is {quote(name)}."
+            )
+        given[name] = None
+    return list(given)

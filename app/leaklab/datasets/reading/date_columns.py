@@ -6,13 +6,13 @@ import numpy as np
 from numpy.typing import NDArray
 
 from leaklab.datasets.reading import dates
-from leaklab.datasets.reading.cells import Cells, Column, accept, count_distinct
+from leaklab.datasets.reading.cells import Cells, TypedColumn, accept, count_distinct
 from leaklab.datasets.reading.notes import Notes, quote
 from leaklab.datasets.reading.options import DateOrder
 from leaklab.engine.dataset import ColumnInfo
 
 
-def as_plain_dates(name: str, raw: NDArray[Any]) -> Column | None:
+def as_plain_dates(name: str, raw: NDArray[Any]) -> TypedColumn | None:
     """ISO dates with no gap and no zone, as programs write them. These need no cleaning and no note."""
     first = raw[0]
     if not isinstance(first, str) or not dates.is_date(first) or dates.has_zone(first):
@@ -22,7 +22,7 @@ def as_plain_dates(name: str, raw: NDArray[Any]) -> Column | None:
     return None if moments is None else date_column(name, moments)
 
 
-def as_dates(cells: Cells, forced: bool, order: DateOrder, from_1904: bool, notes: Notes) -> Column | None:
+def as_dates(cells: Cells, forced: bool, order: DateOrder, from_1904: bool, notes: Notes) -> TypedColumn | None:
     name = quote(cells.name)
     moments, remark = _read_moments(cells, forced, order, from_1904)
     if not accept(cells, ~np.isnat(moments), "date", forced, notes):
@@ -34,10 +34,10 @@ def as_dates(cells: Cells, forced: bool, order: DateOrder, from_1904: bool, note
     return date_column(cells.name, cells.spread(moments, np.datetime64("NaT", "us")))
 
 
-def date_column(name: str, values: dates.Moments) -> Column:
+def date_column(name: str, values: dates.Moments) -> TypedColumn:
     known = values[~np.isnat(values)]
     distinct = count_distinct(known.view(np.int64))
-    return Column(ColumnInfo(name=name, type="date", missing=len(values) - len(known), distinct=distinct), values)
+    return TypedColumn(ColumnInfo(name=name, type="date", missing=len(values) - len(known), distinct=distinct), values)
 
 
 def _read_moments(cells: Cells, forced: bool, order: DateOrder, from_1904: bool) -> tuple[dates.Moments, str]:

@@ -1,7 +1,8 @@
-"""Dates as people write them, rewritten in ISO form for pandas to check and convert."""
+"""Dates as people write them, rewritten in ISO form to be checked and converted."""
 
 import re
 from collections.abc import Iterable, Sequence
+from datetime import UTC, datetime, timedelta
 
 import numpy as np
 import pandas as pd
@@ -39,6 +40,8 @@ _FIRST_SHORT_YEAR = 69
 _SPREADSHEET_DAY_ZERO = np.datetime64("1899-12-30", "us")
 _DAY_ZERO_1904 = np.datetime64("1904-01-01", "us")
 _LAST_SPREADSHEET_DAY = 2_958_465
+_EPOCH, _MICROSECOND = datetime(1970, 1, 1, tzinfo=UTC), timedelta(microseconds=1)
+_NOT_A_TIME = int(np.datetime64("NaT", "us").view(np.int64))
 
 
 def to_iso(cell: str, order: DateOrder) -> str | None:
@@ -64,9 +67,7 @@ def _iso_clock(parts: dict[str, str]) -> str:
     hour = int(parts["hour"])
     if parts["half"]:
         hour = hour % 12 + (12 if parts["half"].upper() == "PM" else 0)
-    # Cut at microseconds: with nanoseconds, pandas only reaches the years 1677 to 2262.
-    rest = parts["rest"].replace(",", ".")[: len("00:00.000000")]
-    return f"T{hour:02}:{rest}{parts['zone'].upper().replace('UTC', 'Z')}"
+    return f"T{hour:02}:{parts['rest']}{parts['zone'].upper().replace('UTC', 'Z')}"
 
 
 def is_date(cell: str) -> bool:
@@ -83,13 +84,10 @@ def other_order(order: DateOrder) -> DateOrder:
 
 def guess_order(columns: Iterable[Sequence[str]]) -> DateOrder:
     """Day first, unless more cells make sense with the month first."""
-    lead = sum(
-        bool(to_iso(cell, "month_first")) - bool(to_iso(cell, "day_first"))
-        for column in columns
-        for cell in column
-        if _FORMS[1].fullmatch(cell)
-    )
-    return "month_first" if lead > 0 else "day_first"
+    cells = [cell for column in columns for cell in column if _FORMS[1].fullmatch(cell)]
+    month_first = sum(1 for cell in cells if to_iso(cell, "month_first"))
+    day_first = sum(1 for cell in cells if to_iso(cell, "day_first"))
+    return "month_first" if month_first > day_first else "day_first"
 
 
 def depends_on_order(cells: Sequence[str]) -> bool:
@@ -100,18 +98,24 @@ def read_uniform_iso(cells: Sequence[str]) -> Moments | None:
     """The quick way, for a column in which every cell is an ISO date of one length."""
     if not cells or not _ISO.fullmatch(cells[0]) or len(set(map(len, cells))) > 1:
         return None
-    moments = _from_iso(cells)
+    parsed = pd.to_datetime(np.array(cells, dtype=object), format="ISO8601", errors="coerce", utc=True, cache=False)
+    moments = _within_calendar(parsed.tz_localize(None).to_numpy().astype("datetime64[us]"))
     return None if np.isnat(moments).any() else moments
 
 
 def read_dates(cells: Sequence[str], order: DateOrder) -> Moments:
-    """NaT where a cell is no date."""
-    return _from_iso([to_iso(cell, order) for cell in cells])
+    """NaT where a cell is no date. Not by pandas, which before version 3 reaches only the years 1677 to 2262."""
+    return np.array([_since_1970(to_iso(cell, order)) for cell in cells], dtype=np.int64).view("datetime64[us]")
 
 
-def _from_iso(cells: Sequence[str | None]) -> Moments:
-    moments = pd.to_datetime(np.array(cells, dtype=object), format="ISO8601", errors="coerce", utc=True, cache=False)
-    return _within_calendar(moments.tz_localize(None).to_numpy().astype("datetime64[us]"))
+def _since_1970(iso: str | None) -> int:
+    """In microseconds. NumPy takes these far quicker than it takes dates."""
+    try:
+        moment = datetime.fromisoformat(iso or "")
+        moment = moment.astimezone(UTC) if moment.tzinfo else moment.replace(tzinfo=UTC)
+    except (ValueError, OverflowError):
+        return _NOT_A_TIME
+    return (moment - _EPOCH) // _MICROSECOND
 
 
 def dates_from_numbers(cells: Sequence[str], from_1904: bool) -> Moments:

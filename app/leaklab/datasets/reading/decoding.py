@@ -1,7 +1,8 @@
 """From bytes to text: what kind of file this is, and how it stores letters."""
 
-import codecs
 import re
+
+import chardet
 
 from leaklab.datasets.reading.notes import Notes, quote
 from leaklab.datasets.reading.options import Encoding
@@ -22,16 +23,24 @@ _SIGNATURES = {
     b"SQLite format 3\x00": "a database",
     b"{\\rtf": "a formatted document (RTF)",
 }
-# UTF-32 comes first, because its little-endian mark starts with that of UTF-16.
-_BYTE_ORDER_MARKS: dict[bytes, Encoding] = {
-    codecs.BOM_UTF32_LE: "utf-32-le",
-    codecs.BOM_UTF32_BE: "utf-32-be",
-    codecs.BOM_UTF16_LE: "utf-16-le",
-    codecs.BOM_UTF16_BE: "utf-16-be",
+# What chardet may answer, and the option that each stands for. With more to choose from, it takes some short Western
+# tables for Chinese or Polish.
+_GUESSABLE: dict[str, Encoding] = {
+    "utf-8": "utf-8",
+    "utf-8-sig": "utf-8",
+    "utf-16": "utf-16",
+    "utf-16-le": "utf-16-le",
+    "utf-16-be": "utf-16-be",
+    "utf-32": "utf-32",
+    "utf-32-le": "utf-32-le",
+    "utf-32-be": "utf-32-be",
+    "cp1252": "windows-1252",
+    "iso8859-1": "latin-1",
 }
 # Windows writes these supersets under the familiar names.
 _CODECS = {"shift-jis": "cp932", "euc-kr": "cp949"}
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19\x1c-\x1f]")
+_NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
 _MARKUP = re.compile(r"\s*<(!doctype\s|\?xml\s|(html|table)[^>]*>\s*<)", re.IGNORECASE)
 _SVG = re.compile(r"\s*(<[?!][^>]*>\s*)*<svg[\s>]", re.IGNORECASE)
@@ -56,27 +65,35 @@ def decode(content: bytes, encoding: Encoding | None, notes: Notes) -> tuple[str
     for signature, kind in _SIGNATURES.items():
         if content.startswith(signature):
             raise LabError(f"This file is {kind}. {SAVE_AGAIN}", field="file")
-    encoding = encoding or _announced_encoding(content)
-    text, encoding = (_decode_as(content, encoding), encoding) if encoding else _decode_by_trial(content, notes)
-    # Ctrl-Z is how DOS programs end a file.
-    text = text.lstrip("\ufeff").removeprefix("ï»¿").rstrip("\x1a")
-    _refuse_other_text(text[:_SAMPLE])
+    used = encoding or _guess_encoding(content)
+    _refuse_other_text(_without_marks(content[: 4 * _SAMPLE].decode(used, errors="replace"))[:_SAMPLE])
+    text = _without_marks(_decode_as(content, used))
+    if encoding is None and not used.startswith("utf") and (letter := _NOT_ASCII.search(text)):
+        example = quote(text[max(0, letter.start() - 10) : letter.start() + 10])
+        notes.add(f"The file is not UTF-8, so it was read as {used}. If {example} looks wrong, change the encoding.")
     if "\x00" in text:
         notes.add(f"Removed {count(text.count(chr(0)), 'invisible NUL character')}.")
         text = text.replace("\x00", "")
-    return text, encoding
+    return text, used
 
 
-def _announced_encoding(content: bytes) -> Encoding | None:
-    for mark, encoding in _BYTE_ORDER_MARKS.items():
-        if content.startswith(mark):
-            return encoding
-    # In UTF-16 without a mark, every digit and separator has a zero byte on the same side.
-    sample = content[:_SAMPLE]
-    even, odd = sample[::2].count(0), sample[1::2].count(0)
-    if max(even, odd) > max(len(sample) / 6, 8 * min(even, odd)):
-        return "utf-16-le" if odd > even else "utf-16-be"
-    return None
+def _guess_encoding(content: bytes) -> Encoding:
+    guess = chardet.detect(
+        # An accent in the very last byte would pass for UTF-8 that was cut short, so some text has to follow.
+        content + content[:4],
+        # The only accent may be in the last row.
+        max_bytes=_SAMPLE if content.isascii() else len(content) + 4,
+        include_encodings=_GUESSABLE,
+        prefer_superset=True,
+        compat_names=False,
+    )
+    # chardet names none where it sees control characters. Whether those are too many is judged from the text.
+    return _GUESSABLE[guess["encoding"] or "cp1252"]
+
+
+def _without_marks(text: str) -> str:
+    """A byte order mark opens many files, and Ctrl-Z is how DOS programs end one."""
+    return text.lstrip("\ufeff").removeprefix("ï»¿").rstrip("\x1a")
 
 
 def _decode_as(content: bytes, encoding: Encoding) -> str:
@@ -89,21 +106,6 @@ def _decode_as(content: bytes, encoding: Encoding) -> str:
             field="encoding",
             value=encoding,
         ) from error
-
-
-def _decode_by_trial(content: bytes, notes: Notes) -> tuple[str, Encoding]:
-    try:
-        return content.decode("utf-8"), "utf-8"
-    except UnicodeDecodeError as error:
-        position = error.start
-    encoding: Encoding
-    try:
-        text, encoding = content.decode("windows-1252"), "windows-1252"
-    except UnicodeDecodeError:
-        text, encoding = content.decode("latin-1"), "latin-1"
-    example = quote(text[max(0, position - 10) : position + 10])
-    notes.add(f"The file is not UTF-8, so it was read as {encoding}. If {example} looks wrong, change the encoding.")
-    return text, encoding
 
 
 def _refuse_other_text(sample: str) -> None:

@@ -5,7 +5,7 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
-from leaklab.datasets.reading.cells import Column
+from leaklab.datasets.reading.cells import TypedColumn
 from leaklab.datasets.reading.notes import Notes, quote
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#")
@@ -27,7 +27,7 @@ _ENOUGH_ROWS = 20
 _SPREADSHEET_DAYS = (25_000, 60_000)
 
 
-def default_features(columns: Sequence[Column], unnamed: Collection[str], notes: Notes) -> tuple[str, ...]:
+def default_features(columns: Sequence[TypedColumn], unnamed: Collection[str], notes: Notes) -> tuple[str, ...]:
     features = []
     for position, column in enumerate(columns):
         name = column.info.name
@@ -48,7 +48,7 @@ def _words(name: str) -> list[str]:
     return [word.lower() for word in _WORD.findall(name)]
 
 
-def _reason_to_leave_out(column: Column, is_first: bool, is_unnamed: bool) -> str | None:
+def _reason_to_leave_out(column: TypedColumn, is_first: bool, is_unnamed: bool) -> str | None:
     info, rows = column.info, len(column.values)
     if info.missing == rows:
         return "is empty"
@@ -76,7 +76,7 @@ def _reason_to_leave_out(column: Column, is_first: bool, is_unnamed: bool) -> st
     return "looks like an id" if only_a_counter or (named_as_counter and is_first and rows >= _ENOUGH_ROWS) else None
 
 
-def _may_be_spreadsheet_days(column: Column) -> bool:
+def _may_be_spreadsheet_days(column: TypedColumn) -> bool:
     if not column.info.whole or not _DATE_WORDS.intersection(_words(column.info.name)):
         return False
     return bool(_SPREADSHEET_DAYS[0] <= np.nanmin(column.values) and np.nanmax(column.values) <= _SPREADSHEET_DAYS[1])

@@ -7,11 +7,10 @@ import pandas as pd
 from numpy.typing import NDArray
 from pandas.api import types
 
-from leaklab.datasets.reading.cells import Column
-from leaklab.datasets.reading.columns import Conventions, type_column
+from leaklab.datasets.reading.cells import TypedColumn
+from leaklab.datasets.reading.columns import Conventions, type_column, unique_names
 from leaklab.datasets.reading.date_columns import date_column
 from leaklab.datasets.reading.features import default_features
-from leaklab.datasets.reading.naming import unique_names
 from leaklab.datasets.reading.notes import Notes
 from leaklab.datasets.reading.number_columns import number_column
 from leaklab.datasets.reading.numerals import POINT
@@ -43,7 +42,7 @@ def read_frame(frame: pd.DataFrame) -> Reading:
     return Reading(frame_of(columns), infos, features, notes.sentences(), ReadOptions(), ())
 
 
-def _column(name: str, series: "pd.Series[Any]", notes: Notes) -> Column:
+def _column(name: str, series: "pd.Series[Any]", notes: Notes) -> TypedColumn:
     if isinstance(series.dtype, pd.PeriodDtype):
         series = series.dt.to_timestamp()
     elif isinstance(series.dtype, pd.CategoricalDtype | pd.SparseDtype) or series.dtype == object:

@@ -8,13 +8,13 @@ from functools import cached_property
 from itertools import islice, pairwise
 from statistics import median_high
 
-from leaklab.datasets.reading.gaps import is_gap_among_values
+from leaklab.datasets.reading.cells import is_gap_among_values
 from leaklab.datasets.reading.limits import check_shape
 from leaklab.datasets.reading.notes import Notes, quote
 from leaklab.datasets.reading.numerals import UNIT
 from leaklab.datasets.reading.options import ReadOptions
 from leaklab.datasets.reading.records import (
-    Record,
+    TextRow,
     filled,
     is_blank,
     is_ruler,
@@ -39,7 +39,7 @@ class FileLayout:
     skip_rows: int
     header: list[str] | None
     width: int
-    first_rows: list[Record]
+    first_rows: list[TextRow]
     """The first rows of data. There is at least one."""
 
     @cached_property
@@ -82,9 +82,9 @@ def find_layout(text: str, separator: str, options: ReadOptions, notes: Notes) -
     return FileLayout(skip_rows, header, width, rows)
 
 
-def _head(text: str, separator: str, skip_rows: int) -> dict[int, Record]:
+def _head(text: str, separator: str, skip_rows: int) -> dict[int, TextRow]:
     """The first rows that are not blank, by their position in the file."""
-    head: dict[int, Record] = {}
+    head: dict[int, TextRow] = {}
     cells = 0
     for position, record in islice(enumerate(records(text, separator)), skip_rows, None):
         if is_blank(record.cells):
@@ -105,12 +105,12 @@ def _is_word(cell: str) -> bool:
     return bool(cell) and not is_gap_among_values(cell) and not is_value(cell) and cell.lower() not in ("inf", "-inf")
 
 
-def _usual_width(rows: Sequence[Record]) -> int:
+def _usual_width(rows: Sequence[TextRow]) -> int:
     widths = Counter(len(row.cells) for row in rows if not starts_like_comment(row.cells))
     return max(widths, key=lambda width: (widths[width], width), default=len(rows[-1].cells))
 
 
-def _value_columns(rows: Sequence[Record]) -> list[int]:
+def _value_columns(rows: Sequence[TextRow]) -> list[int]:
     """Columns of numbers or dates, judged by the later rows, which lie below any title."""
     later = [row.cells for row in rows[len(rows) // 2 :][-7:]]
     width = max(map(len, later))
@@ -119,10 +119,12 @@ def _value_columns(rows: Sequence[Record]) -> list[int]:
 
 
 def _vote(cell: str) -> int:
-    return 1 if is_value(cell) else -_is_word(cell)
+    if is_value(cell):
+        return 1
+    return -1 if _is_word(cell) else 0
 
 
-def _guess_start(head: dict[int, Record], notes: Notes) -> int:
+def _guess_start(head: dict[int, TextRow], notes: Notes) -> int:
     if not head:
         return 0
     rows = list(head.values())
@@ -140,7 +142,7 @@ def _guess_start(head: dict[int, Record], notes: Notes) -> int:
     return start
 
 
-def _find_names(head: dict[int, Record]) -> int | None:
+def _find_names(head: dict[int, TextRow]) -> int | None:
     """The fullest row that has words where the rows below it have numbers."""
     rows = list(head.values())
     columns, width = _value_columns(rows), _usual_width(rows)
@@ -151,7 +153,8 @@ def _find_names(head: dict[int, Record]) -> int | None:
         judged = [_cell(cells, column) for column in columns]
         fill = len(filled(cells))
         if any(map(is_value, judged)):
-            data_rows += fill >= usual_fill
+            if fill >= usual_fill:
+                data_rows += 1
             if data_rows > 2:
                 break
         elif any(map(_is_word, judged)) and (2 * fill > usual_fill or (len(cells) == width and not cells[0])):
@@ -177,7 +180,7 @@ def _is_title(cells: Sequence[str], width: int, usual_fill: int) -> bool:
     return bool(cells[0]) and not is_value(words[0]) and 2 * len(words) <= usual_fill
 
 
-def _guess_header(rows: Sequence[Record]) -> bool:
+def _guess_header(rows: Sequence[TextRow]) -> bool:
     first, below = rows[0].cells, rows[1:]
     if not below:
         return not all(map(is_value, filled(first)))
@@ -204,7 +207,7 @@ def _counts_up(cells: Sequence[str], columns: Sequence[int]) -> bool:
     return len(steps) == 1 and min(steps) > 0
 
 
-def _is_units_or_ruler(rows: Sequence[Record]) -> bool:
+def _is_units_or_ruler(rows: Sequence[TextRow]) -> bool:
     cells = rows[0].cells
     if is_ruler(cells):
         return True
@@ -214,7 +217,7 @@ def _is_units_or_ruler(rows: Sequence[Record]) -> bool:
     return any(_is_word(cell) and _UNIT_CELL.fullmatch(cell) for cell in judged)
 
 
-def _orange_rows(rows: Sequence[Record]) -> int:
+def _orange_rows(rows: Sequence[TextRow]) -> int:
     """Orange writes each column's type or its list of values under its name, and its role under that."""
     types = filled(rows[0].cells) if len(rows) > 2 else []
     named = [cell for cell in types if cell in _ORANGE_TYPES]
@@ -222,13 +225,14 @@ def _orange_rows(rows: Sequence[Record]) -> int:
         return 0
     # A row of no roles is blank, and so already gone.
     has_roles = all(_ORANGE_ROLES.fullmatch(cell) for cell in filled(rows[1].cells))
-    below = rows[1 + has_roles :]
+    described = 2 if has_roles else 1
+    below = rows[described:]
     if any(cell in _ORANGE_TYPES for row in below for cell in row.cells):
         return 0
-    return 1 + has_roles if has_roles or rows[1].line > rows[0].line + 1 else 0
+    return described if has_roles or rows[1].line > rows[0].line + 1 else 0
 
 
-def _align_header(header: list[str], rows: Sequence[Record], width: int) -> list[str]:
+def _align_header(header: list[str], rows: Sequence[TextRow], width: int) -> list[str]:
     if starts_like_comment(header) and header[0].startswith("# ") and not header[0].startswith("# of "):
         header = [header[0][2:], *header[1:]]
     elif header[0] == "#" and len(header) == width + 1:

@@ -1,4 +1,4 @@
-"""Convert a column to numbers."""
+"""Convert a column to numbers, and find those such as -999 that stand for a gap."""
 
 import io
 import re
@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 from numpy.typing import NDArray
 
-from leaklab.datasets.reading.cells import Cells, Column, accept, count_distinct, note_text
+from leaklab.datasets.reading.cells import Cells, TypedColumn, accept, count_distinct, note_text
 from leaklab.datasets.reading.notes import Notes, listing, quote
 from leaklab.datasets.reading.numerals import Marks, Numeral, read_numeral
 from leaklab.datasets.reading.parsing import EXACT_LIMIT
@@ -19,9 +19,12 @@ _CODE = re.compile(r"0[0-9]+")
 _LETTERED_CODE = re.compile(r"[A-Za-z]{1,3}-?[0-9][0-9A-Za-z.]*")
 _INFINITY = re.compile(r"[-+−]?(inf|infinity|∞)", re.IGNORECASE)
 _LONG_WHOLE = re.compile(r"-?[0-9]{16,}")
+_USUAL_STAND_IN = re.compile(r"-9+|-[1-9]0{2,}|9{2,}")
+_LEAST_CELLS = 3
+_LEAST_OTHER_VALUES = 5
 
 
-def number_column(name: str, values: NDArray[Any]) -> Column:
+def number_column(name: str, values: NDArray[Any]) -> TypedColumn:
     present, whole = values, True
     if values.dtype == np.float64:
         if np.count_nonzero(is_gap := np.isnan(values)):
@@ -31,12 +34,12 @@ def number_column(name: str, values: NDArray[Any]) -> Column:
         if whole and len(present) == len(values) and np.abs(present).max() < EXACT_LIMIT:
             values = values.astype(np.int64)
     missing = len(values) - len(present)
-    return Column(
+    return TypedColumn(
         ColumnInfo(name=name, type="number", missing=missing, distinct=count_distinct(present), whole=whole), values
     )
 
 
-def as_numbers(cells: Cells, forced: bool, marks: Marks, notes: Notes) -> Column | None:
+def as_numbers(cells: Cells, forced: bool, marks: Marks, notes: Notes) -> TypedColumn | None:
     if not forced and (code := next(filter(_CODE.fullmatch, cells.distinct), None)):
         note_text(cells, f"{quote(code)} starts with a zero, like a code", "number", notes)
         return None
@@ -98,3 +101,32 @@ def _convert(plain: list[str]) -> NDArray[Any]:
         if min(whole) >= -(2**63) and max(whole) < 2**63:
             return np.array(whole, dtype=np.int64)
     return pd.read_csv(io.StringIO(data), header=None, dtype=np.float64).iloc[:, 0].to_numpy(copy=True)
+
+
+def with_gaps(column: TypedColumn, gap_numbers: str | None, notes: Notes) -> TypedColumn:
+    """Declared numbers become gaps. One that only looks like a stand-in gets a note."""
+    if column.info.type != "number":
+        return column
+    declared = [float(number) for number in (gap_numbers or "").split()]
+    if declared and (is_gap := np.isin(column.values, declared)).any():
+        cells = count(int(is_gap.sum()), "cell")
+        notes.add_for_column("gap numbers", f"In {quote(column.info.name)}, {cells} held a gap number.")
+        column = number_column(column.info.name, np.where(is_gap, np.nan, column.values))
+    if column.info.distinct > _LEAST_OTHER_VALUES:
+        for extreme in (np.fmin.reduce(column.values), np.fmax.reduce(column.values)):
+            if extreme % 1 == 0 and _USUAL_STAND_IN.fullmatch(f"{extreme:.0f}"):
+                _ask_about(column, float(extreme), notes)
+    return column
+
+
+def _ask_about(column: TypedColumn, extreme: float, notes: Notes) -> None:
+    is_extreme = column.values == extreme
+    others = column.values[~is_extreme].astype(float)
+    low, high = np.nanmin(others), np.nanmax(others)
+    is_apart = max(low - extreme, extreme - high) > (high - low) / 2 or extreme < 0 <= low
+    if is_apart and is_extreme.sum() >= _LEAST_CELLS:
+        notes.add_for_column(
+            "stand-ins",
+            f"{quote(column.info.name)} holds {extreme:.0f} in {count(int(is_extreme.sum()), 'row')}, far from its "
+            f"other values. Does that stand for a gap? If so, set gap numbers to {extreme:.0f}.",
+        )

@@ -7,12 +7,14 @@ from typing import Literal
 from pydantic import Field, field_validator
 
 from leaklab.datasets.reading.limits import MAX_COLUMNS, MAX_LINES
-from leaklab.engine.dataset import ColumnType, Frozen
+from leaklab.engine.dataset import ColumnType, Frozen, first_fault_only
 
 Encoding = Literal[
     "utf-8",
+    "utf-16",
     "utf-16-le",
     "utf-16-be",
+    "utf-32",
     "utf-32-le",
     "utf-32-be",
     "windows-1252",
@@ -64,11 +66,12 @@ class ReadOptions(Frozen):
     )
     column_types: dict[str, ColumnType] | None = Field(
         None,
-        fail_fast=True,
         title="Column type",
         description='The type of some columns, by name, such as {"zip": "text"}.',
         max_length=MAX_COLUMNS,
     )
+
+    _stop_early = field_validator("column_types", mode="wrap")(first_fault_only)
 
     @field_validator("gap_numbers", mode="before")
     @classmethod

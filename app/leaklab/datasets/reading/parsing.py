@@ -10,7 +10,7 @@ import pandas as pd
 from numpy.typing import NDArray
 
 from leaklab.datasets.reading.body import Body
-from leaklab.datasets.reading.gaps import GAP_MARKS
+from leaklab.datasets.reading.cells import GAP_MARKS
 from leaklab.datasets.reading.options import CHARACTERS, DecimalMark
 
 # Up to here a float holds every whole number exactly.

@@ -20,7 +20,7 @@ _DIGIT = re.compile(r"\d")
 _RULER = re.compile(r":?[-=]{3,}:?")
 
 
-class Record(NamedTuple):
+class TextRow(NamedTuple):
     cells: list[str]
     line: int
     """The line on which the row starts, counted from 1."""
@@ -29,7 +29,7 @@ class Record(NamedTuple):
     """Offsets into the text."""
 
 
-def records(text: str, separator: str, start: int = 0, first_line: int = 1) -> Iterator[Record]:
+def records(text: str, separator: str, start: int = 0, first_line: int = 1) -> Iterator[TextRow]:
     pending: list[str] = []
 
     def lines() -> Iterator[str]:
@@ -51,7 +51,7 @@ def records(text: str, separator: str, start: int = 0, first_line: int = 1) -> I
                 exact = map(_without_padding, pending) if separator == " " else pending
                 next(csv.reader(exact, delimiter=separator, skipinitialspace=True, strict=True))
             end = offset + sum(map(len, pending))
-            yield Record(cells, number, offset, end)
+            yield TextRow(cells, number, offset, end)
             offset, number = end, number + len(pending)
             pending.clear()
     except csv.Error as error:

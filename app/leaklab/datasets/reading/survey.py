@@ -18,7 +18,7 @@ _BLOCK_BYTES = 1 << 17
 
 
 @dataclass(frozen=True)
-class Survey:
+class RowScan:
     data: bytes
     row_starts: NDArray[np.intp]
     has_line_breaks_in_cells: bool
@@ -45,7 +45,7 @@ def count_lines(data: bytes) -> int:
     return max((sum(int(np.count_nonzero(block == end)) for block in blocks) for end in ends), default=0)
 
 
-def survey(data: bytes, separator: str, width: int) -> Survey | None:
+def survey(data: bytes, separator: str, width: int) -> RowScan | None:
     """None unless every row has `width` cells, some content and exact quoting. `data` ends with a line feed."""
     row_starts: list[NDArray[np.intp]] = []
     zero_led: set[int] = set()
@@ -59,7 +59,7 @@ def survey(data: bytes, separator: str, width: int) -> Survey | None:
         row_starts.append(found.row_starts + offset)
         zero_led |= found.zero_led_columns
         has_line_breaks |= found.has_line_breaks_in_cells
-    return Survey(data, np.concatenate(row_starts), has_line_breaks, frozenset(zero_led))
+    return RowScan(data, np.concatenate(row_starts), has_line_breaks, frozenset(zero_led))
 
 
 def _blocks(data: bytes) -> Iterator[tuple[int, bytes]]:
@@ -75,7 +75,7 @@ def _blocks(data: bytes) -> Iterator[tuple[int, bytes]]:
         start = end
 
 
-def _survey_block(block: bytes, separator: int, width: int) -> Survey | None:
+def _survey_block(block: bytes, separator: int, width: int) -> RowScan | None:
     codes = np.frombuffer(block, dtype=np.uint8)
     is_line_end = codes == _LF
     lines = np.count_nonzero(is_line_end)
@@ -106,7 +106,7 @@ def _survey_block(block: bytes, separator: int, width: int) -> Survey | None:
     leads_with_zero = (codes[:-1] == _ZERO) & (codes[1:] - _ZERO < 10)
     leads_with_zero[1:] &= ~is_content[:-2]
     columns = np.searchsorted(cell_ends, np.flatnonzero(leads_with_zero)) % width
-    return Survey(block, row_starts, bool(lines > rows), frozenset(columns.tolist()))
+    return RowScan(block, row_starts, bool(lines > rows), frozenset(columns.tolist()))
 
 
 def _outside_quotes(codes: NDArray[np.uint8], is_edge: NDArray[np.bool_]) -> NDArray[np.bool_] | None:

@@ -7,21 +7,19 @@ import numpy as np
 import pandas as pd
 
 from leaklab.datasets.reading.body import extract_body
-from leaklab.datasets.reading.cells import Column
-from leaklab.datasets.reading.columns import Conventions, type_column
+from leaklab.datasets.reading.cells import GAP_MARKS, TypedColumn
+from leaklab.datasets.reading.columns import Conventions, tidy_name, type_column, unique_names
 from leaklab.datasets.reading.dates import guess_order
 from leaklab.datasets.reading.decoding import CODE_SUFFIXES, NEEDS_TWO_COLUMNS, decode, is_code, is_zip
 from leaklab.datasets.reading.features import default_features
-from leaklab.datasets.reading.gaps import GAP_MARKS
 from leaklab.datasets.reading.layout import FileLayout, find_layout
 from leaklab.datasets.reading.limits import check_bytes, check_lines
-from leaklab.datasets.reading.naming import tidy_name, unique_names
 from leaklab.datasets.reading.notes import Notes, listing, quote
+from leaklab.datasets.reading.number_columns import with_gaps
 from leaklab.datasets.reading.numerals import Marks, choose_marks
 from leaklab.datasets.reading.options import CHARACTERS, ReadOptions
 from leaklab.datasets.reading.parsing import parse_columns
 from leaklab.datasets.reading.separators import guess_separator
-from leaklab.datasets.reading.stand_ins import with_gaps
 from leaklab.datasets.reading.survey import count_lines
 from leaklab.datasets.reading.workbook import SHEET_SEPARATOR, no_results, read_sheet
 from leaklab.engine.dataset import ColumnInfo
@@ -115,7 +113,7 @@ def _open_workbook(content: bytes, options: ReadOptions, notes: Notes) -> _Sourc
 
 def _read_columns(
     source: _Source, options: ReadOptions, conventions: Conventions, notes: Notes
-) -> tuple[list[Column], set[str]]:
+) -> tuple[list[TypedColumn], set[str]]:
     """The typed columns, and the names of those that the header leaves blank."""
     layout = source.layout
     body = extract_body(source.text, source.separator, layout, options.tidy_rows is not False, notes)
@@ -149,7 +147,7 @@ def _read_columns(
     return columns, unnamed
 
 
-def _note_gaps(columns: list[Column], layout: FileLayout, conventions: Conventions, notes: Notes) -> None:
+def _note_gaps(columns: list[TypedColumn], layout: FileLayout, conventions: Conventions, notes: Notes) -> None:
     gappy = [column.info for column in columns if column.info.missing]
     if not gappy:
         return
@@ -164,9 +162,9 @@ def _note_gaps(columns: list[Column], layout: FileLayout, conventions: Conventio
     notes.add(note)
 
 
-def frame_of(columns: list[Column]) -> pd.DataFrame:
+def frame_of(columns: list[TypedColumn]) -> pd.DataFrame:
     """Built from one block for each type, which is far quicker than column by column in a wide table."""
-    groups: dict[object, list[Column]] = defaultdict(list)
+    groups: dict[object, list[TypedColumn]] = defaultdict(list)
     for column in columns:
         groups[column.values.dtype].append(column)
     blocks = [

@@ -6,6 +6,7 @@ from pydantic import Field, field_validator
 from pydantic_core import to_json
 
 from leaklab.engine.blocks.base import Block
+from leaklab.engine.dataset import first_fault_only
 
 SplitMethod = Literal["random", "stratified", "by_subject", "by_time", "given"]
 FoldMethod = Literal["auto", "in_order", "by_subject", "by_time"]
@@ -52,10 +53,11 @@ class CrossValidate(Block):
     grid: dict[str, list[Any]] | None = Field(
         None,
         max_length=MOST_GRID_KEYS,
-        fail_fast=True,
         title="Grid",
         description='Settings to try, such as {"svm.C": [0.1, 1]}. The key "scaler" lists scaler blocks, or "none".',
     )
+
+    _stop_early = field_validator("grid", mode="wrap")(first_fault_only)
 
     @field_validator("grid")
     @classmethod

@@ -7,10 +7,11 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
-from fastapi.routing import iter_route_contexts
+from fastapi.staticfiles import StaticFiles
 from pydantic import BaseModel, Field, field_serializer
 from starlette.exceptions import HTTPException
 from starlette.requests import ClientDisconnect
+from starlette.routing import Match
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
 from leaklab.engine.validation import FieldError, explain, safe_value
@@ -129,10 +130,14 @@ def _http(request: Request, error: HTTPException) -> Response:
 
 def _allowed_methods(request: Request) -> str:
     """The router names only those of the first route that has this path."""
-    path = request.scope["path"].removeprefix(services_of(request).settings.root_path)
-    routes = [route for route in iter_route_contexts(request.app.routes) if route.path_regex.match(path)]
-    # Static files have no list of methods.
-    methods = {method for route in routes for method in route.methods or ["GET"]}
+    # Static files are mounted, and a mount matches every method.
+    if isinstance(request.scope.get("endpoint"), StaticFiles):
+        return "GET, HEAD"
+    methods = {
+        method
+        for method in ("GET", "POST", "PUT", "PATCH", "DELETE")
+        if any(route.matches({**request.scope, "method": method})[0] is Match.FULL for route in request.app.routes)
+    }
     return ", ".join(sorted(methods | {"HEAD"} if "GET" in methods else methods))
 
 

@@ -80,7 +80,7 @@ async def lesson_detail(slug: Annotated[str, Path(json_schema_extra={"enum": lis
 def _add_results_route(lesson: Lesson) -> None:
     """Each lesson has its own controls and results, and so its own entry in the schema."""
     types: dict[str, Any] = {
-        name: get_type_hints(job.compute)["return"] for name, job in lesson.controls().jobs().items()
+        name: (get_type_hints(job.compute)["return"], ...) for name, job in lesson.controls().jobs().items()
     }
     model = create_model(f"{lesson.controls.__name__}Results", **types)
 
