@@ -5,7 +5,7 @@ UV = .tools/bin/uv
 SYNC = $(UV) sync --quiet --locked --inexact --compile-bytecode --python "$$($(PYTHON) -c 'import sys; print(sys.executable)')"
 BENCHMARKS ?= comparison builder reading audit checking cases throughput classroom lecture_hall cold_start uploads room full_room deadline
 
-.PHONY: run test test-slow lint bench
+.PHONY: run test test-slow test-floors lint bench
 
 run: $(UV)
 	$(SYNC) --no-dev
@@ -16,6 +16,14 @@ test test-slow: $(UV)
 	$(SYNC)
 	.venv/bin/python -m compileall -q app
 	.venv/bin/pytest -n 2 --dist loadfile --no-loadscope-reorder -m "$(if $(findstring slow,$@),slow,not slow)" $(ARGS)
+
+# The toolkit, and that the command serves, on the oldest libraries that pyproject.toml allows. Those have wheels
+# for Python 3.11 only.
+test-floors: $(UV)
+	$(UV) venv --quiet --clear --python 3.11 .venv-floors
+	$(UV) pip install --quiet --python .venv-floors --compile-bytecode --resolution lowest-direct --editable . --group toolkit-tests
+	.venv-floors/bin/python -m compileall -q app
+	.venv-floors/bin/pytest -n 2 --dist loadfile -m "not slow" --ignore tests/lab $(ARGS)
 
 lint: $(UV)
 	$(SYNC) --group bench

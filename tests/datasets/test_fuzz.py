@@ -56,7 +56,7 @@ def check(read, content, options):
     assert frame.columns.is_unique and all(frame.columns)
     for info in reading.columns:
         values = frame[info.name]
-        allowed = {"number": ("int64", "float64"), "text": ("str",), "date": ("datetime64[us]",)}
+        allowed = {"number": ("int64", "float64"), "text": (str(pd.Series(["a"]).dtype),), "date": ("datetime64[us]",)}
         assert str(values.dtype) in allowed[info.type]
         assert (info.missing, info.distinct) == (values.isna().sum(), values.nunique())
         assert info.type != "number" or not np.isinf(values).any()

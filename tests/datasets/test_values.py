@@ -117,7 +117,7 @@ def test_column_summaries(read):
     reading = read("a,b,c\n1.0,0.5,x\n2.0,,x\n2.0,0.5,\n")
     summaries = [(info.type, info.missing, info.distinct, info.whole) for info in reading.columns]
     assert summaries == [("number", 0, 2, True), ("number", 1, 1, False), ("text", 1, 1, False)]
-    assert list(map(str, reading.frame.dtypes)) == ["int64", "float64", "str"]
+    assert list(map(str, reading.frame.dtypes)) == ["int64", "float64", str(pd.Series(["a"]).dtype)]
 
 
 def test_labels_are_not_default_features_but_measurements_are(read):

@@ -62,7 +62,7 @@ def test_file_names():
 
 def test_an_upload_comes_back_unchanged():
     rows = len(NUMBERS)
-    dates = pd.to_datetime(["0987-06-05", "2024-02-29 13:14:15.25", None] * (rows // 3), format="ISO8601")
+    dates = np.array(["0987-06-05", "2024-02-29 13:14:15.25", None] * (rows // 3), dtype="datetime64[us]")
     columns = {name: [*AWKWARD, None] for name in AWKWARD}
     columns |= {"codes": ["007", "1"] * (rows // 2), "date": dates, "tiny": NUMBERS * 1e-300, "x": NUMBERS}
     dataset = upload(columns | {"large": 2**60 + np.arange(rows), "y": NUMBERS / 3})

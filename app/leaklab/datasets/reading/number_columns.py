@@ -20,6 +20,7 @@ _LETTERED_CODE = re.compile(r"[A-Za-z]{1,3}-?[0-9][0-9A-Za-z.]*")
 _INFINITY = re.compile(r"[-+−]?(inf|infinity|∞)", re.IGNORECASE)
 _LONG_WHOLE = re.compile(r"-?[0-9]{16,}")
 _USUAL_STAND_IN = re.compile(r"-9+|-[1-9]0{2,}|9{2,}")
+_MOST_DIGITS = 308
 _LEAST_CELLS = 3
 _LEAST_OTHER_VALUES = 5
 
@@ -100,6 +101,9 @@ def _convert(plain: list[str]) -> NDArray[Any]:
         whole = list(map(int, plain))
         if min(whole) >= -(2**63) and max(whole) < 2**63:
             return np.array(whole, dtype=np.int64)
+    if re.search("[eE]", data) or max(map(len, plain)) > _MOST_DIGITS:
+        # Before version 3, pandas refuses a number that is beyond the reach of a float.
+        data = "\n".join(str(float(cell)) if abs(float(cell)) in (0, np.inf) else cell for cell in plain)
     return pd.read_csv(io.StringIO(data), header=None, dtype=np.float64).iloc[:, 0].to_numpy(copy=True)
 
 

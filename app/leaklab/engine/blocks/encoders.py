@@ -105,6 +105,9 @@ class TargetEncode(Encoder):
         target_type = "continuous" if task == "regression" else "auto"
         if not self.cross_fit:
             return GroupMeans(target_type=target_type, smooth=0.0)
+        # The same folds either way. scikit-learn 1.9 is the first to take a splitter here, and warns of a seed.
+        if TargetEncoder().get_params().get("random_state", "removed") is None:
+            return TargetEncoder(target_type=target_type, random_state=seed)
         folds = model_selection.KFold if task == "regression" else model_selection.StratifiedKFold
         return TargetEncoder(target_type=target_type, cv=folds(shuffle=True, random_state=seed))
 

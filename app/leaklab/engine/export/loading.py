@@ -48,7 +48,7 @@ def write_table(source: SourceWriter, info: DatasetInfo, download_url: str) -> N
     if texts:
         _write_for_each(source, texts, f"data[name].str.removeprefix({quoted(GUARD)})")
     if dates:
-        _write_for_each(source, dates, f'{pd}.to_datetime(data[name], format="ISO8601")')
+        _write_for_each(source, dates, 'data[name].astype("datetime64[us]")')
 
 
 def write_arrays(source: SourceWriter, plan: ExportPlan) -> None:
