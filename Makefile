@@ -18,12 +18,14 @@ test test-slow: $(UV)
 	.venv/bin/pytest -n 2 --dist loadfile --no-loadscope-reorder -m "$(if $(findstring slow,$@),slow,not slow)" $(ARGS)
 
 # The toolkit, and that the command serves, on the oldest libraries that pyproject.toml allows. Those have wheels
-# for Python 3.11 only.
+# for Python 3.11 only. The released numbers of the made-up table `small` are left to `make test`: it is full of ties
+# and gaps, which scikit-learn's own GroupKFold and forests have since come to treat differently.
 test-floors: $(UV)
 	$(UV) venv --quiet --clear --python 3.11 .venv-floors
 	$(UV) pip install --quiet --python .venv-floors --compile-bytecode --resolution lowest-direct --editable . --group toolkit-tests
 	.venv-floors/bin/python -m compileall -q app
-	.venv-floors/bin/pytest -n 2 --dist loadfile -m "not slow" --ignore tests/lab $(ARGS)
+	.venv-floors/bin/pytest -n 2 --dist loadfile -m "not slow" --ignore tests/lab \
+		--deselect "tests/released/test_results.py::test_a_released_recipe_gives_the_same_numbers[small-" $(ARGS)
 
 lint: $(UV)
 	$(SYNC) --group bench

@@ -13,7 +13,9 @@ RECORDED = [json.loads(line) for line in (Path(__file__).parent / "results.jsonl
 
 
 @pytest.mark.parametrize(
-    "recorded", RECORDED, ids=lambda one: "-".join(step["block"] for step in one["recipe"]["steps"])
+    "recorded",
+    RECORDED,
+    ids=lambda one: "-".join([one["recipe"]["dataset"], *(step["block"] for step in one["recipe"]["steps"])]),
 )
 def test_a_released_recipe_gives_the_same_numbers(recorded):
     recipe = Recipe.model_validate(recorded["recipe"])

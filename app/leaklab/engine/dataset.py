@@ -14,6 +14,9 @@ ColumnType = Literal["number", "text", "date"]
 MOST_FEATURES = 20_000
 """As many as a table may have columns."""
 ColumnNames = Annotated[tuple[str, ...], Field(min_length=1, max_length=MOST_FEATURES, fail_fast=True)]
+_OLD_PANDAS = tuple(map(int, pd.__version__.split(".")[:2])) < (3, 1)
+EXACT_FLOATS: dict[str, Any] = {"float_precision": "round_trip"} if _OLD_PANDAS else {}
+"""For `read_csv`. Before 3.1, pandas gets the last bit of a long number wrong without this. Later ones warn."""
 
 
 def first_fault_only(value: object, validate: Callable[[object], object]) -> object:

@@ -1,11 +1,9 @@
 """Convert a column to numbers, and find those such as -999 that stand for a gap."""
 
-import io
 import re
 from typing import Any
 
 import numpy as np
-import pandas as pd
 from numpy.typing import NDArray
 
 from leaklab.datasets.reading.cells import Cells, TypedColumn, accept, count_distinct, note_text
@@ -20,7 +18,6 @@ _LETTERED_CODE = re.compile(r"[A-Za-z]{1,3}-?[0-9][0-9A-Za-z.]*")
 _INFINITY = re.compile(r"[-+−]?(inf|infinity|∞)", re.IGNORECASE)
 _LONG_WHOLE = re.compile(r"-?[0-9]{16,}")
 _USUAL_STAND_IN = re.compile(r"-9+|-[1-9]0{2,}|9{2,}")
-_MOST_DIGITS = 308
 _LEAST_CELLS = 3
 _LEAST_OTHER_VALUES = 5
 
@@ -93,18 +90,13 @@ def _read_numerals(cells: Cells, marks: Marks) -> tuple[list[Numeral | None], Ma
 
 
 def _convert(plain: list[str]) -> NDArray[Any]:
-    """By way of read_csv, so that a number gets the same bits however it was written."""
-    data = "\n".join([*plain, ""])
     if not plain:
         return np.empty(0)
-    if not re.search("[.eEn]", data) and max(map(len, plain)) <= 20:
+    if not re.search("[.eEn]", "".join(plain)) and max(map(len, plain)) <= 20:
         whole = list(map(int, plain))
         if min(whole) >= -(2**63) and max(whole) < 2**63:
             return np.array(whole, dtype=np.int64)
-    if re.search("[eE]", data) or max(map(len, plain)) > _MOST_DIGITS:
-        # Before version 3, pandas refuses a number that is beyond the reach of a float.
-        data = "\n".join(str(float(cell)) if abs(float(cell)) in (0, np.inf) else cell for cell in plain)
-    return pd.read_csv(io.StringIO(data), header=None, dtype=np.float64).iloc[:, 0].to_numpy(copy=True)
+    return np.array(list(map(float, plain)))
 
 
 def with_gaps(column: TypedColumn, gap_numbers: str | None, notes: Notes) -> TypedColumn:

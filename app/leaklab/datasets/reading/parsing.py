@@ -12,6 +12,7 @@ from numpy.typing import NDArray
 from leaklab.datasets.reading.body import Body
 from leaklab.datasets.reading.cells import GAP_MARKS
 from leaklab.datasets.reading.options import CHARACTERS, DecimalMark
+from leaklab.engine.dataset import EXACT_FLOATS
 
 # Up to here a float holds every whole number exactly.
 EXACT_LIMIT = 2**53
@@ -38,6 +39,7 @@ def parse_columns(body: Body, decimal: DecimalMark, gap_marks: bool, as_text: Co
             # Chunks save time and memory. Left to pandas, they would mix numbers and text in one column.
             chunksize=max(_CHUNK_CELLS // body.width, _FEWEST_CHUNK_ROWS),
             low_memory=False,
+            **EXACT_FLOATS,
         ) as chunks:
             return list(zip(*map(_arrays, chunks), strict=True))
 

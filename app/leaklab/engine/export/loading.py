@@ -6,7 +6,7 @@ from urllib.parse import quote
 import numpy as np
 import pandas as pd
 
-from leaklab.engine.dataset import Dataset, DatasetInfo
+from leaklab.engine.dataset import EXACT_FLOATS, Dataset, DatasetInfo
 from leaklab.engine.export.plan import ExportPlan
 from leaklab.engine.metrics import METRICS
 from leaklab.engine.row_choice import piece_size, sample_together
@@ -38,6 +38,7 @@ def write_table(source: SourceWriter, info: DatasetInfo, download_url: str) -> N
         dtype=dict_of((written(text), "str") for text in texts) if texts else None,
         keep_default_na="False",
         na_values='[""]',
+        **{option: quoted(value) for option, value in EXACT_FLOATS.items()},
     )
     source.assign("data", reading)
     guarded_names = any(written(column.name) != column.name for column in info.columns)

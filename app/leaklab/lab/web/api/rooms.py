@@ -144,7 +144,9 @@ async def follow(caller: Anyone) -> AsyncIterable[ServerSentEvent]:
 
 
 @router.put("/{code}/activity", summary="Start an activity")
-async def start(teacher: Teacher, activity: Annotated[AnyActivity, Body()], background: BackgroundTasks) -> RoomView:
+async def start(
+    teacher: Teacher, activity: Annotated[AnyActivity, Body(discriminator="kind")], background: BackgroundTasks
+) -> RoomView:
     await activity.start(teacher.rooms, teacher.code)
     room = await asyncio.to_thread(teacher.rooms.storage.load, teacher.code)
     background.add_task(room.round.activity.prepare, teacher.rooms)
