@@ -52,6 +52,7 @@ TWO = ["s0012", "s0345"]
         ("1001,85\n1002,90", ["1001", "1002"]),
         ("id,name\n007,Ada\n1e5,Alan\nNA,Grace", ["007", "1e5", "NA"]),
         ('id,groups\ns0012,"a;b"\ns0345,c', TWO),
+        ('s0012;L, Ada, jr;"a"\ns0345;T, Al, jr;"b"', TWO),
         ('s0012,"Ada\ns0345,Alan', TWO),
         ('s0012\tAda\t"\ns0345\tAlan\t"', TWO),
         ("s0001\ns0002\ns0012, s0345", ["s0001", "s0002", *TWO]),

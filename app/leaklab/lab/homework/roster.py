@@ -4,9 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterable, Sequence
 
-from leaklab.datasets.reading.options import CHARACTERS
 from leaklab.datasets.reading.records import is_blank, records
-from leaklab.datasets.reading.separators import guess_separator
 from leaklab.errors import LabError
 from leaklab.words import shorten
 
@@ -27,6 +25,7 @@ _ID_HEADINGS = (
 _NUMBER_HEADING = re.compile(r"numbers?|no|nr")
 _OTHER_HEADING = re.compile(r"(user|student)s?(names?)?|e?mails?(address(es)?)?|(first|last|full|sur)?names?")
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
+_QUOTED_AMONG_COMMAS = re.compile(r'(?<![^,\n]) ?"[^"\n]*"(?![^,\n])')
 _BULLET = re.compile(r"^([-*•·]|\d{1,4}[.)])\s+")
 # It starts only where a word does. Otherwise a long word would take quadratic time.
 _EMAIL = re.compile(r"(?<![^\s<>,;\"])[^\s<>,;\"]+@[^\s<>,;\"]+")
@@ -83,11 +82,15 @@ def _pasted_ids(text: str) -> list[str]:
 
 
 def _separator(text: str) -> str | None:
-    """The table reader's guess counts on rows of one width, which only a saved file has. Quotes are the sign of one."""
-    present = [mark for mark in "\t;," if mark in text]
-    if '"' in text and "\t" not in present and (guess := CHARACTERS[guess_separator(text)]) in present:
-        return guess
-    return present[0] if present else None
+    """The rarest mark that stands outside quotes.
+
+    The table reader's guess needs a real table. In a short or ragged list, it takes the commas in names for separators.
+    """
+    if "\t" in text:
+        return "\t"
+    if ";" in text and ("," not in text or ";" in _QUOTED_AMONG_COMMAS.sub("", text)):
+        return ";"
+    return "," if "," in text else None
 
 
 def _rows(lines: list[str], separator: str) -> list[list[str]]:
