@@ -1,4 +1,4 @@
-"""An assignment as a student may see it, and as its teacher does."""
+"""An assignment and its tasks as a student may see them, and as the teacher does."""
 
 import math
 from collections import Counter

@@ -104,6 +104,7 @@ def _mended_by(room: Room, student: int) -> list[str]:
 
 
 def answers_csv(room: Room) -> str:
+    """For the teacher: a row for each student."""
     students = room.students.values()
     columns: list[Column] = [
         ("student", {one.number: one.number for one in students}),

@@ -1,4 +1,4 @@
-"""Class rooms. The class pages use these same routes."""
+"""Rooms. The scripts of a room's pages use these same routes."""
 
 import asyncio
 import unicodedata

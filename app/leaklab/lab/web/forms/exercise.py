@@ -24,9 +24,8 @@ class ExerciseAttempt(NamedTuple):
 def read_attempt(form: FormData) -> ExerciseAttempt:
     lines = {LINE_NUMBERS[line] for line in form.getlist("line") if isinstance(line, str) and line in LINE_NUMBERS}
     source = form.get("source")
-    return ExerciseAttempt(
-        tuple(sorted(lines)), source[:LONGEST_ECHO].replace("\r\n", "\n") if isinstance(source, str) else ""
-    )
+    text = source[:LONGEST_ECHO].replace("\r\n", "\n") if isinstance(source, str) else ""
+    return ExerciseAttempt(tuple(sorted(lines)), text)
 
 
 @dataclass

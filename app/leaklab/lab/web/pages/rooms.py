@@ -1,4 +1,4 @@
-"""The class pages. Each is a shell, which `room_screen` fills with the room as its viewer may see it."""
+"""A room's pages. Each is a shell, which `room_screen` fills with the room as its viewer may see it."""
 
 import asyncio
 import math
