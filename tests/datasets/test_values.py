@@ -1,4 +1,3 @@
-import io
 
 import numpy as np
 import pandas as pd
@@ -88,9 +87,9 @@ def test_overrides(column, cell, options, expected):
 
 
 @pytest.mark.parametrize("spelling", ["{!r}", "{:.18e}", "{:.25f}"])
-def test_floats_have_the_bits_that_pandas_gives(column, spelling):
+def test_floats_are_exact_to_the_last_bit(column, spelling):
     cells = [spelling.format(value) for value in np.random.default_rng(0).lognormal(0, 5, 300).tolist()]
-    expected = pd.read_csv(io.StringIO("\n".join(cells)), header=None)[0].tolist()
+    expected = list(map(float, cells))
     assert column(cells)[0] == expected
     assert column([cell.replace(".", ",") for cell in cells])[0] == expected
     assert column([f"${cell}" for cell in cells])[0] == expected
