@@ -1,24 +1,26 @@
 """One uncached change in the builder, page and all, beside a plain loop over the pipeline and its twin."""
 
 import json
+import time
 from collections.abc import Callable
-from statistics import fmean, median
+from statistics import fmean
 from typing import Any
 
-from sklearn.ensemble import HistGradientBoostingClassifier
+from sklearn.ensemble import HistGradientBoostingClassifier, RandomForestClassifier
 from sklearn.model_selection import train_test_split
 from sklearn.neighbors import KNeighborsClassifier
 from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
-from benchmarks.measuring import lab, timed
+from benchmarks.measuring import cpu_seconds, follow, lab, timed
 from leaklab.datasets.builtin import load_built_in
+from tests.support.server import Server
 
-MODELS: dict[str, tuple[Callable[[int], Any], int]] = {
-    "knn": (lambda seed: KNeighborsClassifier(), 9),
-    "boosting": (lambda seed: HistGradientBoostingClassifier(random_state=seed), 3),
+SLOW_MODELS: dict[str, Callable[[int], Any]] = {
+    "forest": lambda seed: RandomForestClassifier(random_state=seed),
+    "boosting": lambda seed: HistGradientBoostingClassifier(random_state=seed),
 }
-"""Each with the number of changes that are timed."""
+KNN_CHANGES = 20
 
 
 def plain_loop(name: str, model: Callable[[int], Any], first_seed: int) -> tuple[float, float]:
@@ -34,26 +36,48 @@ def plain_loop(name: str, model: Callable[[int], Any], first_seed: int) -> tuple
     return fmean(built), fmean(honest)
 
 
+def change(server: Server, name: str, block: str, seed: int) -> tuple[float, float]:
+    query = {"recipe": json.dumps(recipe(name, block, seed))}
+    return follow(lambda headers: server.http.get("/builder", params=query, headers=headers).raise_for_status().content)
+
+
+def recipe(name: str, block: str, seed: int) -> dict[str, Any]:
+    return {"dataset": name, "steps": [{"block": one} for one in ("standard_scaler", "split", block)], "seed": seed}
+
+
+def check(server: Server, asked: dict[str, Any], expected: tuple[float, float]) -> None:
+    result = server.http.post("/api/v1/runs", json=asked).json()
+    assert abs(result["mean"] - expected[0]) + abs(result["honest_mean"] - expected[1]) < 1e-12
+
+
+def knn_cpu(server: Server, name: str) -> None:
+    """Of the server and all its workers. The two take turns, so that a slow spell of the host hits both."""
+    change(server, name, "knn", 10**6)
+    own = loop = 0.0
+    for seed in range(0, 20 * KNN_CHANGES, 20):
+        before = cpu_seconds(server)
+        change(server, name, "knn", seed)
+        own, before = own + cpu_seconds(server) - before, time.process_time()
+        expected = plain_loop(name, lambda seed: KNeighborsClassifier(), seed)
+        loop += time.process_time() - before
+        check(server, recipe(name, "knn", seed), expected)
+    own_ms, loop_ms = (1000 * seconds / KNN_CHANGES for seconds in (own, loop))
+    print(f"knn, {name}: CPU {own_ms:.0f} ms against the loop's {loop_ms:.0f} ms, {own / loop:.2f} of it")
+
+
 def main() -> None:
-    with lab() as server:
-        for block, (model, changes) in MODELS.items():
-            steps = [{"block": "standard_scaler"}, {"block": "split"}, {"block": block}]
-            for name in ("penguins", "cancer", "wine"):
-                loops, pages = [], []
-                for seed in range(0, 20 * changes, 20):
-                    recipe = {"dataset": name, "steps": steps, "seed": seed}
-                    seconds, expected = timed(plain_loop, name, model, seed)
-                    loops.append(seconds)
-                    query = {"recipe": json.dumps(recipe), "wait": 1}
-                    seconds, page = timed(
-                        server.http.get, "/builder", params=query, headers={"HX-Request-Type": "partial"}
-                    )
-                    pages.append(seconds)
-                    result = server.http.post("/api/v1/runs", json=recipe).json()
-                    assert 'id="built-mean"' in page.text
-                    assert abs(result["mean"] - expected[0]) + abs(result["honest_mean"] - expected[1]) < 1e-12
-                loop, change = 1000 * median(loops), 1000 * median(pages)
-                print(f"{block}, {name}: loop {loop:.0f} ms, builder {change:.0f} ms, {change / loop:.2f} of the loop")
+    with lab() as server, lab(workers=1) as one_worker:
+        for name in ("penguins", "cancer", "wine"):
+            knn_cpu(server, name)
+        change(one_worker, "penguins", "knn", 0)
+        for block, model in SLOW_MODELS.items():
+            loop, expected = timed(plain_loop, "penguins", model, 0)
+            (first, whole), (_, alone) = (change(one, "penguins", block, 0) for one in (server, one_worker))
+            check(server, recipe("penguins", block, 0), expected)
+            print(
+                f"{block}: loop {loop:.1f} s, one worker {alone:.1f} s; first dots {first:.2f} s, {first / loop:.2f} "
+                f"of the loop; whole {whole:.1f} s, {whole / alone:.2f} of one worker's"
+            )
 
 
 if __name__ == "__main__":

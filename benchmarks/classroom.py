@@ -10,10 +10,11 @@ import subprocess
 import sys
 import time
 from collections import Counter
+from functools import partial
 from pathlib import Path
 from statistics import median
 
-from benchmarks.measuring import lab, pss_mb, timed
+from benchmarks.measuring import follow, lab, pss_mb
 from tests.support.server import Server, wait_until
 
 SCENARIO = Path(__file__).with_name("students.py")
@@ -43,8 +44,12 @@ def locust(server: Server, seconds: int, *arguments: str) -> tuple[dict[str, dic
 
 def idle_lab_page(server: Server, seeds: range) -> float:
     """The median seconds of a penguin page. The first seed is not timed."""
-    partial = {"HX-Request-Type": "partial"}
-    return median([timed(server.http.get, f"/labs/penguins?seed={seed}", headers=partial)[0] for seed in seeds][1:])
+    paths = (f"/labs/penguins?seed={seed}" for seed in seeds)
+    return median([follow(partial(page, server, path))[1] for path in paths][1:])
+
+
+def page(server: Server, path: str, headers: dict[str, str]) -> bytes:
+    return server.http.get(path, headers=headers).raise_for_status().content
 
 
 def hall(students: int, next_seed_share: float) -> None:
@@ -63,7 +68,8 @@ def hall(students: int, next_seed_share: float) -> None:
             f"{name}: {row['Request Count']} requests, {row['Failure Count']} failed, p50 {row['50%']} ms, "
             f"p95 {row['95%']} ms"
         )
-    print(f"uncached p95 is {float(kinds['uncached, whole']['95%']) / 1000 / far:.1f} times the idle far seed")
+    for name in ("uncached, first dots", "uncached, whole"):
+        print(f"{name}: p95 is {float(kinds[name]['95%']) / 1000 / far:.1f} times the idle far seed")
     fifths = [max(memory[i * len(memory) // 5 : (i + 1) * len(memory) // 5] or [0]) for i in range(5)]
     print(f"PSS, highest in each fifth of {SECONDS} s: {', '.join(f'{mb:.0f}' for mb in fifths)} MB")
 

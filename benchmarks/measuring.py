@@ -2,6 +2,7 @@
 
 import asyncio
 import json
+import re
 import tempfile
 import time
 from collections.abc import Callable, Iterator, Sequence
@@ -18,9 +19,9 @@ T = TypeVar("T")
 
 
 @contextmanager
-def lab(**settings: Any) -> Iterator[Server]:
-    """With two workers a lane, as on two cores."""
-    with tempfile.TemporaryDirectory() as folder, Server(folder, workers=2, **settings) as server:
+def lab(workers: int = 2, **settings: Any) -> Iterator[Server]:
+    """By default with two workers a lane, as on two cores."""
+    with tempfile.TemporaryDirectory() as folder, Server(folder, workers=workers, **settings) as server:
         yield server
 
 
@@ -37,6 +38,28 @@ def p95(values: Sequence[float]) -> float:
 def family(server: Server) -> list[psutil.Process]:
     parent = psutil.Process(server.process.pid)
     return [parent, *parent.children(recursive=True)]
+
+
+def cpu_seconds(server: Server) -> float:
+    return sum(sum(process.cpu_times()[:2]) for process in family(server))
+
+
+def splits_shown(page: bytes) -> int | None:
+    """None when the page is whole."""
+    pending = re.search(rb'data-pending="(\d+)"', page)
+    return int(pending[1]) if pending else None
+
+
+def follow(get: Callable[[dict[str, str]], bytes]) -> tuple[float, float]:
+    """Ask as the page's script does. The seconds until there are dots, and until they are all there."""
+    started, first, more = time.perf_counter(), None, dict[str, str]()
+    while True:
+        shown = splits_shown(get({"HX-Request-Type": "partial", "Accept-Encoding": "gzip"} | more))
+        seconds = time.perf_counter() - started
+        first = first or (None if shown == 0 else seconds)
+        if shown is None:
+            return first or seconds, seconds
+        more = {"X-Leaklab-Shown": str(shown)}
 
 
 def pss_mb(server: Server) -> float:

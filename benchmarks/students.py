@@ -3,12 +3,12 @@
 import json
 import os
 import random
-import time
 from itertools import count
 from urllib.parse import quote
 
 from locust import FastHttpUser, between, task
 
+from benchmarks.measuring import follow
 from leaklab.lab.course.built_in import CHALLENGES
 from leaklab.lab.course.labs import LABS
 from leaklab.lab.course.lessons import LESSONS
@@ -19,7 +19,7 @@ WAYS = ["fit_on=all", "fit_on=test", "fit_on=test&arrival=one_at_a_time", "fit_o
 CACHED = [
     *(f"/labs/{lab}?{way}" for lab in ("penguins", "cancer") for way in WAYS),
     *(f"/lessons/{slug}" for slug in LESSONS),
-    *(f"/builder?challenge={slug}&wait=1" for slug in CHALLENGES),
+    *(f"/builder?challenge={slug}" for slug in CHALLENGES),
 ]
 FIRST_LOAD = ["/", "/static/css/base.css", "/static/vendor/htmx-4.0.1.min.js", "/static/vendor/inter-5.3.2-latin.woff2"]
 DECADES = [0.001, 0.01, 0.1, 1, 10, 100]
@@ -30,7 +30,7 @@ NEXT_SEED_SHARE = float(os.environ.get("NEXT_SEED_SHARE", "0"))
 
 def builder_link(dataset: str, steps: list[dict[str, object]], splits: int = 20) -> str:
     recipe = {"dataset": dataset, "steps": steps, "seed": next(SEEDS), "splits": splits}
-    return f"/builder?wait=1&recipe={quote(json.dumps(recipe))}"
+    return f"/builder?recipe={quote(json.dumps(recipe))}"
 
 
 class Student(FastHttpUser):
@@ -58,17 +58,11 @@ class Student(FastHttpUser):
         self.whole_result(path)
 
     def whole_result(self, path: str) -> None:
-        """Like the page, it asks again after a first answer that holds only the dots so far."""
-        started = time.perf_counter()
-        first = self.client.get(path, name="uncached, first answer", headers=dict(FRAGMENT))
-        if first.status_code == 200 and b"data-pending" in first.content:
-            self.client.get(f"{path}&wait=1", name="uncached, the rest", headers=dict(FRAGMENT))
-        self.environment.events.request.fire(
-            request_type="GET",
-            name="uncached, whole",
-            response_time=1000 * (time.perf_counter() - started),
-            response_length=0,
-        )
+        times = follow(lambda headers: self.client.get(path, name="uncached, each ask", headers=headers).content or b"")
+        for name, seconds in zip(("uncached, first dots", "uncached, whole"), times, strict=True):
+            self.environment.events.request.fire(
+                request_type="GET", name=name, response_time=1000 * seconds, response_length=0
+            )
 
 
 class Searcher(FastHttpUser):
@@ -81,7 +75,7 @@ class Searcher(FastHttpUser):
     def search(self) -> None:
         folds: dict[str, object] = {"block": "cross_validate", "grid": {"svm.C": DECADES, "svm.gamma": DECADES}}
         path = builder_link("cancer", [{"block": "split"}, folds, {"block": "minmax_scaler"}, {"block": "svm"}], 3)
-        self.client.get(path, name="grid search", headers=dict(FRAGMENT))
+        follow(lambda headers: self.client.get(path, name="grid search, each ask", headers=headers).content or b"")
 
 
 class Reader(FastHttpUser):

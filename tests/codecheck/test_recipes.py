@@ -26,6 +26,7 @@ def code_of(finding, step):
     return "resampled_before_split" if step.acts == "on_rows" else finding.code
 
 
+@pytest.mark.slow
 def test_exports_read_back_to_their_findings_and_their_score():
     exact = []
 

@@ -5,11 +5,14 @@ import io
 
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from leaklab.datasets.reading import ReadOptions, read_table
 from leaklab.errors import LabError
+
+pytestmark = pytest.mark.slow
 
 quick = settings(max_examples=100, derandomize=True, deadline=None, database=None)
 

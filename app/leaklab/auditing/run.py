@@ -11,10 +11,11 @@ from leaklab.auditing.staircase import Staircase, build, subjects_cross
 from leaklab.auditing.steps import left_out_of, questions_of, steps_of
 from leaklab.auditing.survey import Survey
 from leaklab.auditing.wording import OUT_OF_SIGHT, WHY_FOREST, quoted, reason, source_of
+from leaklab.engine.assembly import versions
 from leaklab.engine.dataset import Dataset
 from leaklab.engine.guard import quiet
 from leaklab.engine.metrics import METRICS
-from leaklab.engine.run import Progress, versions
+from leaklab.engine.run import Progress
 from leaklab.words import count, listing
 
 FEW_ROWS = 50

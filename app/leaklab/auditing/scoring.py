@@ -14,12 +14,11 @@ from leaklab.datasets.derived import free_name, with_fields
 from leaklab.engine.blocks.boundaries import SplitMethod
 from leaklab.engine.dataset import ColumnInfo, Dataset, DatasetInfo
 from leaklab.engine.metrics import METRICS, Metric
-from leaklab.engine.notes import run_notes
 from leaklab.engine.recipe import Recipe
 from leaklab.engine.resolve import resolve
 from leaklab.engine.row_choice import choose_rows
 from leaklab.engine.rows import Array
-from leaklab.engine.run import JointRun, Progress
+from leaklab.engine.run import Progress, record_runs
 from leaklab.engine.verdict import SplitScores, weigh
 from leaklab.errors import RecipeError
 
@@ -55,17 +54,9 @@ class Scored(NamedTuple):
 
 
 def score(recipe: Recipe, dataset: Dataset, progress: Progress | None = None) -> Scored:
-    batch = JointRun(dataset, progress)
-    record = batch.add(recipe)
-    batch.run()
-    resolved = record.fitter.recipe
-    notes = [
-        *record.notes.values(),
-        *run_notes(resolved, dataset.info, record.fitter.rows.table, record.tested_classes),
-    ]
-    baseline = float(np.mean([split.baseline for split in record.splits]))
-    shown = {note.code: note.message for note in notes if note.code in SHOWN_NOTES}
-    return Scored(recipe, record.scores(resolved.metric), baseline, record.baseline_label, shown)
+    (record,) = record_runs([recipe], dataset, progress)
+    shown = {note.code: note.message for note in record.notes(dataset.info) if note.code in SHOWN_NOTES}
+    return Scored(recipe, record.scores, record.baseline, record.outline.baseline_label, shown)
 
 
 @dataclass(eq=False)

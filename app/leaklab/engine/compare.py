@@ -2,12 +2,14 @@
 
 from pydantic import BaseModel, Field
 
+from leaklab.engine.assembly import assemble
 from leaklab.engine.dataset import Dataset
 from leaklab.engine.metrics import METRICS
 from leaklab.engine.recipe import Recipe, ResolvedRecipe
 from leaklab.engine.record import changed_predictions
 from leaklab.engine.result import Result, Verdict
 from leaklab.engine.run import JointRun, Progress
+from leaklab.engine.trial import Trial
 from leaklab.engine.verdict import SplitScores, between
 from leaklab.errors import RecipeError
 
@@ -19,15 +21,14 @@ class Contrast(BaseModel):
 
 
 def compare(a: Recipe, b: Recipe, dataset: Dataset, progress: Progress | None = None) -> Contrast:
-    batch = JointRun(dataset, progress)
-    first, second = batch.add_with_twin(a), batch.add_with_twin(b)
-    _check_comparable(first[0], second[0])
-    batch.run()
-    results = batch.result(*first), batch.result(*second)
-    records = first[1], second[1]
-    same_rows = len({record.fitter.rows.table.source_rows.tobytes() for record in records}) == 1
-    pairs = zip(records[0].splits, records[1].splits, strict=False)
-    changed = [changed_predictions(*pair) for pair in pairs] if same_rows else [None]
+    joint, changed = JointRun([a, b], dataset), []
+    _check_comparable(*joint.recipes)
+
+    def count_changes(built: list[Trial]) -> None:
+        if len(built) == 2:
+            changed.append(changed_predictions(*built))
+
+    results = [assemble(pairs, dataset.info) for pairs in joint.fit(progress=progress, on_split=count_changes)]
     these, those = map(SplitScores.of, results)
     return Contrast(a=results[0], b=results[1], verdict=between(these, those, METRICS[results[0].metric], changed))
 

@@ -1,10 +1,10 @@
 """What the engine needs to know about a table, wherever it came from."""
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cached_property
 from itertools import islice
-from typing import Annotated, Any, Literal, Protocol
+from typing import Annotated, Any, Literal
 
 import pandas as pd
 from pydantic import BaseModel, ConfigDict, Field, model_validator
@@ -85,18 +85,9 @@ class DatasetInfo(Frozen):
         return {column.name: column for column in self.columns}
 
 
-class KnownSplits(Protocol):
-    """Somewhere to keep single splits of runs. It may forget any of them."""
-
-    def get(self, keys: Sequence[str]) -> dict[str, bytes]: ...
-
-    def put(self, bodies: Mapping[str, bytes]) -> None: ...
-
-
 @dataclass(frozen=True, eq=False)
 class Dataset:
     """In `frame`, a number column is int64 or finite float64, a date naive datetime64, and text `str`. Gaps are NaN."""
 
     info: DatasetInfo
     frame: pd.DataFrame
-    known_splits: KnownSplits | None = None

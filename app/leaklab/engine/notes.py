@@ -5,7 +5,6 @@ from collections.abc import Iterator
 from leaklab.engine.dataset import DatasetInfo
 from leaklab.engine.recipe import ResolvedRecipe
 from leaklab.engine.result import Note
-from leaklab.engine.rows import Table
 from leaklab.engine.trial import Trial
 from leaklab.leaks.overlap import early_rows, shared_rows
 from leaklab.words import count, listing
@@ -57,9 +56,9 @@ def recipe_notes(trial: Trial) -> Iterator[Note]:
         yield Note(code="nested_search", step=sections.first_boundary, message=message)
 
 
-def run_notes(recipe: ResolvedRecipe, info: DatasetInfo, table: Table, tested: set[int]) -> Iterator[Note]:
+def run_notes(recipe: ResolvedRecipe, info: DatasetInfo, classes: tuple[str, ...], tested: set[int]) -> Iterator[Note]:
     """What only all the splits together show, and what none of them can."""
-    if untested := [name for label, name in enumerate(table.classes) if label not in tested]:
+    if untested := [name for label, name in enumerate(classes) if label not in tested]:
         yield Note(
             code="class_not_tested",
             step=recipe.sections.first_boundary,

@@ -1,5 +1,6 @@
 """A pipeline put to use: tested as it was built, and then given other rows."""
 
+from collections import deque
 from collections.abc import Collection, Sequence
 from dataclasses import dataclass, replace
 from itertools import accumulate, pairwise
@@ -7,19 +8,16 @@ from itertools import accumulate, pairwise
 import numpy as np
 import pandas as pd
 
+from leaklab.engine.assembly import as_built
 from leaklab.engine.dataset import Dataset
-from leaklab.engine.fitting import Fitter
 from leaklab.engine.guard import quiet
 from leaklab.engine.metrics import METRICS
 from leaklab.engine.recipe import Arrival, Recipe
-from leaklab.engine.record import RunRecord
-from leaklab.engine.resolve import resolve
 from leaklab.engine.result import Finding
 from leaklab.engine.row_choice import subjects
 from leaklab.engine.rows import Array, Rows, Table, as_numbers
-from leaklab.engine.run import open_split
+from leaklab.engine.run import JointRun, open_split
 from leaklab.engine.splitting import Cut
-from leaklab.engine.table import make_table
 from leaklab.engine.trial import Trial
 from leaklab.errors import RecipeError
 
@@ -47,15 +45,14 @@ class Delivery:
 
 
 def promise(recipe: Recipe, dataset: Dataset) -> Promise:
-    with quiet():
-        resolved = resolve(recipe, dataset.info)
-        table = make_table(dataset, resolved)
-        record, cuts = RunRecord(Fitter(resolved, table.rows()), {resolved.metric}), []
-        for entry in range(resolved.entries):
-            record.add_trial(trial := record.fitter.trial(entry))
-            cuts.append((table.source_rows[trial.train.ids], table.source_rows[trial.test.ids]))
-    score = float(np.mean(record.scores(resolved.metric).values))
-    return Promise(score, float(np.mean([split.baseline for split in record.splits])), record.findings, cuts, trial)
+    cuts, last = list[Cut](), deque[Trial](maxlen=1)
+
+    def keep(built: list[Trial]) -> None:
+        last.append(trial := built[0])
+        cuts.append((trial.table.source_rows[trial.train.ids], trial.table.source_rows[trial.test.ids]))
+
+    record = as_built(JointRun([recipe], dataset, twins=False).fit(on_split=keep)[0])
+    return Promise(float(np.mean(record.scores.values)), record.baseline, record.findings, cuts, last[0])
 
 
 def deliver(trial: Trial, newcomers: pd.DataFrame, late_columns: Collection[str] = ()) -> Delivery:

@@ -120,6 +120,11 @@ class Result(BaseModel):
     versions: dict[str, str]
 
     @property
+    def is_whole(self) -> bool:
+        """False while a page shows a run's first splits. Its verdict and notes are not yet to be told."""
+        return len(self.splits) == self.recipe.entries
+
+    @property
     def doubts(self) -> list[Note]:
         return [note for note in self.notes if note.casts_doubt]
 

@@ -7,7 +7,6 @@ from functools import cached_property
 import numpy as np
 
 from leaklab.engine.blocks.base import Block, Fitted
-from leaklab.engine.blocks.kinds import Model
 from leaklab.engine.grid import Candidate
 from leaklab.engine.guard import blaming, placing, quiet
 from leaklab.engine.metrics import METRICS, Metric, MetricName
@@ -156,17 +155,19 @@ class Trial:
 
 
 def predict_together(trials: Iterable[Trial]) -> list[Array]:
-    """One `predict` for all the trials that share a fitted model. Each trial keeps its part."""
-    by_model: dict[Fitted, list[Trial]] = {}
+    """One `predict` for all the trials that share a fitted classifier. Each trial keeps its part.
+
+    A regressor's last bits would depend on which other rows it is given.
+    """
+    by_model: dict[Fitted | Trial, list[Trial]] = {}
     for trial in trials:
-        by_model.setdefault(trial.model.fitted, []).append(trial)
+        by_model.setdefault(trial.model.fitted if trial.table.classes else trial, []).append(trial)
     parts = []
-    for fitted, sharing in by_model.items():
-        inputs = [trial.model_input for trial in sharing]
+    for sharing in by_model.values():
+        fitted, inputs = sharing[0].model.fitted, [trial.model_input for trial in sharing]
         stacked = inputs[0].with_values(np.vstack([rows.X for rows in inputs])) if len(inputs) > 1 else inputs[0]
         with blaming(sharing[0].model.index, fitted.block, stacked):
-            assert isinstance(fitted.block, Model)
-            predicted = fitted.block.predict(fitted, stacked.X)
+            predicted = fitted.estimator.predict(stacked.X)
         start = 0
         for trial, rows in zip(sharing, inputs, strict=True):
             trial._raw = predicted[start : start + len(rows)]

@@ -57,15 +57,25 @@ class Settings(BaseSettings):
         le=64,
         description="Processes for quick jobs. As many take slow jobs, at a lower priority, and as many read tables.",
     )
-    job_seconds: float = Field(60, gt=0, description="CPU time that one computation may take.")
+    job_seconds: float = Field(
+        60,
+        gt=0,
+        description="CPU time that one computation may take, and on a busy server four times that by the clock. "
+        "A recipe estimated to take longer is refused at once.",
+    )
     job_memory_mb: int = Field(2048, ge=512, description="Address-space limit of one worker (Linux only).")
     queue_size: int = Field(
         400, ge=1, description="Quick jobs that may wait, and a tenth as many slow ones. Brief jobs count as less."
     )
-    cache_memory_mb: int = Field(64, ge=1, description="Memory for cached results and pages.")
+    cache_memory_mb: int = Field(96, ge=1, description="Memory for cached results, single splits and pages.")
     cache_disk_mb: int = Field(256, ge=0, description="Disk for cached results. 0 turns the disk cache off.")
-    warm_up: bool = Field(True, description="Compute the labs' and lessons' first results after start.")
-    first_results: Path | None = Field(None, description="A file from `leaklab warm`, so that the lab starts warm.")
+    warm_up: bool = Field(
+        True, description="Compute the first results of the labs, lessons and challenges after start."
+    )
+    first_results: Path | None = Field(
+        None,
+        description="A file from `leaklab warm`, so that the lab starts warm. One from another version is ignored.",
+    )
     access_log: bool = Field(True, description="Write a line for each request.")
     root_path: str = Field("", description="Path prefix behind a proxy, such as /leaklab.")
     public_url: str = Field("", description="The address that students open, prefix included. Used in QR codes.")
@@ -76,7 +86,7 @@ class Settings(BaseSettings):
     course_days: float = Field(365, gt=0, le=3650, description="How long a teacher's course is kept.")
     course_quota_mb: int = Field(1024, ge=1, description="Disk for all courses together, with their tables and copies.")
     room_hours: float = Field(48, gt=0, le=87_600, description="How long a class room is kept.")
-    assignment_days: float = Field(180, gt=0, le=3650, description="How long homework is kept after its deadline.")
+    assignment_days: float = Field(180, gt=0, le=3650, description="How long homework is kept after its last deadline.")
     room_key: str = Field("", description="If set, opening a room, loading a course or setting homework needs it.")
 
     @field_validator("database_url")

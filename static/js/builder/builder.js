@@ -109,13 +109,21 @@ lab.builder = (() => {
   }
 
   function setGridLine(step, control) {
-    const key = control.parentElement.dataset.gridLine;
-    const lines = Object.entries(step.grid ?? {});
-    const chosen = control.selectedOptions?.[0];
-    const line = chosen ? [chosen.value, lab.recipe.list(chosen.dataset.start ?? "")] : [key, lab.recipe.list(control.value)];
-    const place = lines.findIndex(([name]) => name === key);
-    lines.splice(place < 0 ? lines.length : place, 1, ...(line[0] ? [line] : []));
-    setGrid(step, lines);
+    const [chosen] = control.selectedOptions ?? [];
+    const [key, values] = chosen ? [chosen.value, chosen.dataset.start] : [control.parentElement.dataset.gridLine, control.value];
+    if (key) step.grid = { ...step.grid, [key]: lab.recipe.list(values) };
+    if (chosen) control.value = "";
+  }
+
+  function removeGridLine(button) {
+    const key = button.parentElement.dataset.gridLine;
+    button.closest(".grid-editor").querySelector("select").focus({ preventScroll: true });
+    edit(({ steps }) => {
+      const step = steps[placeOf(button)];
+      setGrid(step, Object.entries(step.grid).filter(([name]) => name !== key));
+    });
+    say(`${key} is no longer searched.`);
+    offerUndo();
   }
 
   function changed(control, options) {
@@ -160,7 +168,7 @@ lab.builder = (() => {
   onSingleClick("[data-add]", (button) => add(button.parentElement.dataset.block));
   onSingleClick("[data-move]", (button) => move(placeOf(button), placeOf(button) + Number(button.dataset.move)));
   onSingleClick("[data-remove]", (button) => remove(placeOf(button)));
-  onSingleClick("[data-wait]", lab.address.retry);
+  onSingleClick("[data-remove-line]", removeGridLine);
   onSingleClick("[data-load]", (link) => {
     const query = lab.address.query();
     query.set("recipe", new URL(link.href).searchParams.get("recipe"));
@@ -170,9 +178,15 @@ lab.builder = (() => {
   });
   lab.on("click", "#paired [id^=pair-]:not(line)", (dot) => {
     changed({ name: "split", value: Number(dot.id.split("-").at(-1)) + 1 });
-    document.getElementById("opened").scrollIntoView({ block: "nearest" });
+    document.getElementById("opened")?.scrollIntoView({ block: "nearest" });
   });
   lab.on("click", "#undo", undo);
+  // On a closed menu an arrow would pick the first setting, before the others were seen.
+  lab.on("keydown", "[data-add-line]", (menu, event) => {
+    if (!event.key.startsWith("Arrow") || !menu.showPicker || window !== top) return;
+    event.preventDefault();
+    menu.showPicker();
+  });
   lab.on("keydown", "[data-grip]", (grip, event) => {
     const place = placeOf(grip);
     const by = { ArrowUp: -1, ArrowDown: 1 }[event.key];
@@ -195,7 +209,7 @@ lab.builder = (() => {
   document.addEventListener("lab:address", showUndo);
   document.addEventListener("htmx:after:swap", () => {
     showUndo();
-    const result = document.querySelector(":is(#verdict:not([data-pending]), #standing) [data-announce]");
+    const result = document.querySelector(":is(#verdict, #standing) [data-announce]");
     if (!result || !resultPrefix) return;
     lab.announce(`${resultPrefix} ${result.textContent.replace(/\s+/g, " ").trim()}`);
     resultPrefix = "";

@@ -106,9 +106,8 @@ lab.recipe = (() => {
       for (const control of item.querySelectorAll("[data-parameter]")) show(control, step[control.dataset.parameter]);
       for (const line of item.querySelectorAll("[data-grid-line]")) {
         const key = line.dataset.gridLine;
-        line.hidden = Boolean(key) && !step.grid?.[key];
-        line.firstElementChild.value = key;
-        show(line.lastElementChild, step.grid?.[key] ?? "");
+        line.hidden = !step.grid?.[key];
+        show(line.querySelector("input"), step.grid?.[key] ?? "");
       }
     });
     for (const control of document.querySelectorAll("[data-field]")) {

@@ -71,15 +71,18 @@
   });
 
   function abandon() {
+    lab.hideWork(stopFilling);
     request?.abort();
     request = null;
     clearTimeout(typingTimer);
     if (main.dataset.state === "stopped") main.dataset.state = "late";
+    if (main.dataset.state === "filling") delete main.dataset.state;
     main.dataset.state ??= "behind";
     lateTimer ??= setTimeout(() => (main.dataset.state = "late"), LATE_AFTER_MS);
   }
 
   function rest(state) {
+    lab.hideWork(stopFilling);
     request = null;
     lateTimer = clearTimeout(lateTimer);
     if (state) main.dataset.state = state;
@@ -92,13 +95,34 @@
     lab.notify(message, "Run it again", () => draw());
   }
 
-  async function draw({ query = entry.query, isPreview = false, wait = false } = {}) {
+  function draw({ query = entry.query, isPreview = false } = {}) {
     abandon();
+    return ask(query, { isPreview });
+  }
+
+  // A result that is not whole says how many splits it has. The server answers again when it has more.
+  function fill({ dataset: { pending, of, unit } }) {
+    if (!pending) {
+      abandon();
+      return ask(drawn, { wait: true });
+    }
+    rest("filling");
+    lab.showWork(stopFilling, `${pending} of ${of} ${unit}s done`, { progress: pending / of || null, cancel: stopFilling });
+    return ask(drawn, { shown: pending });
+  }
+
+  function stopFilling() {
+    request?.abort();
+    stop("Stopped before the last split, so there is no verdict.");
+  }
+
+  async function ask(query, { isPreview = false, wait = false, shown = null }) {
     const own = (request = Object.assign(new AbortController(), { query, isPreview }));
     try {
       const response = await lab.fetch(`${location.pathname}?${query}${wait ? "&wait=1" : ""}`, {
-        headers: { Accept: "text/html", "HX-Request-Type": "partial" },
+        headers: { Accept: "text/html", "HX-Request-Type": "partial", ...(shown && { "X-Leaklab-Shown": shown }) },
         signal: own.signal,
+        silent: Number(shown) > 0,
       });
       const text = await response.text();
       while (pressed && !isPreview) await pressed;
@@ -117,7 +141,8 @@
       showServersValues();
       noteControls();
     }
-    if (main.querySelector("[data-pending]")) draw({ wait: true });
+    const pending = !isPreview && main.querySelector("[data-pending]");
+    if (pending) fill(pending);
     else rest();
     const link = waitingClick && document.getElementById(waitingClick);
     if (link || !request) waitingClick = null;
@@ -176,13 +201,18 @@
     if (!request) draw();
   }, true);
 
-  if (main.querySelector("[data-pending]")) draw({ wait: true });
+  main.addEventListener("click", ({ target }) => {
+    if (!target.closest("[data-go-on]")) return;
+    lab.dismiss();
+    draw();
+  });
+
+  for (const pending of main.querySelectorAll("[data-pending]")) fill(pending);
 
   lab.address = {
     go,
     undo,
     submit,
-    retry: () => draw({ wait: true }),
     preview: (live) => draw({ query: queryOf(live), isPreview: true }),
     query: () => new URLSearchParams(entry.query),
     canUndo: () => entry.earlier.length > 0,

@@ -42,10 +42,20 @@
     if (range.form?.matches("[data-live]")) slide(range.form);
   });
 
+  // As the server reads it: 5,200 is thousands or a decimal comma, whichever the field can hold.
+  function readings(typed, least, most, isWhole) {
+    const text = typed.trim().replace("−", "-") || "0";
+    const thousands = /^[-+]?[1-9]\d{0,2}(,\d{3})+(\.\d+)?$/.test(text) ? [text.replaceAll(",", "")] : [];
+    const numbers = [...(isWhole && thousands.length ? [] : [text.replace(",", ".")]), ...thousands].map(Number).filter(Number.isFinite);
+    const fitting = numbers.filter((number) => least <= number && number <= most);
+    return fitting.length ? fitting : numbers.slice(0, 1);
+  }
+
+  // What is no number, or could be two, is left as it is, and the server says why.
   function step(input, by) {
-    const { least = -Infinity, most = Infinity } = input.dataset;
-    const next = Number(((Number(input.value.replace(",", ".")) || 0) + by).toPrecision(12));
-    input.value = Math.min(Math.max(next, Number(least)), Number(most));
+    const [least, most] = [Number(input.dataset.least ?? -Infinity), Number(input.dataset.most ?? Infinity)];
+    const numbers = readings(input.value, least, most, "whole" in input.dataset);
+    if (numbers.length === 1) input.value = Math.min(Math.max(Number((numbers[0] + by).toPrecision(12)), least), most);
     change(input);
   }
 
@@ -72,9 +82,9 @@
   });
 
   on("click", "[data-copy-link]", async (button) => {
-    const address = button.dataset.copyLink || location.href;
-    if (await copy(address, button)) lab.notify("The link is copied.");
-    else prompt("Copy this link:", address);
+    const [address, what] = [button.dataset.copyLink || location.href, button.dataset.what ?? "link"];
+    if (await copy(address, button)) lab.notify(`The ${what} is copied.`);
+    else prompt(`Copy this ${what}:`, address);
   });
 
   // Resolves to whether the text is on the clipboard. It is never shown.
@@ -117,7 +127,10 @@
     for (const box of document.querySelectorAll("main :is([type=radio], [type=checkbox]):not(.stale *, [data-own] *)")) {
       box.checked = box.defaultChecked;
     }
-    for (const option of document.querySelectorAll("main option[selected]:not(.stale *, [data-own] *)")) option.selected = true;
+    for (const menu of document.querySelectorAll("main select:not(.stale *, [data-own] *)")) {
+      const chosen = Math.max([...menu.options].findIndex((option) => option.defaultSelected), 0);
+      if (menu.selectedIndex !== chosen) menu.selectedIndex = chosen;
+    }
     for (const error of document.querySelectorAll("details:not([open]) .error:not([hidden])")) error.closest("details").open = true;
     const text = document.querySelector("[data-announce]")?.textContent.replace(/\s+/g, " ").trim();
     if (text && text !== announced) lab.announce((announced = text));

@@ -42,10 +42,10 @@ window.lab = (() => {
     });
   }
 
-  async function attempt(address, options, cancel) {
+  async function attempt(address, { silent, ...options }, cancel) {
     const ticket = Math.random().toString(36).slice(2);
     let stream;
-    const timers = [
+    const timers = silent ? [] : [
       setTimeout(() => show(cancel, "Running…", { progress: null }), RUNNING_AFTER_MS),
       setTimeout(() => {
         show(cancel, "Running…", { progress: null, cancel });
@@ -66,6 +66,7 @@ window.lab = (() => {
   }
 
   // Only a GET is repeated, unless the caller or the server says that the request is safe to repeat.
+  // A `silent` caller shows the progress itself.
   async function patientFetch(address, { repeatable, onCancel, ...options } = {}) {
     repeatable ??= (options.method ?? "GET") === "GET";
     const stop = new AbortController();
@@ -139,5 +140,5 @@ window.lab = (() => {
     patientFetch(location.href, { onCancel }).then(() => location.reload(), () => {});
   }
 
-  return { root, fetch: patientFetch, announce, notify, dismiss, recall, remember };
+  return { root, fetch: patientFetch, showWork: show, hideWork: hide, announce, notify, dismiss, recall, remember };
 })();

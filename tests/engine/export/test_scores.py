@@ -43,6 +43,7 @@ def check(recipe, result):
 
 @settings(max_examples=60)
 @given(recipes())
+@pytest.mark.slow
 def test_any_recipe_exports_its_score(recipe):
     check(recipe, runnable(run, recipe, dataset_of(recipe)))
 

@@ -1,4 +1,4 @@
-// The controls that a person cannot scroll to and press, each with what is in its way.
+// The controls that a person cannot scroll to and press, each with what is in its way, and text that is cut off.
 () => {
   const CONTROLS = "a[href], button, input, select, textarea, summary, [data-grip], svg[data-picks], [data-drag] .area";
   const SCROLL_STEP = 24;
@@ -43,11 +43,23 @@
     return false;
   }
 
+  // A box may scroll if it shows that there is more. On a laptop, a lab's tables must fit.
+  function cutText(box) {
+    const style = getComputedStyle(box);
+    const cuts = (overflow, excess) => overflow !== "visible" && excess > 1;
+    const [across, down] = [cuts(style.overflowX, box.scrollWidth - box.clientWidth), cuts(style.overflowY, box.scrollHeight - box.clientHeight)];
+    if ((!across && !down) || box.clientWidth <= 1 || !box.innerText?.trim() || style.textOverflow === "ellipsis") return [];
+    const showsMore = style.backgroundAttachment.includes("local") || getComputedStyle(box, "::after").position === "sticky";
+    if (!showsMore) return [`${name(box)} is cut off, with no sign of more`];
+    return across && innerWidth > 1000 && box.matches("#lab .scroll") ? [`${name(box)} is cut off at its side`] : [];
+  }
+
   for (const fold of document.querySelectorAll("details")) fold.open = true;
   const shown = [...document.querySelectorAll(CONTROLS)]
     .map(target)
     .filter((control) => control?.checkVisibility({ visibilityProperty: true }) && control.getClientRects().length);
   const faults = shown.flatMap((control) => (canBeHit(control) ? [] : [`${name(control)} is behind ${name(atItsMiddle(control))}`]));
+  faults.push(...[...document.querySelectorAll("main :not(select, textarea, .api *)")].flatMap(cutText));
   const { scrollWidth, clientWidth } = document.documentElement;
   if (scrollWidth > clientWidth) faults.push(`the page is ${scrollWidth - clientWidth} px wider than the screen`);
   return { controls: shown.length, faults };

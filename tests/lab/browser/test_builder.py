@@ -84,15 +84,29 @@ def test_parameters_and_grids_are_edited_on_the_block(page):
     expect(step(page, "knn")).to_contain_text("Neighbours (k) cannot be many")
     page.get_by_label("Neighbours (k)").fill("3")
     page.keyboard.press("Tab")
-    settled(page).get_by_label("Setting to search, line 1").select_option("scaler")
+    settled(page).get_by_label("Search a setting").select_option("scaler")
     assert in_link(page)["steps"][3] == block("knn", n_neighbors=3)
     assert "none" in in_link(page)["steps"][1]["grid"]["scaler"]
     expect(page.locator("#search tbody tr")).to_have_count(5)
     expect(page.locator("#search .marked")).to_contain_text("picked")
-    page.get_by_label("Setting to search, line 2").select_option("knn.n_neighbors")
+    page.get_by_label("Search a setting").press("ArrowDown")
+    page.keyboard.press("Escape")
+    assert list(in_link(page)["steps"][1]["grid"]) == ["scaler"]
+    page.get_by_label("Search a setting").select_option("knn.n_neighbors")
     settled(page).get_by_role("button", name="Add Ridge").click()
     check(page, ["split", "cross_validate", "standard_scaler", "ridge"], [])
     assert list(in_link(page)["steps"][1]["grid"]) == ["scaler"]
+    page.get_by_role("button", name="Stop searching scaler").click()
+    assert in_link(page)["steps"][1] == block("cross_validate")
+
+
+def test_a_sideways_swipe_undoes_no_edit(new_page):
+    page = open_builder(new_page(360, 740, has_touch=True, is_mobile=True), body("wine", "split", "knn", splits=2))
+    page.get_by_role("button", name="Add Min-max scaler").click()
+    settled(page).evaluate("scrollTo(0, 0)")
+    finger_drag(page, (20, 200), (340, 205), rest=0)
+    page.wait_for_timeout(700)
+    check(page, ["split", "minmax_scaler", "knn"], [])
 
 
 def test_a_missing_block_is_offered(page):

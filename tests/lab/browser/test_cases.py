@@ -1,5 +1,6 @@
 """Cases, as students solve them."""
 
+import pytest
 from playwright.sync_api import expect
 
 from tests.lab.browser.dragging import finger_drag, grip, in_link, spot, step
@@ -13,6 +14,7 @@ def check_solved(page, faults):
     assert float(page.locator("#mark").inner_text().split()[0]) >= 90
 
 
+@pytest.mark.slow
 def test_a_case_is_solved_in_blocks_by_touch(new_page):
     case = case_with("early_step", "late_column", level=2, text="words", window=None)
     late, page = case.setting.strong.name, new_page(360, 740, has_touch=True, is_mobile=True)

@@ -38,6 +38,7 @@ def wait_for_text(browser, selector, text):
 
 @pytest.mark.filterwarnings("ignore:setting remote_server_addr")  # Selenium warns of its own call.
 @pytest.mark.parametrize("kind", [WebKit, Firefox])
+@pytest.mark.slow
 def test_a_lab_control_acts_and_a_block_moves(server, tmp_path, kind):
     with kind() as browser:
         browser.start(tmp_path)

@@ -137,6 +137,7 @@ def test_a_first_load_is_small(page, lab):
     assert sum(loaded) < 150_000
 
 
+@pytest.mark.slow
 def test_the_api_page_works_offline_and_is_accessible(page, server):
     asked = []
     page.on("request", lambda request: asked.append(request.url))
@@ -150,6 +151,7 @@ def test_the_api_page_works_offline_and_is_accessible(page, server):
 
 
 @pytest.mark.parametrize("path", MAIN_PAGES)
+@pytest.mark.slow
 def test_pages_are_accessible(page, path):
     visit(page, path)
     page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")
@@ -162,3 +164,17 @@ def test_pages_are_accessible(page, path):
 def test_on_a_phone_no_column_of_a_table_is_cut_off(new_page, query):
     tables = visit(new_page(360, 740), f"/labs/{query}").locator("#learned .scroll, #changed .scroll")
     assert tables.evaluate_all("boxes => boxes.map(box => box.scrollWidth - box.clientWidth)") == [0, 0]
+
+
+def test_a_menu_whose_choice_is_gone_shows_what_is_plotted(page):
+    visit(page, "/labs/penguins?fit_on=test&arrival=by_group").get_by_label("Batch", exact=True).select_option("Dream")
+    settled(page).get_by_label("Species by species").check()
+    expect(settled(page).locator("#show option:checked")).to_have_text("Hardest hit")
+
+
+@pytest.mark.parametrize(("typed", "stepped"), [("5,200", "5300"), ("5200,5", "5300.5"), ("heavy", "heavy")])
+def test_a_step_reads_a_number_as_the_server_does(page, typed, stepped):
+    mass = visit(page, "/lessons/whose-numbers").get_by_label("Mass", exact=True)
+    mass.fill(typed)
+    mass.press("ArrowUp")
+    expect(settled(page).get_by_label("Mass", exact=True)).to_have_value(stepped)

@@ -79,3 +79,12 @@ def test_a_doubt_stands_beside_the_score_and_can_be_settled(new_page, http):
     page.locator("#subject-control").select_option("spend")
     settled(page).locator("#subject-control").select_option("")
     assert sorted(in_link(settled(page))["features"]) == ["note", "spend"]
+
+
+def test_a_tables_page_leads_straight_to_the_builder(page, http):
+    rows = "".join(f"{row},{row % 7},{'ab'[row % 2]}\n" for row in range(40))
+    name = upload(http, f"one,two,y\n{rows}".encode())
+    visit(page, f"/datasets/{name}").get_by_label("Which column should a model predict?").select_option("y")
+    page.get_by_role("button", name="Open it in the builder").click()
+    expect(page.locator("#built-mean")).to_be_visible()
+    expect(page.locator("#problems")).to_be_empty()

@@ -1,4 +1,7 @@
-"""Every control of every page can be scrolled to and pressed, on each common screen, with every fold open."""
+"""Every control of every page can be scrolled to and pressed, on each common screen, with every fold open.
+
+No text is cut off.
+"""
 
 import json
 from pathlib import Path
@@ -12,7 +15,9 @@ from tests.lab.uploads.sending import upload
 from tests.support.browsing import visit
 from tests.support.building import block, body
 
-SCREENS = [(360, 740), (1366, 650), (1536, 730), (1920, 950)]
+pytestmark = pytest.mark.slow
+
+SCREENS = [(360, 740), (1152, 720), (1366, 650), (1536, 730), (1920, 950)]
 REACH = Path(__file__).with_name("reach.js").read_text(encoding="utf-8")
 MANY_MISTAKES = body(
     "patients",
@@ -21,7 +26,15 @@ MANY_MISTAKES = body(
     splits=2,
 )
 PAGES = [
-    *["/", "/labs/penguins?fit_on=test&arrival=batches", "/labs/cancer?fit_on=test&arrival=by_class", "/lessons"],
+    *[
+        "/",
+        "/labs/penguins?fit_on=test&arrival=batches",
+        "/labs/penguins?fit_on=test&arrival=by_group",
+        "/labs/penguins?embed=1",
+        "/builder?embed=1",
+        "/labs/cancer?fit_on=test&arrival=by_class",
+        "/lessons",
+    ],
     *(f"/lessons/{slug}" for slug in LESSONS),
     *["/builder?challenge=scaler-first", "/datasets", "/datasets/wine/audit?wait=1", "/class", "/courses"],
     *["/teach", "/homework", "/check", "/check?example=loans"],
@@ -48,6 +61,12 @@ def test_the_check_finds_what_is_covered_clipped_or_stuck_off_screen(page):
     faults = out_of_reach(page)
     assert {fault.split("> ")[1].split(" is ")[0] for fault in faults} == {"under a bar", "clipped", "stuck"}
     assert len(faults) == 3 * len(SCREENS)
+
+
+def test_the_check_finds_text_that_is_cut_off(page):
+    page.set_content("""<main><button>a control</button><p style="overflow: hidden; width: 40px">unbreakable</p>
+        <p style="overflow: auto; height: 9px">unmarked</p><p style="overflow: auto">short</p></main>""")
+    assert {fault.split("> ")[1].split(" is ")[0] for fault in out_of_reach(page)} == {"unbreakable", "unmarked"}
 
 
 @pytest.mark.parametrize("path", PAGES)

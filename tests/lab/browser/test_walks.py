@@ -13,6 +13,7 @@ from tests.support.browsing import settled, visit
 from tests.support.building import block, body
 
 STEPS = 40
+pytestmark = pytest.mark.slow
 
 
 def query_of(address):
@@ -177,9 +178,16 @@ def test_a_walk_through_the_builder(page, http, seed):
 
 
 class LabWalk(Walk):
+    @property
+    def asked(self):
+        return {name: value for name, value in self.state.items() if name != "picked"}
+
     def choose(self):
         name, values = self.random.choice(
-            [("fit_on", ["train", "all", "test", "none"]), ("arrival", ["all_at_once", "by_group", "one_at_a_time"])]
+            [
+                ("fit_on", ["train", "all", "test", "none"]),
+                ("arrival", ["all_at_once", "by_group", "by_class", "one_at_a_time"]),
+            ]
         )
         value = self.random.choice([value for value in values if value != self.state[name]])
         self.page.locator(f"[name={name}][value={value}]").check()
@@ -190,6 +198,13 @@ class LabWalk(Walk):
         self.page.get_by_label("Seed", exact=True).fill(seed)
         self.became(self.state | {"seed": seed}, "seed")
 
+    def pick_a_batch(self):
+        """The menu's options change with the arrival."""
+        if not self.slow and (menu := self.page.get_by_label("Batch", exact=True)).count():
+            self.became(self.state | {"picked": self.state["picked"] + 1})
+            others = [at for at in range(menu.locator("option").count()) if at != menu.evaluate("m => m.selectedIndex")]
+            menu.select_option(index=self.random.choice(others))
+
     def step(self):
         self.page.get_by_label("Seed: more").click()
         self.became(self.state | {"seed": str(int(self.state["seed"]) + 1)})
@@ -198,19 +213,22 @@ class LabWalk(Walk):
         controls = self.page.evaluate("Object.fromEntries(new FormData(document.getElementById('lab')))")
         address = self.history[0][0] | query_of(self.page.evaluate("location.href"))
         for shown in (controls, address):
-            assert {name: shown[name] for name in self.state} == self.state, " ".join(self.done)
+            assert {name: shown[name] for name in self.asked} == self.asked, " ".join(self.done)
 
     def check_result(self):
-        result = self.http.get("/api/v1/experiments/penguins", params=self.state).json()
+        result = self.http.get("/api/v1/experiments/penguins", params=self.asked).json()
         link = self.page.get_by_role("link", name="Download script").get_attribute("href")
         exported = self.http.post("/api/v1/runs", json=json.loads(query_of(link)["recipe"])).json()
         assert self.page.locator(".dots-row.chosen .value").inner_text() == f"{result['mean']:.1%}", " ".join(self.done)
         assert exported["recipe"] == result["recipe"], " ".join(self.done)
+        for batch in self.page.locator("#show option:checked").all_inner_texts():
+            plotted = self.page.locator("#landing h3").inner_text().partition(": ")[2]
+            assert batch in ("Hardest hit", plotted or "All batches"), " ".join(self.done)
 
 
 @pytest.mark.parametrize("seed", range(2))
 def test_a_walk_through_a_lab(page, http, seed):
-    state = {"fit_on": "train", "arrival": "all_at_once", "seed": "1", "splits": "3"}
+    state = {"fit_on": "train", "arrival": "all_at_once", "seed": "1", "splits": "3", "picked": 0}
     walk = LabWalk(page, http, seed, "**/labs/penguins?*", state)
     visit(page, "/labs/penguins?splits=3")
-    walk.take(walk.choose, walk.type, walk.step)
+    walk.take(walk.choose, walk.type, walk.step, walk.pick_a_batch, walk.pick_a_batch)

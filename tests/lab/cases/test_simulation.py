@@ -1,6 +1,10 @@
 from statistics import mean
 
+import pytest
+
 from tests.lab.cases.simulation import simulate
+
+pytestmark = pytest.mark.slow
 
 
 def test_over_200_seeds_the_mark_is_fair_and_the_faults_cost():

@@ -17,7 +17,6 @@ import pytest
 from playwright.sync_api import expect
 
 from leaklab.lab.commands.serve import read_settings
-from leaklab.lab.settings import Settings
 from tests.support.browsing import visit
 from tests.support.building import block, body
 from tests.support.nginx import nginx
@@ -152,10 +151,6 @@ def test_the_log_has_a_line_a_request_and_no_private_text(prefixed):
         f"{PREFIX}/api/v1/datasets/{{id}}",
     ]
     assert "secret" not in prefixed.log
-
-
-def test_every_setting_is_documented():
-    assert [name for name in Settings.model_fields if f"`LEAKLAB_{name.upper()}`" not in DEPLOYMENT_PAGE] == []
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no user ids")

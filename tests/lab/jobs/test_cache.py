@@ -6,7 +6,8 @@ import pytest
 
 from leaklab.lab.jobs import cache as version
 from leaklab.lab.jobs import runner
-from leaklab.lab.jobs.cache import CachedResult, DiskCache, ResultCache
+from leaklab.lab.jobs.cache import ResultCache
+from leaklab.lab.jobs.disk_cache import CachedResult, DiskCache
 from leaklab.lab.jobs.runs import Run
 from leaklab.lab.settings import Settings, usable_cores
 from leaklab.lab.tables.catalog import Catalog

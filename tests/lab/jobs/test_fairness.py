@@ -7,7 +7,7 @@ from contextlib import ExitStack
 import httpx
 from playwright.sync_api import expect
 
-from leaklab.lab.jobs.lane import Lane, Turn
+from leaklab.lab.jobs.lane import Lane, Priority, Turn
 from tests.auditing.tables import as_csv, clean
 from tests.lab.uploads.sending import upload
 from tests.support.browsing import settled, visit
@@ -42,7 +42,7 @@ def test_one_browser_gives_up_a_worker_and_a_table_is_read_meanwhile(server):
     wait_until(lambda: server.health()["running"] == 0)
 
 
-def served(*turns):
+def served(*asked):
     """The order in which a lane of one worker serves these, when all wait at once."""
 
     async def play():
@@ -52,25 +52,21 @@ def served(*turns):
             await asyncio.sleep(0.001)
             order.append(turn.client)
 
-        blocker = Turn("busy", 1)
-        await asyncio.gather(*(lane.run(turn, lambda _, turn=turn: work(turn)) for turn in (blocker, *turns)))
+        turns = [Turn(client, seconds, lane, *priority) for client, seconds, *priority in [("busy", 1), *asked]]
+        await asyncio.gather(*(lane.run(turn, lambda _, turn=turn: work(turn)) for turn in turns))
         return "".join(order[1:])
 
     return awaited(play())
 
 
 def test_a_pages_jobs_keep_their_place_and_a_flood_takes_turns():
-    assert served(*(Turn(client, 0.1) for client in "aaab")) == "aaab"
-    assert served(*(Turn(client, 0.1) for client in "aaaaaabc")) == "abcaaaaa"
-    assert served(Turn("a", 0.1), Turn("b", 0.01), Turn("w", 9, is_first=True)) == "wba"
+    assert served(*((client, 0.1) for client in "aaab")) == "aaab"
+    assert served(*((client, 0.1) for client in "aaaaaabc")) == "abcaaaaa"
+    assert served(("a", 0.9), ("b", 0.01), ("w", 9, Priority.WARM_UP)) == "wba"
 
 
-def test_a_slow_lab_shows_its_first_dots_and_then_fills_in(page, http):
-    query = "/labs/penguins?model=forest&seed=4100&splits=4"
-    early = http.get(query, headers={"HX-Request-Type": "partial"}).text
-    assert "The dots are 1 of 4 splits so far" in early and "Inside split 1" in early
-    assert len(http.get(query.replace("/labs", "/api/v1/experiments")).json()["splits"]) == 4
-    expect(visit(page, query).locator(".dots-row.chosen .dot")).to_have_count(4)
+def test_everybodys_opened_split_goes_before_anybodys_later_ones():
+    assert served(("a", 0.01, Priority.LATER), ("b", 0.9), ("c", 0.5, Priority.LATER), ("d", 0.9)) == "bdac"
 
 
 def test_an_upload_that_meets_a_full_queue_is_sent_again(page, tmp_path):

@@ -20,6 +20,8 @@ from tests.support.postgres import PASSWORD, free_port
 from tests.support.project import ROOT
 from tests.support.server import Server, wait_until
 
+pytestmark = pytest.mark.slow
+
 SETTINGS = (ROOT / "deploy" / "nginx.conf").read_text()
 ASK = {"kind": "predict", "question": "island-by-island"}
 

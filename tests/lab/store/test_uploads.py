@@ -18,9 +18,9 @@ from tests.lab.store.contents import LARGE, TABLE
 
 KILLED_WRITER = """
 import io, os, sys
-from leaklab.settings import Settings
-from leaklab.store import database_for
-from leaklab.store.uploads import Uploads
+from leaklab.lab.settings import Settings
+from leaklab.lab.store import database_for
+from leaklab.lab.store.uploads import Uploads
 
 settings = Settings(data_dir=sys.argv[1], database_url=sys.argv[2])
 uploads = Uploads(settings, database_for(settings))

@@ -8,7 +8,6 @@ import httpx
 import pytest
 
 from leaklab.lab.settings import Settings
-from leaklab.lab.uploads.manager import UploadManager
 from leaklab.lab.web.app import create_app
 from tests.auditing.tables import as_csv, clean
 from tests.lab.uploads.sending import run, send, upload
@@ -38,6 +37,7 @@ def test_deleting_takes_the_files_and_the_cached_results(server, http):
     assert run(http, upload_id).status_code == http.delete(f"/api/v1/datasets/{upload_id}").status_code == 404
 
 
+@pytest.mark.slow
 def test_a_kill_then_expiry_then_the_quota(tmp_path):
     with Server(tmp_path) as server:
         kept, old = upload(server.http, clean(40)), upload(server.http, clean(50))
@@ -93,7 +93,7 @@ def test_a_lost_or_damaged_store_shows_in_the_log_and_the_health_check(tmp_path,
 
     async def start():
         app = create_app(Settings(data_dir=tmp_path, workers=1))
-        await UploadManager(app.state.services).sweep(starting=True)
+        await app.state.services.uploads.sweep(starting=True)
         async with httpx.AsyncClient(transport=httpx.ASGITransport(app), base_url="http://127.0.0.1") as http:
             return (await http.get("/healthz")).raise_for_status().json()["store"]
 

@@ -5,13 +5,18 @@ import json
 import re
 
 import pytest
+import yaml
 from pydantic import ValidationError
 
+from leaklab.engine.blocks import BLOCKS
+from leaklab.engine.grid import candidates
 from leaklab.engine.recipe import Recipe
 from leaklab.lab.course.lab_page import LabPageQuery
 from leaklab.lab.course.lessons import LESSONS
 from leaklab.lab.web.forms.controls import explain_on_page
-from tests.support.building import block, body
+from leaklab.lab.web.forms.draft import Draft
+from leaklab.lab.web.pages.builder import grid_scores
+from tests.support.building import block, body, recipe, run_on
 
 TRACKED = {"utm_source": "mail", "UTM_Campaign": "x", "fbclid": "IwAR", "gclid": "1", "mc_eid": "2", "igshid": "3"}
 RECIPE = json.dumps(body("wine", "split", "knn", splits=1))
@@ -106,3 +111,25 @@ def test_a_block_is_refused_by_its_titles_and_without_json(step, message):
 def test_the_api_calls_an_empty_list_empty_and_keeps_its_field_name(http):
     refusal = http.post("/api/v1/runs", json=body("wine", "split", "knn", features=[])).json()
     assert refusal["detail"].startswith("features cannot be empty.")
+
+
+@pytest.mark.parametrize("name", [name for name, kind in BLOCKS.items() if kind.kind != "boundary"])
+def test_every_setting_that_a_grid_offers_starts_with_values_that_it_can_try(name):
+    steps = [block("cross_validate"), block(name), *([] if BLOCKS[name].kind == "model" else [block("knn")])]
+    offered = Draft({"dataset": "wine", "steps": steps}).grid_suggestions(0)
+    assert offered
+    for key, typed in offered.items():
+        values = [yaml.safe_load(word) for word in typed.split(", ")] if "[" not in typed else json.loads(f"[{typed}]")
+        assert len(candidates(recipe("wine", block("cross_validate", grid={key: values}), *steps[1:]))) > 1, key
+
+
+def test_a_search_says_why_one_of_two_that_look_alike_won(http):
+    def page(values):
+        steps = "split", block("cross_validate", grid={"tree.max_depth": values}), "tree"
+        return http.get("/builder", params={"recipe": json.dumps(body("wine", *steps, splits=1))}).text
+
+    assert "2 settings tie exactly" in page([50, 60]) and "tie exactly" not in page([1, 60])
+    result = run_on("wine", "split", block("cross_validate", grid={"tree.max_depth": [1, 2, 3]}), "tree", splits=1)
+    for tried, score in zip(result.grid_scores, (0.5, 0.97001, 0.97004), strict=True):
+        tried.cv_score = score
+    assert grid_scores(result) == (["50.0%", "97.001%", "97.004%"], 1)

@@ -12,6 +12,8 @@ from leaklab.lab.web.app import create_app
 from tests.lab.homework.people import Teacher
 from tests.support.building import body
 
+pytestmark = pytest.mark.slow
+
 CHECKS = (
     not_a_server_error,
     checks.status_code_conformance,

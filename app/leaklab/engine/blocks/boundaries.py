@@ -10,6 +10,7 @@ from leaklab.engine.dataset import first_fault_only
 
 SplitMethod = Literal["random", "stratified", "by_subject", "by_time", "given"]
 FoldMethod = Literal["auto", "in_order", "by_subject", "by_time"]
+MOST_FOLDS = 20
 MOST_GRID_KEYS = 64
 """More than the blocks of any pipeline have settings."""
 
@@ -43,7 +44,7 @@ class CrossValidate(Block):
     learns = False
 
     block: Literal["cross_validate"] = "cross_validate"
-    folds: int = Field(5, ge=2, le=20, title="Folds", description="How many parts the rows are cut into.")
+    folds: int = Field(5, ge=2, le=MOST_FOLDS, title="Folds", description="How many parts the rows are cut into.")
     method: FoldMethod = Field(
         "auto",
         title="Method",

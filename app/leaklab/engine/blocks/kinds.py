@@ -143,6 +143,10 @@ class Model(Block):
             return self.classifier(**parameters)
         return self.regressor(**{name: value for name, value in parameters.items() if name != "class_weight"})
 
+    def make_for_a_run(self, task: Task, seed: int) -> Any:
+        """What `make` gives, or something quicker with the same answers."""
+        return self.make(task, seed)
+
     def check(self, shape: Shape, *, has_test_rows: bool) -> None:
         super().check(shape, has_test_rows=has_test_rows)
         needs_numbers(self, shape)
@@ -154,7 +158,7 @@ class Model(Block):
 
     def fit(self, rows: Rows, seed: int) -> Fitted:
         self.check_training_size(len(rows))
-        fitted = Fitted(self, rows, rows, rows.columns, rows.columns, self.make(rows.table.task, seed))
+        fitted = Fitted(self, rows, rows, rows.columns, rows.columns, self.make_for_a_run(rows.table.task, seed))
         with warnings.catch_warnings(record=True) as caught:
             warnings.simplefilter("always", ConvergenceWarning)
             fitted.estimator.fit(rows.X, rows.y)
@@ -164,10 +168,6 @@ class Model(Block):
                 f"(“Most rounds” is {self.parameters.get('max_iter')}). Allow more rounds. Scaled columns need fewer."
             )
         return fitted
-
-    def predict(self, fitted: Fitted, X: Array) -> Array:
-        predicted: Array = fitted.estimator.predict(X)
-        return predicted
 
     def estimators(self, shape: Shape) -> dict[Part, Any]:
         return {"numbers": self.make(shape.recipe.task, 0)}

@@ -2,7 +2,7 @@
 
 import math
 from itertools import pairwise
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from pydantic import Field
@@ -10,7 +10,8 @@ from sklearn import ensemble, linear_model, neighbors, neural_network, svm, tree
 
 from leaklab.engine.blocks.base import Fitted, Learned, per_column
 from leaklab.engine.blocks.kinds import Model
-from leaklab.engine.rows import Array
+from leaklab.engine.blocks.quick_neighbours import NeighboursVote
+from leaklab.engine.dataset import Task
 from leaklab.engine.shape import Shape
 from leaklab.errors import RecipeError
 from leaklab.words import count
@@ -51,12 +52,9 @@ class Knn(Model):
         "uniform", title="Votes", description="With distance, closer neighbours count more."
     )
 
-    def predict(self, fitted: Fitted, X: Array) -> Array:
-        if self.weights != "uniform" or not isinstance(fitted.estimator, self.classifier):
-            return super().predict(fitted, X)
-        # The same vote and the same tie-break as `predict`, which spends half its time in SciPy's mode.
-        predicted: Array = fitted.estimator.classes_[fitted.estimator.predict_proba(X).argmax(axis=1)]
-        return predicted
+    def make_for_a_run(self, task: Task, seed: int) -> Any:
+        is_plain_vote = task == "classification" and self.weights == "uniform"
+        return NeighboursVote(self.n_neighbors) if is_plain_vote else self.make(task, seed)
 
     def check_training_size(self, rows: int) -> None:
         if self.n_neighbors > rows:

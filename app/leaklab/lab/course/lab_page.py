@@ -1,6 +1,6 @@
 """What a lab's page is asked for, and the jobs that answer it."""
 
-from typing import Any, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 from pydantic import Field
 
@@ -8,7 +8,6 @@ from leaklab.engine.recipe import MOST_SPLITS
 from leaklab.lab.course.lab_split import OpenLabSplit
 from leaklab.lab.course.labs import Compare, Lab, LabQuery, ScalerUse
 from leaklab.lab.jobs.job import Job
-from leaklab.lab.jobs.runs import RunMany
 
 HONEST = ScalerUse("train", "all_at_once")
 
@@ -19,6 +18,7 @@ class LabPageQuery(LabQuery):
     y: str | None = Field(None, max_length=100, title="Up")
     show: str | None = Field(None, max_length=100, title="Batch", description="The batch that is plotted.")
     wait: bool = Field(False, description="Answer only when every split is ready, however slow.")
+    embed: Literal["1"] | None = Field(None, description="Show only the controls and the result.")
 
 
 class LabJobs(NamedTuple):
@@ -41,5 +41,5 @@ def lab_jobs(lab: Lab, query: LabPageQuery) -> LabJobs:
         entry=min(query.split, query.splits) - 1,
         features=(query.x or lab.plotted[0], query.y or lab.plotted[1]),
     )
-    other = None if query.way in lab.ways else Compare(ways=(query.way,), runs=RunMany(all=(chosen.recipe,)))
+    other = None if query.way in lab.ways else Compare(ways=(query.way,), all=(chosen.recipe,))
     return LabJobs(opened, lab.comparison(query), other)

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import ClassVar, Literal, NamedTuple
+from typing import Literal, NamedTuple
 
 from pydantic import BaseModel, Field
 
@@ -14,16 +14,11 @@ from leaklab.engine.blocks.scalers import SCALERS, ScalerName
 from leaklab.engine.dataset import Frozen
 from leaklab.engine.recipe import Arrival, ArrivalMode, BatchSize, Recipe, Seed, Splits
 from leaklab.engine.result import Result
-from leaklab.engine.run import JointRun
 from leaklab.errors import NotFoundError, RecipeError
-from leaklab.lab.jobs.job import Context, Job
-from leaklab.lab.jobs.runs import RunMany
-from leaklab.lab.tables.catalog import Catalog
+from leaklab.lab.jobs.runs import SplitJob
 from leaklab.words import listing, shorten
 
 FitOn = Literal["train", "all", "test", "none"]
-FEW_SPLITS = 1
-"""When no more than this are missing, asking twice would cost more than computing them."""
 
 
 class ScalerUse(NamedTuple):
@@ -59,60 +54,32 @@ class Comparison(BaseModel):
     rows: list[LabResult]
 
 
-class Compare(Job[Comparison]):
+class Compare(SplitJob[Comparison]):
     """The same pipeline with its scaler fitted in several ways."""
 
     ways: tuple[ScalerUse, ...]
-    runs: RunMany
+    all: tuple[Recipe, ...]
 
     def recipes(self) -> Sequence[Recipe]:
-        return self.runs.recipes()
+        return self.all
 
-    def seconds(self, catalog: Catalog) -> float:
-        return self.runs.seconds(catalog)
-
-    def compute(self, context: Context) -> Comparison:
-        results = self.runs.compute(context).rows
-        return Comparison(
-            rows=[LabResult(**dict(result), **way._asdict()) for result, way in zip(results, self.ways, strict=True)]
-        )
+    def finish(self, results: list[Result]) -> Comparison:
+        return Comparison(rows=list(map(_with_its_way, results, self.ways)))
 
 
-class RunWay(Job[LabResult]):
+class RunWay(SplitJob[LabResult]):
     way: ScalerUse
     recipe: Recipe
 
     def recipes(self) -> Sequence[Recipe]:
         return [self.recipe]
 
-    def compute(self, context: Context) -> LabResult:
-        return Compare(ways=(self.way,), runs=RunMany(all=(self.recipe,))).compute(context).rows[0]
+    def finish(self, results: list[Result]) -> LabResult:
+        return _with_its_way(results[0], self.way)
 
 
-class CompareSoFar(Job[Comparison]):
-    """A comparison on the first splits only: those that are at hand, and at least up to the one that is open."""
-
-    cached: ClassVar[bool] = False
-    """It has more to show each time."""
-
-    whole: Compare
-    at_least: int
-
-    def recipes(self) -> Sequence[Recipe]:
-        return [recipe.changed(splits=self.at_least) for recipe in self.whole.recipes()]
-
-    def seconds(self, catalog: Catalog) -> float:
-        return RunMany(all=tuple(self.recipes())).seconds(catalog)
-
-    def compute(self, context: Context) -> Comparison:
-        recipes = self.whole.recipes()
-        joint = JointRun(context.dataset(recipes[0].dataset))
-        for recipe in recipes:
-            joint.add_with_twin(recipe)
-        splits = max(joint.splits_at_hand(), self.at_least)
-        splits = recipes[0].splits if splits + FEW_SPLITS >= recipes[0].splits else splits
-        runs = RunMany(all=tuple(recipe.changed(splits=splits) for recipe in recipes))
-        return Compare(ways=self.whole.ways, runs=runs).compute(context)
+def _with_its_way(result: Result, way: ScalerUse) -> LabResult:
+    return LabResult(**dict(result), **way._asdict())
 
 
 def five_ways(grouped_by: ArrivalMode) -> tuple[ScalerUse, ...]:
@@ -188,7 +155,7 @@ class Lab:
         return RunWay(way=query.way, recipe=self.recipe(query, query.way, query.batch_size))
 
     def comparison(self, query: ComparisonQuery) -> Compare:
-        return Compare(ways=self.ways, runs=RunMany(all=tuple(self.recipe(query, way) for way in self.ways)))
+        return Compare(ways=self.ways, all=tuple(self.recipe(query, way) for way in self.ways))
 
 
 LABS = {

@@ -15,6 +15,7 @@ from leaklab.lab.course.lab_page import LabPageQuery, lab_jobs
 from leaklab.lab.course.labs import LABS
 from leaklab.lab.course.lessons import LESSONS
 from leaklab.lab.jobs.job import Context, Job
+from leaklab.lab.jobs.lane import Priority
 from leaklab.lab.jobs.runner import Runner, key_of
 from leaklab.lab.jobs.runs import InspectSplit, Run
 from leaklab.lab.settings import Settings
@@ -36,16 +37,16 @@ def first_challenges() -> Iterator[Job[Any]]:
 
 
 async def warm_up(runner: Runner) -> None:
-    async def prepare(job: Job[Any], client: str, first: bool) -> None:
+    async def prepare(job: Job[Any], client: str, priority: Priority) -> None:
         try:
-            await runner.answer(job, client, first=first)
+            await runner.answer(job, client, priority=priority)
         except LabError as error:
             log.warning("A first result could not be prepared: %s", error.message)
 
     # Each is a client of its own, so that together they may use every worker.
-    await asyncio.gather(*(prepare(job, f"warm-up {i}", True) for i, job in enumerate(first_pages())))
+    await asyncio.gather(*(prepare(job, f"warm-up {i}", Priority.WARM_UP) for i, job in enumerate(first_pages())))
     for job in first_challenges():
-        await prepare(job, "warm-up", False)
+        await prepare(job, "warm-up", Priority.LATER)
     log.info("First results are ready.")
 
 

@@ -1,15 +1,14 @@
 """A job is a frozen description of a computation. Its fields are its cache key."""
 
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field
 from functools import cache
 from typing import Any, ClassVar, Generic, Protocol, TypeVar, cast, get_type_hints
 
 from pydantic import BaseModel
 
-from leaklab.datasets.builtin import BUILT_IN
 from leaklab.engine.cost import check_cost, what_to_reduce
-from leaklab.engine.dataset import Dataset, Frozen, KnownSplits
+from leaklab.engine.dataset import Dataset, Frozen
 from leaklab.engine.recipe import Recipe
 from leaklab.engine.resolve import resolve
 from leaklab.engine.run import Progress
@@ -24,11 +23,11 @@ class Context:
 
     catalog: Catalog
     progress: Progress
-    known_splits: KnownSplits | None = None
+    kept: dict[str, Any] = field(default_factory=dict)
+    """What a job leaves for the next of its `series`. It is dropped for any other job, or after a second."""
 
     def dataset(self, name: str) -> Dataset:
-        dataset = self.catalog.load(name)
-        return replace(dataset, known_splits=self.known_splits) if name in BUILT_IN else dataset
+        return self.catalog.load(name)
 
     def part(self, index: int, parts: int) -> Progress:
         """Progress for one of several equal parts of the job."""
@@ -45,7 +44,7 @@ class Job(Frozen, Generic[T]):
         raise NotImplementedError
 
     def parse(self, body: bytes) -> T:
-        return cast(T, _result_type(type(self).compute).model_validate_json(body))
+        return cast(T, result_type(type(self).compute).model_validate_json(body))
 
     def recipes(self) -> Sequence[Recipe]:
         """The recipes this job runs. Its data sets and its cost follow from them unless it says otherwise."""
@@ -62,6 +61,11 @@ class Job(Frozen, Generic[T]):
             total += check_cost(resolve(recipe, info), info, catalog.settings.job_seconds)
         return total
 
+    @property
+    def series(self) -> str:
+        """Equal for jobs that can go on from each other's work."""
+        return ""
+
     def advice(self) -> str:
         """What to change when it runs out of time or memory."""
         return what_to_reduce(self.recipes()[0]) if self.recipes() else "Try a smaller table or a simpler model."
@@ -74,6 +78,6 @@ class Computing(Protocol):
 
 
 @cache
-def _result_type(compute: Callable[..., Any]) -> type[BaseModel]:
+def result_type(compute: Callable[..., Any]) -> type[BaseModel]:
     found: type[BaseModel] = get_type_hints(compute)["return"]
     return found

@@ -5,6 +5,7 @@ import time
 from collections import Counter, deque
 from collections.abc import Callable, Coroutine
 from dataclasses import dataclass, field
+from enum import IntEnum
 from typing import Any
 
 from leaklab.errors import BusyError
@@ -17,9 +18,16 @@ JOBS_IN_A_PAGE = 3
 """A client with more than this waiting goes to the back after each. One page's jobs keep their place."""
 HOLD_SECONDS = 1.0
 """A job is not stopped to make room before it has run this long: most end sooner than a worker can be replaced."""
-SMALL_SECONDS = 0.05
-"""A job estimated to take less goes ahead of larger ones, however long those have waited. When a hall asks for more
-than the cores can do, letting the long waiters catch up makes every click slow instead of a few."""
+PASSED_FOR = 10
+"""Shorter jobs may pass a waiting one, until it has waited this many times its own length."""
+
+
+class Priority(IntEnum):
+    WARM_UP = 0
+    OPENED = 1
+    """A run's first split, and any job that is not a run."""
+    LATER = 2
+    """A run's other splits. The run was let in, so these are never refused."""
 
 
 class QueueFullError(BusyError):
@@ -30,15 +38,14 @@ class QueueFullError(BusyError):
 class Turn:
     client: str
     seconds: float
-    is_first: bool = False
+    """The work that is left, which for a run is more than this turn's."""
+    lane: "Lane"
+    priority: Priority = Priority.OPENED
     since: float = field(default_factory=time.monotonic)
+    started: float = 0
     worker: Worker | None = None
     granted: asyncio.Event = field(default_factory=asyncio.Event)
     work: "asyncio.Task[bytes] | None" = None
-
-    @property
-    def is_small(self) -> bool:
-        return 0 < self.seconds < SMALL_SECONDS
 
 
 class Lane:
@@ -60,10 +67,6 @@ class Lane:
     @property
     def running(self) -> int:
         return len(self._running)
-
-    @property
-    def longest_wait(self) -> float:
-        return time.monotonic() - min(turn.since for turn in self._waiting) if self._waiting else 0
 
     def place(self, turn: Turn) -> int | None:
         """From 1, while it waits here."""
@@ -92,7 +95,7 @@ class Lane:
                 self._leave(turn)
 
     def _admit(self, turn: Turn) -> None:
-        if self._idle or turn.is_first:
+        if self._idle or turn.priority is not Priority.OPENED:
             return
         own = [other for other in self._waiting if other.client == turn.client]
         if turn.client != ANONYMOUS and len(own) >= self._per_browser:
@@ -114,21 +117,21 @@ class Lane:
         turn.granted.clear()
         self._hand_out()
 
-    def _ranking(self) -> Callable[[Turn], tuple[int, bool, bool, float]]:
-        """Whoever has least running goes next."""
+    def _ranking(self) -> Callable[[Turn], tuple[Priority, int, float]]:
+        """Of equal priority, whoever has least running goes next."""
         running = Counter(turn.client for turn in self._running)
-        return lambda turn: (running[turn.client], not turn.is_first, not turn.is_small, turn.since)
+        return lambda turn: (turn.priority, running[turn.client], turn.since + PASSED_FOR * turn.seconds)
 
     def _hand_out(self) -> None:
         while self._idle and self._waiting:
             turn = min(self._waiting, key=self._ranking())
             self._waiting.remove(turn)
             self._running.append(turn)
-            turn.worker, turn.since = self._idle.popleft(), time.monotonic()
+            turn.worker, turn.started = self._idle.popleft(), time.monotonic()
             turn.granted.set()
             behind = [other for other in self._waiting if other.client == turn.client]
             for other in behind if len(behind) >= JOBS_IN_A_PAGE else ():
-                other.since = turn.since
+                other.since, other.priority = turn.started, Priority.LATER
         if self._watch is None and self._is_monopolised():
             self._watch = asyncio.get_running_loop().call_later(HOLD_SECONDS / 4, self._make_room)
 
@@ -140,7 +143,7 @@ class Lane:
     def _make_room(self) -> None:
         """One browser may use every worker, but only until somebody else needs one."""
         self._watch, latest = None, self._running[-1] if self._running else None
-        if latest and latest.work and self._is_monopolised() and time.monotonic() - latest.since >= HOLD_SECONDS:
+        if latest and latest.work and self._is_monopolised() and time.monotonic() - latest.started >= HOLD_SECONDS:
             latest.work.cancel()
         else:
             self._hand_out()

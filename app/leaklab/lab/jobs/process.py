@@ -13,7 +13,6 @@ import psutil
 import threadpoolctl
 
 from leaklab.lab.jobs.job import Context, Job
-from leaklab.lab.jobs.split_cache import SplitFile
 from leaklab.lab.settings import MB, Settings
 from leaklab.lab.tables.catalog import Catalog
 
@@ -23,7 +22,7 @@ _context: Context
 _memory: "MemoryWatch"
 
 
-def prepare(settings: Settings, slow: bool, version: str, progress: Any, deletions: Any) -> None:
+def prepare(settings: Settings, slow: bool, progress: Any, deletions: Any) -> None:
     """`progress` and `deletions` are numbers in shared memory, which need no lock and so survive a killed worker."""
     global _context, _memory
     # Pebble's own handler cannot interrupt compiled code, so stopping a job would take 3 s.
@@ -37,20 +36,28 @@ def prepare(settings: Settings, slow: bool, version: str, progress: Any, deletio
         hard = resource.getrlimit(resource.RLIMIT_AS)[1]
         limit = settings.job_memory_mb * MB
         resource.setrlimit(resource.RLIMIT_AS, (limit if hard < 0 else min(limit, hard), hard))
-    splits = SplitFile(settings.data_dir / "splits.sqlite3", settings.cache_disk_mb * MB // 4, version)
-    _context = Context(Catalog(settings), lambda share: setattr(progress, "value", share), splits)
+    _context = Context(Catalog(settings), lambda share: setattr(progress, "value", share))
     _memory = MemoryWatch()
     threading.Thread(target=_watch_the_server, args=[deletions], daemon=True).start()
 
 
 def perform(job: Job[Any], cpu_seconds: float) -> bytes:
     _context.progress(0)
+    if job.series not in _context.kept:
+        _let_go()
     _die_after(cpu_seconds)
     try:
         body: str = job.compute(_context).model_dump_json()
         return body.encode()
     finally:
         _die_after(0)
+        if not _context.kept:
+            _memory.release_if_grown()
+
+
+def _let_go() -> None:
+    if _context.kept:
+        _context.kept.clear()
         _memory.release_if_grown()
 
 
@@ -61,12 +68,13 @@ def _die_after(cpu_seconds: float) -> None:
 
 
 def _watch_the_server(deletions: Any) -> None:
-    """Drop the tables in memory whenever one is deleted, and exit when the server does."""
+    """Drop what a run has left, drop the tables in memory whenever one is deleted, and exit when the server does."""
     parent, seen = multiprocessing.parent_process(), deletions.value
     while parent is not None:
         parent.join(1)
         if not parent.is_alive():
             os._exit(1)
+        _let_go()
         if seen != (seen := deletions.value):
             _context.catalog.uploaded.forget_all()
 

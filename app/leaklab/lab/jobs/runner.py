@@ -3,33 +3,29 @@
 import asyncio
 import copy
 import hashlib
-import logging
 import secrets
+from collections.abc import Callable
 from dataclasses import dataclass, field
-from functools import partial
 from typing import Any
 
 from cachetools import TTLCache
 from pydantic import BaseModel, Field
 
 from leaklab.datasets.builtin import BUILT_IN
-from leaklab.engine.cost import UNPREDICTABLE_SECONDS
 from leaklab.errors import BusyError, LabError, RecipeError
-from leaklab.lab.jobs.cache import CachedResult, ResultCache, code_version
+from leaklab.lab.jobs.cache import ResultCache, code_version
+from leaklab.lab.jobs.disk_cache import CachedResult
 from leaklab.lab.jobs.job import Job, T
-from leaklab.lab.jobs.lane import ANONYMOUS, Lane, Turn
-from leaklab.lab.jobs.worker import Worker, WorkerLostError
+from leaklab.lab.jobs.lane import ANONYMOUS, Priority, Turn
+from leaklab.lab.jobs.pool import QUICK_SECONDS, WorkerPool
+from leaklab.lab.jobs.runs import SplitJob
+from leaklab.lab.jobs.split_run import SplitRun
 from leaklab.lab.settings import MB, Settings
 from leaklab.lab.tables.catalog import Catalog
 
-log = logging.getLogger("leaklab")
-
-QUICK_SECONDS = 1.0
-"""A job estimated to take longer than this goes to the slow lane."""
-QUICK_LIMIT_SECONDS = 4.0
-"""A quick job that takes longer than this is stopped, and starts again in the slow lane."""
-PRESSURE_SECONDS = 1.5
 REFUSAL_SECONDS = 30
+
+OnSplits = Callable[[SplitRun], None]
 
 
 class Load(BaseModel):
@@ -44,10 +40,26 @@ class Flight:
     """One computation under way, and everyone who waits for it."""
 
     owner: str
-    lane: Lane
     turn: Turn
     task: "asyncio.Task[bytes]" = field(init=False)
-    waiters: int = 0
+    run: SplitRun | None = None
+    waiters: list[OnSplits] = field(default_factory=list)
+
+    @property
+    def turns(self) -> list[Turn]:
+        return self.run.turns if self.run else [self.turn]
+
+    @property
+    def share_done(self) -> float | None:
+        """None until it has had a worker."""
+        if self.run and (self.run.splits_in or self.turn.worker):
+            return self.run.share_done
+        return self.turn.worker.progress if self.turn.worker else None
+
+    def tell(self) -> None:
+        if self.run and self.run.splits_in:
+            for waiter in self.waiters:
+                waiter(self.run)
 
 
 class WorkProgress(BaseModel):
@@ -68,18 +80,9 @@ class Runner:
     def __init__(self, settings: Settings, catalog: Catalog) -> None:
         self.settings, self.catalog = settings, catalog
         self.cache = ResultCache(
-            settings.data_dir / "cache.sqlite3",
-            settings.cache_memory_mb * MB // 2,
-            settings.cache_disk_mb * MB * 3 // 4,
+            settings.data_dir / "cache.sqlite3", settings.cache_memory_mb * MB * 2 // 3, settings.cache_disk_mb * MB
         )
-        quick, slow, files = (
-            [Worker(settings, slow=slow) for _ in range(settings.workers)] for slow in (False, True, False)
-        )
-        self._quick = Lane(quick, settings.queue_size, per_browser=12, whole_seconds=QUICK_SECONDS / 4)
-        self._slow = Lane(slow, max(settings.queue_size // 10, 1), per_browser=4, whole_seconds=UNPREDICTABLE_SECONDS)
-        self._files = Lane(files, settings.queue_size, per_browser=4)
-        self._lanes = self._quick, self._slow, self._files
-        self._workers = quick + slow + files
+        self._pool = WorkerPool(settings)
         self._flights: dict[str, Flight] = {}
         self._watched: dict[str, list[Flight]] = {}
         self._refusals: TTLCache[str, LabError] = TTLCache(500, REFUSAL_SECONDS)
@@ -87,9 +90,7 @@ class Runner:
         self._closed = False
 
     async def start(self) -> None:
-        """The workers for files start when first needed: a hall that uploads nothing is spared their memory."""
-        for worker in self._quick.workers + self._slow.workers:
-            await worker.start()
+        await self._pool.start()
 
     def close_in(self, seconds: float) -> None:
         """Give running jobs this long to finish. Whoever still waits then is told to try again."""
@@ -102,41 +103,44 @@ class Runner:
 
     async def stop(self) -> None:
         self._cancel_all()
-        await asyncio.gather(*(asyncio.to_thread(worker.stop) for worker in self._workers))
+        await self._pool.stop()
         self.cache.close()
 
     def load(self) -> Load:
         return Load(
-            workers=len(self._quick.workers + self._slow.workers),
-            running=sum(lane.running for lane in self._lanes),
-            waiting=sum(lane.waiting for lane in self._lanes),
+            workers=len(self._pool.quick.workers + self._pool.slow.workers),
+            running=sum(lane.running for lane in self._pool.lanes),
+            waiting=sum(lane.waiting for lane in self._pool.lanes),
             computed=self._computed,
         )
 
     def would_be_slow(self, job: Job[Any]) -> bool:
         """Its tables must have been looked up."""
-        return not self._is_at_hand(job) and job.seconds(self.catalog) > QUICK_SECONDS
-
-    def would_wait(self, job: Job[Any]) -> bool:
-        """Whether it is slow, or would stand in a long queue."""
-        return self.would_be_slow(job) or (self._quick.longest_wait > PRESSURE_SECONDS and not self._is_at_hand(job))
-
-    def _is_at_hand(self, job: Job[Any]) -> bool:
-        return self.cache.in_memory(key_of(job, self.catalog)) is not None
+        at_hand = self.cache.in_memory(key_of(job, self.catalog)) is not None
+        return not at_hand and job.seconds(self.catalog) > QUICK_SECONDS
 
     async def result(self, job: Job[T], client: str = ANONYMOUS, ticket: str = "") -> T:
         return job.parse(await self.answer(job, client, ticket))
 
-    async def answer(self, job: Job[Any], client: str = ANONYMOUS, ticket: str = "", *, first: bool = False) -> bytes:
-        """The result as JSON. While this waits, `standing(ticket)` follows it. With `first` it goes ahead of all."""
+    async def answer(
+        self,
+        job: Job[Any],
+        client: str = ANONYMOUS,
+        ticket: str = "",
+        *,
+        priority: Priority = Priority.OPENED,
+        on_splits: OnSplits = lambda run: None,
+    ) -> bytes:
+        """The result as JSON. While this waits, `standing(ticket)` follows it, and `on_splits` hears of a run's."""
         await self.catalog.look_up(*job.datasets())
         key = key_of(job, self.catalog)
         if (body := self.cache.in_memory(key)) is not None:
             return body
         if (refusal := self._refusals.get(key)) is not None:
             raise copy.copy(refusal)
-        flight = self._flights.get(key) or self._launch(key, job, client, first)
-        flight.waiters += 1
+        flight = self._flights.get(key) or self._launch(key, job, client, priority)
+        flight.waiters.append(on_splits)
+        flight.tell()
         self._watched.setdefault(ticket, []).append(flight)
         try:
             return await asyncio.shield(flight.task)
@@ -148,33 +152,30 @@ class Runner:
             self._watched[ticket].remove(flight)
             if not self._watched[ticket]:
                 del self._watched[ticket]
-            flight.waiters -= 1
-            # A quick job that has started ends sooner than its worker could be replaced.
-            can_stop = flight.lane is self._slow or flight.turn.worker is None
-            if not flight.waiters and not flight.task.done() and can_stop:
+            flight.waiters.remove(on_splits)
+            if not flight.waiters and not flight.task.done() and (flight.run or self._pool.can_stop(flight.turn)):
                 self._drop(key, flight)
 
     def standing(self, ticket: str) -> WorkProgress:
         flights = self._watched.get(ticket, [])
-        if shares := [flight.turn.worker.progress for flight in flights if flight.turn.worker]:
+        if shares := [share for flight in flights if (share := flight.share_done) is not None]:
             return WorkProgress(done=sum(shares) / len(flights))
-        return WorkProgress(
-            done=None, place=min(filter(None, (one.lane.place(one.turn) for one in flights)), default=None)
-        )
+        places = (turn.lane.place(turn) for flight in flights for turn in flight.turns)
+        return WorkProgress(done=None, place=min(filter(None, places), default=None))
 
     async def forget(self, upload_id: str) -> None:
         """Delete everything computed from an upload. What is still being computed will not be kept."""
         for key in [key for key, flight in self._flights.items() if upload_id in flight.owner]:
             del self._flights[key]
         self.catalog.uploaded.forget_all()
-        for worker in self._workers:
+        for worker in self._pool.workers:
             worker.forget_tables()
         await self.cache.forget(upload_id)
 
-    def _launch(self, key: str, job: Job[Any], client: str, first: bool) -> Flight:
+    def _launch(self, key: str, job: Job[Any], client: str, priority: Priority) -> Flight:
         owner, seconds = next((name for name in job.datasets() if name not in BUILT_IN), ""), job.seconds(self.catalog)
-        lane = self._files if job.handles_a_file else self._slow if seconds > QUICK_SECONDS else self._quick
-        flight = self._flights[key] = Flight(owner, lane, Turn(client, seconds, first))
+        turn = Turn(client, seconds, self._pool.lane_for(job, seconds), priority)
+        flight = self._flights[key] = Flight(owner, turn)
         flight.task = asyncio.create_task(self._fly(key, job, flight))
         flight.task.add_done_callback(lambda task: task.cancelled() or task.exception())
         return flight
@@ -202,28 +203,15 @@ class Runner:
                 del self._flights[key]
 
     async def _compute(self, job: Job[Any], flight: Flight) -> bytes:
-        limit, deaths = self.settings.job_seconds, 0
-        while True:
-            on_trial = flight.lane is self._quick and limit > QUICK_LIMIT_SECONDS
-            seconds = QUICK_LIMIT_SECONDS if on_trial else limit
-            try:
-                return await flight.lane.run(flight.turn, partial(Worker.run, job=job, seconds=seconds))
-            except TimeoutError:
-                if not on_trial:
-                    raise _overrun(f"ran past the limit of {limit:g} seconds", job) from None
-                if not flight.waiters:
-                    raise asyncio.CancelledError from None
-                flight.lane, flight.turn.seconds, flight.turn.is_first = self._slow, 2 * seconds, False
-            except MemoryError:
-                raise _overrun(f"needed more than the limit of {self.settings.job_memory_mb:,} MB", job) from None
-            except WorkerLostError as error:
-                log.warning("A worker was lost during %s (%r).", type(job).__name__, error.__cause__)
-                deaths += 1
-                if deaths > 1:
-                    raise _overrun(
-                        "crashed its worker twice, which the server has logged. It may have run out of memory,", job
-                    ) from None
+        if not isinstance(job, SplitJob):
+            return await self._pool.run(job, flight.turn, lambda: bool(flight.waiters))
+        deletions = self.cache.deletions
 
+        def keep(key: str, body: bytes) -> None:
+            # A split can end after its run was dropped, and its table deleted.
+            if not flight.owner or deletions == self.cache.deletions:
+                self.cache.remember(key, CachedResult(body, flight.owner))
 
-def _overrun(what: str, job: Job[Any]) -> RecipeError:
-    return RecipeError(f"This {what} and was stopped. {job.advice()}")
+        info = self.catalog.info(job.recipes()[0].dataset)
+        flight.run = SplitRun(job, info, self._pool, flight.turn, self.cache.in_memory, keep, flight.tell)
+        return await flight.run.complete()

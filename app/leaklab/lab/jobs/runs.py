@@ -1,48 +1,101 @@
 """The jobs that run a recipe, or look inside one of its splits."""
 
+import time
 from collections.abc import Sequence
+from typing import cast
 
 from pydantic import BaseModel
 
+from leaklab.engine.assembly import SplitPair
 from leaklab.engine.cost import check_cost
+from leaklab.engine.dataset import Dataset
 from leaklab.engine.inspection import Inspection, inspect_split
 from leaklab.engine.proof import Change, Proof, prove
 from leaklab.engine.recipe import Recipe
 from leaklab.engine.resolve import resolve
 from leaklab.engine.result import Result
-from leaklab.engine.run import run, run_many
-from leaklab.lab.jobs.job import Context, Job, T
+from leaklab.engine.run import JointRun, run_many
+from leaklab.errors import ConflictError
+from leaklab.lab.jobs.job import Context, Job, T, result_type
 from leaklab.lab.tables.catalog import Catalog
 
 
-class Run(Job[Result]):
+class SplitJob(Job[T]):
+    """A job that needs only the results of its recipes, on one data set. The runner spreads its splits."""
+
+    def finish(self, results: list[Result]) -> T:
+        """Runs in the server, also on a run's first splits alone. The annotated return type is the job's."""
+        raise NotImplementedError
+
+    def compute(self, context: Context) -> T:
+        recipes = self.recipes()
+        return self.finish(run_many(recipes, context.dataset(recipes[0].dataset), context.progress))
+
+    def parse(self, body: bytes) -> T:
+        return cast(T, result_type(type(self).finish).model_validate_json(body))
+
+    def seconds(self, catalog: Catalog) -> float:
+        # What recipes share is fitted once, which usually spares more than half.
+        return super().seconds(catalog) / min(len(self.recipes()), 3)
+
+
+class Run(SplitJob[Result]):
     recipe: Recipe
 
     def recipes(self) -> Sequence[Recipe]:
         return [self.recipe]
 
-    def compute(self, context: Context) -> Result:
-        return run(self.recipe, context.dataset(self.recipe.dataset), context.progress)
+    def finish(self, results: list[Result]) -> Result:
+        return results[0]
 
 
 class Results(BaseModel):
     rows: list[Result]
 
 
-class RunMany(Job[Results]):
-    """Several recipes on one data set, sharing their splits and fits."""
-
+class RunMany(SplitJob[Results]):
     all: tuple[Recipe, ...]
 
     def recipes(self) -> Sequence[Recipe]:
         return self.all
 
-    def seconds(self, catalog: Catalog) -> float:
-        # What recipes share is fitted once, which usually spares more than half.
-        return super().seconds(catalog) / min(len(self.all), 3)
+    def finish(self, results: list[Result]) -> Results:
+        return Results(rows=results)
 
-    def compute(self, context: Context) -> Results:
-        return Results(rows=run_many(self.all, context.dataset(self.all[0].dataset), context.progress))
+
+class FittedSplits(BaseModel):
+    pairs: list[list[SplitPair]]
+    """For each recipe, each entry."""
+    seconds: float
+
+
+class FitSplits(Job[FittedSplits]):
+    """Some splits of a `SplitJob`."""
+
+    all: tuple[Recipe, ...]
+    entries: tuple[int, ...]
+    fingerprint: str
+
+    @property
+    def series(self) -> str:
+        return self.model_dump_json(exclude={"entries"})
+
+    def recipes(self) -> Sequence[Recipe]:
+        return self.all
+
+    def compute(self, context: Context) -> FittedSplits:
+        started = time.process_time()
+        # The table, and whatever is fitted alike in every split, are made once in each worker.
+        joint = context.kept.pop(self.series, None) or JointRun(self.all, self._dataset(context))
+        pairs = joint.fit(self.entries, context.progress)
+        context.kept[self.series] = joint
+        return FittedSplits(pairs=pairs, seconds=time.process_time() - started)
+
+    def _dataset(self, context: Context) -> Dataset:
+        dataset = context.dataset(self.all[0].dataset)
+        if dataset.info.fingerprint != self.fingerprint:
+            raise ConflictError("The table was read in another way while this was running. Run it again.")
+        return dataset
 
 
 class OneSplitJob(Job[T]):

@@ -10,7 +10,6 @@ from typing import Any
 from pebble import ProcessExpired, ProcessPool
 
 from leaklab.lab.jobs import process
-from leaklab.lab.jobs.cache import code_version
 from leaklab.lab.jobs.forking import process_context
 from leaklab.lab.jobs.job import Job
 from leaklab.lab.settings import Settings
@@ -32,7 +31,7 @@ class Worker:
         self._context = process_context()
         self._progress = self._context.RawValue("d", 0.0)
         self._deletions = self._context.RawValue("q", 0)
-        self._arguments = (settings, slow, code_version(), self._progress, self._deletions)
+        self._arguments = (settings, slow, self._progress, self._deletions)
         self._pool: ProcessPool | None = None
 
     @property

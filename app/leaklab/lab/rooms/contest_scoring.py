@@ -12,7 +12,7 @@ from pydantic import BaseModel, Field, field_validator
 from leaklab.datasets.describe import describe
 from leaklab.engine.dataset import Dataset, Frozen
 from leaklab.engine.recipe import Recipe
-from leaklab.engine.run import JointRun
+from leaklab.engine.run import record_runs
 from leaklab.lab.course.machines import SENSORS, machines
 from leaklab.lab.jobs.job import Context, Job
 from leaklab.lab.tables.catalog import Catalog
@@ -80,9 +80,7 @@ def score_entries(entries: list[ContestEntry], sealed_seed: int | None = None) -
     """On the shared test rows, or on sealed rows drawn from this seed. The training rows are always the same."""
     dataset = _shared() if sealed_seed is None else _after_training(machines(SEALED_ROWS, sealed_seed))
     test_rows = dataset.info.rows - TRAINING_ROWS
-    joint = JointRun(dataset)
-    records = [joint.add(entry.recipe(test_rows)) for entry in entries]
-    joint.run()
+    records = record_runs([entry.recipe(test_rows) for entry in entries], dataset)
     return [record.splits[0].scores["accuracy"] for record in records]
 
 

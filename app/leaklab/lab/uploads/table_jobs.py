@@ -64,5 +64,5 @@ class WriteRows(Job[TableText]):
         dataset = context.dataset(self.dataset)
         if dataset.info.fingerprint != self.fingerprint:
             raise LabError("The table was read again during the download. Download it again.", field="dataset")
-        rows = replace(dataset, frame=dataset.frame.iloc[self.start : self.stop], known_splits=None)
+        rows = replace(dataset, frame=dataset.frame.iloc[self.start : self.stop])
         return TableText(csv=export.table_csv(rows, with_header=self.start == 0))

@@ -10,7 +10,7 @@ from fastapi_offline import FastAPIOffline
 from leaklab.assets import asset_folder
 from leaklab.codecheck.document import MOST_BYTES as MOST_CODE_BYTES
 from leaklab.datasets.reading import MAX_BYTES
-from leaklab.engine.run import versions
+from leaklab.engine.assembly import versions
 from leaklab.lab.course.files.packing import MOST_BYTES as MOST_COURSE_BYTES
 from leaklab.lab.services import Services
 from leaklab.lab.settings import MB, Settings
@@ -94,7 +94,7 @@ def create_app(settings: Settings | None = None) -> FastAPI:
 
     # Each one added wraps those before it.
     handle_errors(app)
-    app.add_middleware(PreparedResponses, most_bytes=settings.cache_memory_mb * MB // 2)
+    app.add_middleware(PreparedResponses, most_bytes=settings.cache_memory_mb * MB // 3)
     app.add_middleware(Guard, settings=settings, refuse=refuse, larger_bodies=FILE_ROUTES)
     if settings.access_log:
         app.add_middleware(AccessLog)

@@ -1,8 +1,9 @@
-"""A recipe as it stands in a link, and as code."""
+"""An experiment as it stands in a link, and as code."""
 
 import json
 from dataclasses import dataclass
 from typing import Any, NamedTuple
+from urllib.parse import quote, urlencode
 
 from fastapi import Request
 
@@ -47,6 +48,7 @@ class RecipeView:
     json: str
     script: str
     data_file: DataFile | None
+    is_private: bool
 
 
 def recipe_view(request: Request, recipe: Recipe) -> RecipeView:
@@ -56,4 +58,22 @@ def recipe_view(request: Request, recipe: Recipe) -> RecipeView:
     as_json = "{\n" + ",\n".join(f'  "{name}": {value}' for name, value in fields.items()) + "\n}"
     script = export.script(recipe, info, download_address(request, info))
     data_file = None if info.loader else DataFile(info.id, export.file_name(info))
-    return RecipeView(link_text(draft), as_json, script, data_file)
+    return RecipeView(link_text(draft), as_json, script, data_file, info.origin == "uploaded")
+
+
+def own_address(request: Request, **changes: int | None) -> str:
+    """The page's path and query, with some values set or, by None, taken out."""
+    query = [(name, value) for name, value in request.query_params.multi_items() if name not in changes]
+    query += [(name, str(value)) for name, value in changes.items() if value is not None]
+    path = request.scope["path"].removeprefix(services_of(request).settings.root_path)
+    return f"{path}?{urlencode(query, quote_via=quote, safe=':,', errors='replace')}".rstrip("?")
+
+
+def experiment_addresses(request: Request) -> dict[str, str]:
+    """For a lab or the builder: the same experiment with all its splits, in a frame, and as a whole page."""
+    root = services_of(request).settings.root_path
+    return {
+        "whole_address": root + own_address(request, wait=1),
+        "embed_address": public_address(request) + own_address(request, wait=None, homework=None, embed=1),
+        "full_address": root + own_address(request, wait=None, embed=None),
+    }

@@ -15,6 +15,7 @@ from leaklab.lab.course.markdown import inline_markdown, markdown, plain_text
 from leaklab.lab.settings import Settings
 from leaklab.lab.web.dependencies import services_of
 from leaklab.lab.web.links import recipe_link
+from leaklab.lab.web.middleware.guard import is_embedded
 from leaklab.reports.charts.dots import side_by_side
 from leaklab.reports.templating import plain_environment
 
@@ -66,6 +67,7 @@ def render(
         context,
         layout="fragment.html" if is_partial(request) else "base.html",
         path=request.scope["path"].removeprefix(services.settings.root_path),
+        embedded=is_embedded(request.scope),
     )
     return HTMLResponse(html.encode(errors="replace"), status, headers)
 

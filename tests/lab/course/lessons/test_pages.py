@@ -29,6 +29,7 @@ def extremes(lesson):
 
 
 @every_lesson
+@pytest.mark.slow
 def test_every_setting_has_a_result(http, lesson):
     for setting in extremes(lesson):
         response = http.get(f"/lessons/{lesson.slug}", params=setting)

@@ -32,6 +32,7 @@ def test_the_neighbours_shown_are_the_nearest_and_decide_the_answer(results):
 
 
 @pytest.mark.parametrize("dataset", ["penguins", "cancer", "wine"])
+@pytest.mark.slow
 def test_distances_and_small_steps_need_a_scaler_and_trees_do_not(results, dataset):
     grid = results("why-scale", dataset=dataset).grid
     models = {model.model: model for model in grid.models}

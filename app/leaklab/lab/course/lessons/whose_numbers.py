@@ -6,13 +6,13 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from leaklab.engine.recipe import Recipe
-from leaklab.engine.run import run_many
+from leaklab.engine.result import Result
 from leaklab.lab.course.lab_split import OpenLabSplit
 from leaklab.lab.course.labs import LABS, ComparisonQuery
 from leaklab.lab.course.lessons import presets
 from leaklab.lab.course.lessons.lesson import Controls, Jobs, Lesson
 from leaklab.lab.course.lessons.neighbours import AskNeighbours
-from leaklab.lab.jobs.job import Context, Job
+from leaklab.lab.jobs.runs import SplitJob
 
 LAB = LABS["penguins"]
 BATCH_SIZES = (1, 2, 3, 4, 6, 8, 13, 21, 35, 52, 103)
@@ -32,14 +32,13 @@ class BatchCurve(BaseModel):
     points: list[BatchScore]
 
 
-class VaryBatches(Job[BatchCurve]):
+class VaryBatches(SplitJob[BatchCurve]):
     sizes: tuple[int, ...]
 
     def recipes(self) -> Sequence[Recipe]:
         return [presets.penguins("test", "batches", size) for size in self.sizes]
 
-    def compute(self, context: Context) -> BatchCurve:
-        results = run_many(self.recipes(), context.dataset(LAB.dataset), context.progress)
+    def finish(self, results: list[Result]) -> BatchCurve:
         scores = [[split.score for split in result.splits] for result in results]
         return BatchCurve(
             splits=len(scores[0]),

@@ -4,7 +4,7 @@ from typing import Literal
 
 from fastapi import APIRouter, Response
 
-from leaklab.engine.run import versions
+from leaklab.engine.assembly import versions
 from leaklab.lab.jobs.runner import Load
 from leaklab.lab.store.database import OUT_OF_REACH
 from leaklab.lab.uploads.manager import StoreHealth

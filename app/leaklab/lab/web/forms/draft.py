@@ -158,7 +158,8 @@ class Draft:
         below = [
             BLOCKS[name].model_validate({}) for name in names if name in BLOCKS and BLOCKS[name].kind != "boundary"
         ]
-        return {key: as_input(_values_to_try(key, below[at])) for key, at in grid_keys(list(enumerate(below))).items()}
+        starts = {key: _values_to_try(key, below[at]) for key, at in grid_keys(list(enumerate(below))).items()}
+        return {key: as_input(values) for key, values in starts.items() if len(values) > 1}
 
 
 def _control(name: str, schema: dict[str, Any], block: type[Block], shape: Shape | None) -> tuple[str, dict[str, str]]:
@@ -222,7 +223,7 @@ def _values_to_try(key: str, block: Block) -> list[Any]:
         case "boolean":
             return [True, False]
         case "array":
-            return [default]
+            return [default, [*default[:-1], default[-1] / 2]] if default else []
         case "integer":
             middle = default or 2
             return sorted({max(middle // 2, 1), middle, min(2 * middle, schema["maximum"])})

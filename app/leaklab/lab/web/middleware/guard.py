@@ -16,14 +16,22 @@ from leaklab.lab.web.middleware.responses import VARY, Headers
 
 BODY_BYTES = 1 * MB
 NO_STORE = (b"cache-control", b"private, no-store")
+POLICY = b"content-security-policy"
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 
 
-def content_policy(settings: Settings, *extra: str) -> str:
-    framing = f"frame-ancestors 'self' {settings.frame_ancestors}".strip()
+def content_policy(settings: Settings, *extra: str, embedded: bool = False) -> str:
+    # An embedded experiment can change nothing, so any page may frame it, a slide opened from a file too.
+    framing = [] if embedded else [f"frame-ancestors 'self' {settings.frame_ancestors}".strip()]
     return "; ".join(
-        ["default-src 'self'", "object-src 'none'", "base-uri 'none'", "form-action 'self'", framing, *extra]
+        ["default-src 'self'", "object-src 'none'", "base-uri 'none'", "form-action 'self'", *framing, *extra]
     )
+
+
+def is_embedded(scope: Scope) -> bool:
+    """A lab or the builder, asked to show only its controls and its result."""
+    path = scope["path"].removeprefix(scope.get("root_path", ""))
+    return (path == "/builder" or path.startswith("/labs/")) and b"embed=1" in scope["query_string"].split(b"&")
 
 
 class Guard:
@@ -36,7 +44,7 @@ class Guard:
     ) -> None:
         """`larger_bodies` gives the paths that take files, and the largest file that each takes."""
         self.app, self.settings, self.refuse, self.larger_bodies = app, settings, refuse, larger_bodies
-        self.policy = (b"content-security-policy", content_policy(settings).encode())
+        self.policies = {kind: content_policy(settings, embedded=kind).encode() for kind in (False, True)}
         self.headers = [(b"x-content-type-options", b"nosniff"), (b"referrer-policy", b"same-origin")]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -69,8 +77,8 @@ class Guard:
 
     def _with_headers(self, own: Headers, scope: Scope) -> Headers:
         headers, present = [*own, *self.headers], dict(own)
-        if self.policy[0] not in present:
-            headers.append(self.policy)
+        if POLICY not in present:
+            headers.append((POLICY, self.policies[is_embedded(scope)]))
         if present.get(b"content-type", b"").startswith(b"text/html"):
             if VARY[0] not in present:
                 headers.append(VARY)

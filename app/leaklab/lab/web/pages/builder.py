@@ -3,7 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
-from typing import Any, Literal
+from typing import Any, Literal, NamedTuple
 
 from fastapi import APIRouter, Request, Response
 from pydantic import Field, ValidationError
@@ -13,6 +13,7 @@ from leaklab.engine.blocks import BLOCKS
 from leaklab.engine.blocks.base import Block
 from leaklab.engine.dataset import DatasetInfo, Frozen
 from leaklab.engine.inspection import Inspection
+from leaklab.engine.metrics import METRICS
 from leaklab.engine.proof import Proof
 from leaklab.engine.recipe import MOST_SPLITS, Recipe, Roles
 from leaklab.engine.resolve import resolve_roles, starting_steps
@@ -28,7 +29,7 @@ from leaklab.lab.web.computing import Compute, JobClient
 from leaklab.lab.web.dependencies import AppServices
 from leaklab.lab.web.forms.controls import Form, read_form
 from leaklab.lab.web.forms.draft import MOST_LISTED_COLUMNS, PALETTE, Draft, as_input, as_names, read_draft
-from leaklab.lab.web.links import RecipeView, draft_of, link_text, recipe_link, recipe_view
+from leaklab.lab.web.links import RecipeView, draft_of, experiment_addresses, link_text, recipe_link, recipe_view
 from leaklab.lab.web.rendering import render
 from leaklab.reports.charts.dots import like_for_like, paired_dots
 
@@ -50,7 +51,8 @@ class BuilderQuery(Frozen):
     row: int = Field(1, ge=1, le=1_000_000, description="Which held-back row the proof changes, from 1.")
     column: str | None = None
     value: float | None = Field(None, ge=-1e12, le=1e12)
-    wait: bool = Field(False, description="Answer only when the result is ready, however slow.")
+    wait: bool = Field(False, description="Answer only when every split is ready, however slow.")
+    embed: Literal["1"] | None = Field(None, description="Show only the controls and the result.")
 
 
 @dataclass
@@ -62,7 +64,13 @@ class Workspace:
     inside: Inspection | None = None
     code: RecipeView | None = None
     proofs: list[Proof] = field(default_factory=list)
-    pending: bool = False
+    splits_in: int | None = None
+    """Set while the run is under way."""
+
+    @property
+    def whole(self) -> Result | None:
+        """Only all the splits together earn a verdict, or a mark."""
+        return self.result if self.splits_in is None else None
 
     @property
     def leaks_in_folds(self) -> bool:
@@ -102,6 +110,22 @@ class Workspace:
             self.draft.refuse(error)
 
 
+class ShownScores(NamedTuple):
+    shown: list[str]
+    tied: int
+
+
+def grid_scores(result: Result) -> ShownScores:
+    """A score that only looks as good as the best gets the digits that tell them apart, and so does the best."""
+    metric, scores = METRICS[result.metric], [tried.cv_score for tried in result.grid_scores]
+    best = max(scores, key=lambda score: score * metric.sign)
+    close = {score for score in scores if metric.show(score) == metric.show(best)}
+    form = "%" if metric.percent else "f"
+    digits = next((n for n in range(2, 17) if len({f"{score:.{n}{form}}" for score in close}) == len(close)), 17)
+    shown = [f"{one:.{digits}{form}}" if one in close and len(close) > 1 else metric.show(one) for one in scores]
+    return ShownScores(shown, scores.count(best))
+
+
 def starting_draft(catalog: Catalog, dataset: str, target: Any = None) -> Draft:
     info, chosen = catalog.info(dataset), {"dataset": dataset} | ({} if target is None else {"target": target})
     return Draft(chosen | {"steps": starting_steps(resolve_roles(Roles.model_validate(chosen), info), info)})
@@ -126,9 +150,9 @@ def _start_link(draft: Draft, challenge: Challenge | None, catalog: Catalog) -> 
 
 
 async def _prove(work: Workspace, form: Form[BuilderQuery], query: BuilderQuery, compute: JobClient) -> None:
-    if query.prove is None or work.asked is None or work.result is None:
+    if query.prove is None or work.asked is None or work.whole is None:
         return
-    recipes = [work.asked, *([work.asked.changed(steps=work.result.honest_steps)] if work.result.findings else [])]
+    recipes = [work.asked, *([work.asked.changed(steps=work.whole.honest_steps)] if work.whole.findings else [])]
     # A column chosen for one data set should not stand in the way on the next.
     column = query.column if work.inside and query.column in work.inside.features else None
     change: dict[str, Any] = {"change": query.prove, "position": query.row - 1, "column": column, "value": query.value}
@@ -158,28 +182,27 @@ async def builder(request: Request, compute: Compute, services: AppServices) -> 
         work.info = services.catalog.info(work.draft.fields["dataset"])
         work.draft.find_shapes(work.info)
         if work.asked:
-            run = Run(recipe=work.asked)
-            # The blocks are shown at once, and the page then asks again for the slow result.
-            work.pending = compute.can_ask_again and not query.wait and compute.would_be_slow(run)
-            if not work.pending:
-                # A change of recipe can leave fewer splits than the one that was open.
-                form.values["split"] = min(query.split, work.asked.entries)
-                opened = InspectSplit(recipe=work.asked, entry=form.values["split"] - 1)
-                work.result, work.inside = await compute.all(run, opened)
+            # A change of recipe can leave fewer splits than the one that was open.
+            form.values["split"] = min(query.split, work.asked.entries)
+            jobs = Run(recipe=work.asked), InspectSplit(recipe=work.asked, entry=form.values["split"] - 1)
+            # A new block's controls come with the page, so the page does not wait for a slow first split.
+            found = await (compute.all(*jobs) if query.wait else compute.so_far(*jobs, even_none=True))
+            work.result, work.inside = found or (None, None)
+            if not work.result or not work.result.is_whole:
+                work.splits_in = len(work.result.splits) if work.result else 0
             work.code = recipe_view(request, work.asked)
-            if not work.pending:
-                await _prove(work, form, query, compute)
-                # A teacher's challenge can be deleted, so no copy of its page is kept.
-                if not challenge or challenge.id in CHALLENGES:
-                    compute.share()
+            await _prove(work, form, query, compute)
+            # A teacher's challenge can be deleted, so no copy of its page is kept.
+            if not challenge or challenge.id in CHALLENGES:
+                compute.share()
     compared = work.result and like_for_like(work.result)
     context = {
         "work": work,
         "form": form,
         "challenge": challenge,
-        "homework": query.homework,
+        "homework": None if form.values["embed"] else query.homework,
         "challenges": CHALLENGES,
-        "unmet": challenge and work.result and work.info and challenge.unmet(work.result, work.info),
+        "unmet": challenge and work.whole and work.info and challenge.unmet(work.whole, work.info),
         "blocks": BLOCKS,
         "palette": PALETTE,
         "datasets": {name: services.catalog.info(name).title for name in BUILT_IN},
@@ -187,9 +210,11 @@ async def builder(request: Request, compute: Compute, services: AppServices) -> 
         "paired": compared and paired_dots(compared, "pair"),
         "link": link_text(work.draft.fields),
         "start": _start_link(work.draft, challenge, services.catalog),
+        "grid_scores": grid_scores,
         "as_input": as_input,
         "as_names": as_names,
         "most_listed": MOST_LISTED_COLUMNS,
+        **experiment_addresses(request),
     }
     return render(request, "builder/builder.html", context, 422 if work.draft.errors else form.status)
 

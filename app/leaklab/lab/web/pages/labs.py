@@ -16,12 +16,11 @@ from leaklab.engine.verdict import ENOUGH_SPLITS, ROUNDING
 from leaklab.lab.charts import lab as charts
 from leaklab.lab.course.lab_page import LabPageQuery, lab_jobs
 from leaklab.lab.course.lab_split import Batch, OpenedSplit, TestRow
-from leaklab.lab.course.labs import Compare, CompareSoFar, Lab, LabResult, ScalerUse, find_lab
-from leaklab.lab.jobs.runs import RunMany
+from leaklab.lab.course.labs import Lab, LabResult, ScalerUse, find_lab
 from leaklab.lab.web.computing import Compute, JobClient
 from leaklab.lab.web.dependencies import AppServices
 from leaklab.lab.web.forms.controls import read_form
-from leaklab.lab.web.links import recipe_view
+from leaklab.lab.web.links import experiment_addresses, recipe_view
 from leaklab.lab.web.rendering import render
 from leaklab.reports.charts.dots import Dots, Strip
 from leaklab.reports.charts.plot import Plot
@@ -78,6 +77,10 @@ class LabView:
     @cached_property
     def chosen(self) -> LabResult:
         return next(row for row in self.rows if (row.fit_on, row.arrival) == self.query.way)
+
+    @property
+    def splits_in(self) -> int:
+        return min(len(row.splits) for row in self.rows)
 
     @cached_property
     def dots(self) -> Dots:
@@ -159,19 +162,10 @@ class LabView:
 
 
 async def _view(lab: Lab, query: LabPageQuery, compute: JobClient) -> LabView:
-    """Where the whole would take long, the opened split and the dots so far. The page then asks for the rest."""
     jobs = lab_jobs(lab, query)
-    split, comparisons = jobs.opened, [job for job in (jobs.five_ways, jobs.other_way) if job]
-    if compute.can_ask_again and not query.wait and any(map(compute.would_wait, comparisons)):
-        ways = [way for job in comparisons for way in job.ways]
-        recipes = [recipe for job in comparisons for recipe in job.recipes()]
-        whole = Compare(ways=tuple(ways), runs=RunMany(all=tuple(recipes)))
-        opened, *found = await compute.all(split, CompareSoFar(whole=whole, at_least=split.entry + 1))
-    else:
-        opened, *found = await compute.all(*jobs.all)
+    opened, *found = await (compute.all if query.wait else compute.so_far)(*jobs.all)
     rows = [row for comparison in found for row in comparison.rows]
-    shown = query.model_copy(update={"splits": len(rows[0].splits)})
-    return LabView(lab, shown, rows, opened, split.features, split.entry)
+    return LabView(lab, query, rows, opened, jobs.opened.features, jobs.opened.entry)
 
 
 def refusals(lab: Lab, query: LabPageQuery | None) -> dict[str, str]:
@@ -204,8 +198,6 @@ async def lab_page(name: str, request: Request, compute: Compute, services: AppS
             form.problems.append(form.errors[name])
     compute.share()
     context = {
-        "asked_splits": form.data and form.data.splits,
-        "rest": f"{request.url.path}?{request.url.query}&wait=1",
         "lab": lab,
         "form": form,
         "view": view,
@@ -214,5 +206,6 @@ async def lab_page(name: str, request: Request, compute: Compute, services: AppS
         "features": {name: charts.feature_name(name) for name in services.catalog.info(lab.dataset).features},
         "scalers": {name: SCALERS[name] for name in form.limits("scaler")["enum"]},
         "models": {name: BLOCKS[name] for name in form.limits("model")["enum"]},
+        **experiment_addresses(request),
     }
     return render(request, "labs/lab.html", context, form.status)
