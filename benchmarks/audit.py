@@ -4,6 +4,7 @@ import statistics
 import tempfile
 import time
 import timeit
+import tracemalloc
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -22,15 +23,22 @@ PAGE_PAUSE_SECONDS = 0.02
 MB = 1024 * 1024
 
 
-def table(rows: int, *, faulty: bool = False) -> bytes:
-    """A faulty table has subjects, copied rows, a date and an id, so that every check has work to do."""
+def numbers(rows: int) -> pd.DataFrame:
     rng = np.random.default_rng(0)
     frame = pd.DataFrame(rng.normal(size=(rows, COLUMNS - 1)).round(4)).add_prefix("x")
     frame["y"] = (frame.x0 + frame.x1 + frame.x2 + rng.normal(size=rows) > 0).astype(int)
+    return frame
+
+
+def table(rows: int, *, faulty: bool = False) -> bytes:
+    """A faulty table has subjects, copied rows, a date and an id, so that every check has work to do."""
+    frame = numbers(rows)
     if faulty:
         frame.iloc[1::20] = frame.iloc[::20].to_numpy()
         frame = frame.drop(columns=["x16", "x17", "x18"]).assign(
-            id=np.arange(rows), patient=np.arange(rows) // 5, seen=pd.date_range("2020-01-01", periods=rows, freq="h")
+            id=np.arange(rows),
+            patient=np.arange(rows) // 5,
+            seen=pd.date_range("2020-01-01", periods=rows, freq="h"),
         )
     return frame.to_csv(index=False).encode()
 
@@ -51,15 +59,33 @@ def meanwhile(work: Callable[[], object], probe: Callable[[], float]) -> tuple[f
     return time.perf_counter() - start, measured
 
 
-def measure_speed() -> None:
+def seconds_of(frame: pd.DataFrame) -> float:
     """CPU time in one thread, without costs. The better of two runs, since the first warms the libraries."""
+    with threadpool_limits(1):
+        work = partial(leaklab.audit, frame, "y", costs=False)
+        return min(timeit.repeat(work, timer=time.process_time, number=1, repeat=2))
+
+
+def measure_speed() -> None:
     for faulty in (False, True):
         for rows in (10_000, 100_000):
-            frame = read_table(table(rows, faulty=faulty), ReadOptions()).frame
-            with threadpool_limits(1):
-                work = partial(leaklab.audit, frame, "y", costs=False)
-                seconds = min(timeit.repeat(work, timer=time.process_time, number=1, repeat=2))
-            print(f"{rows:>7,} x {COLUMNS}, {'faulty' if faulty else 'clean':6} {seconds:5.2f} s")
+            seconds = seconds_of(read_table(table(rows, faulty=faulty), ReadOptions()).frame)
+            print(f"{rows:>9,} x {COLUMNS}, {'faulty' if faulty else 'clean':6} {seconds:5.2f} s")
+    rng = np.random.default_rng(0)
+    for kind, cells in (
+        ("numbers", rng.normal(size=(100, 19_999))),
+        ("text", rng.choice(list("ACGTKLMN"), (600, 500))),
+    ):
+        frame = pd.DataFrame(cells).add_prefix("x").assign(y=rng.integers(0, 2, len(cells)))
+        print(f"{len(frame):>9,} x {frame.shape[1]:,}, {kind} {seconds_of(frame):5.2f} s")
+    for rows in (200_000, 2_000_000):
+        frame = numbers(rows)
+        seconds = seconds_of(frame)
+        tracemalloc.start()
+        leaklab.audit(frame, "y", costs=False)
+        more = tracemalloc.get_traced_memory()[1] / frame.memory_usage().sum()
+        tracemalloc.stop()
+        print(f"{rows:>9,} x {COLUMNS}, clean  {seconds:5.2f} s, and {more:.1f} times the frame's memory besides")
 
 
 def at_the_limit() -> dict[str, bytes]:

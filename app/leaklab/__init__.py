@@ -11,15 +11,17 @@ _HOMES = {
     "audit": "leaklab.library.audits",
     "check": "leaklab.codecheck.checking",
     "compare": "leaklab.library.recipes",
+    "evaluate": "leaklab.library.evaluation",
     "run": "leaklab.library.recipes",
 }
-__all__ = ["LabError", "Recipe", "audit", "check", "compare", "run"]
+__all__ = ["LabError", "Recipe", "audit", "check", "compare", "evaluate", "run"]
 
 if TYPE_CHECKING:
     from leaklab.codecheck.checking import check
     from leaklab.engine.recipe import Recipe
     from leaklab.errors import LabError
     from leaklab.library.audits import audit
+    from leaklab.library.evaluation import evaluate
     from leaklab.library.recipes import compare, run
 else:
 

@@ -1,7 +1,9 @@
 """Small helpers for sentences that are built from results."""
 
+from collections import defaultdict
 from collections.abc import Iterable
 from decimal import Decimal
+from itertools import takewhile
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
@@ -20,6 +22,26 @@ def listing(items: Iterable[object], *, joiner: str = "and", most: int = 6) -> s
 
 def shorten(text: str, most: int = 60) -> str:
     return text if len(text) <= most else text[: most - 1] + "…"
+
+
+def column_labels(names: Iterable[str], most: int) -> dict[str, str]:
+    """Names cut to this length, in such a way that they can still be told apart."""
+    labels = {name: shorten(name, most) for name in names}
+    for alike in _clashes(labels):
+        head = most // 3
+        same = len(list(takewhile(lambda letters: len(set(letters)) == 1, zip(*alike, strict=False))))
+        for name in alike:
+            # From the start of the word in which they first differ, or as much of the end as fits.
+            start = min(max(name.rfind(" ", 0, same) + 1, same - head), len(name) - (most - head - 1))
+            labels[name] = name if len(name) <= most else f"{name[:head]}…{shorten(name[start:], most - head - 1)}"
+    return labels | {name: name for alike in _clashes(labels) for name in alike}
+
+
+def _clashes(labels: dict[str, str]) -> list[list[str]]:
+    by_label = defaultdict(list)
+    for name, label in labels.items():
+        by_label[label].append(name)
+    return [alike for alike in by_label.values() if len(alike) > 1]
 
 
 def figure(value: float, digits: int = 4) -> str:

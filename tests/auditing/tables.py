@@ -32,6 +32,12 @@ def follow_up(rows=300):
     return frame.assign(time=days, y=ill.astype(int)).sort_values("time")
 
 
+def echoes():
+    """Three columns that each echo the target with noise. No rule is exact, and any one covers for the others."""
+    rng, frame = np.random.default_rng(2), clean()
+    return frame.assign(f=rng.random(300), **{name: 2.2 * (frame.y == "yes") + rng.normal(size=300) for name in "pqr"})
+
+
 def heater_log(rows=300):
     rng = np.random.default_rng(0)
     walks = np.cumsum(rng.normal(0.2, size=(rows, 4)), axis=0).round(3)

@@ -131,11 +131,12 @@ def test_rows_that_coincide_by_chance_are_not_called_copies():
 def test_ids_given_out_by_class_are_found_in_a_shuffled_file(label):
     frame = clean().sort_values("y").assign(id=[label.format(row) for row in range(300)]).sample(frac=1, random_state=0)
     report, checks = audited(frame, splits=2)
-    assert found(report) == ["id_column"] and checks["id_column"].evidence["alone"] > 0.95
+    assert found(report) == ["id_column"] and checks["id_column"].columns == ["id"]
 
 
-def test_a_file_sorted_by_class_is_not_taken_for_time():
-    assert found(audited(clean().sort_values("y"), splits=2)[0]) == ["row_order"]
+def test_a_file_sorted_by_class_gets_advice_and_no_finding():
+    report, _ = audited(clean().sort_values("y"), splits=2)
+    assert report.status == "nothing_seen" and any("Shuffle before you split" in note for note in report.notes)
 
 
 @pytest.mark.parametrize(
@@ -173,8 +174,7 @@ def test_clear_checks_carry_their_scores():
     days = pd.date_range("2024-01-01", periods=120)
     frame = clean(120).assign(id=range(120), day=days, user=np.arange(120) % 30)
     report, checks = audited(frame, costs=True, splits=2)
-    assert found(report) == [] and {"alone", "others"} < set(checks["target_proxy"].evidence)
-    assert set(checks["id_column"].evidence) == set(checks["row_order"].evidence) == {"alone", "baseline"}
+    assert found(report) == []
     assert checks["time_shuffled"].score_with == report.mean and checks["time_shuffled"].score_without > 0.5
     assert checks["subject_overlap"].evidence["subjects"] == 30 and len(checks["subject_overlap"].scores) == 2
 
@@ -183,14 +183,6 @@ def test_clear_checks_carry_their_scores():
 def test_whole_numbers_that_seldom_repeat_are_classes_where_the_request_needs_classes(asked):
     frame = clean(10).assign(y=[1, 2, 3, 4, 5, 6, 7, 1, 2, 3])
     assert audited(frame, splits=2, **asked)[0].task == "classification"
-
-
-def test_copies_with_a_little_noise_are_found_and_the_last_step_is_not_trusted():
-    frame = pd.concat([clean(100)] * 3).sample(frac=1, random_state=0)
-    frame[list("abcde")] += np.random.default_rng(0).normal(0, 0.005, (300, 5))
-    report, checks = audited(frame, splits=2)
-    assert found(report) == ["duplicate_rows"] and "near copy" in checks["duplicate_rows"].message
-    assert any("last step may be too good" in note for note in report.notes)
 
 
 def test_a_term_and_a_file_sorted_in_blocks_are_not_taken_for_time():
@@ -212,20 +204,30 @@ def test_a_class_of_one_row_is_too_little_to_call_a_table_clear():
     assert "cannot be judged" in report.summary and checks["target_proxy"].status == "not_applicable"
 
 
-def test_a_target_given_as_values_is_told_to_be_a_name():
+def test_a_role_given_as_values_is_told_to_be_a_name():
     frame = clean(30)
-    with pytest.raises(leaklab.LabError, match="target is the name of one column, and this is a Series"):
-        leaklab.audit(frame.drop(columns="y"), frame.y)
+    with pytest.raises(leaklab.LabError, match="subject is the name of one column, and this is a Series"):
+        leaklab.audit(frame, "y", subject=frame.a)
 
 
-def test_a_clock_among_the_features_does_not_excuse_the_row_order():
-    frame = clean(regression=True).assign(day=range(300), y=lambda table: table.y + table.day / 10)
-    assert "row_order" in found(audited(frame, model="ridge", splits=2)[0])
+def test_one_cause_is_found_once():
+    frame = clean(regression=True).assign(year=2000 + np.arange(300) // 25, id=range(300))
+    assert found(audited(frame.assign(y=frame.y + frame.index / 30), splits=2)[0]) == ["time_shuffled"]
 
 
-def test_an_order_that_the_model_cannot_use_is_not_backed_by_its_score():
-    rows = clean(regression=True)
-    _, cycle = audited(rows.assign(y=rows.y / 4 + np.sin(rows.index * 0.8)), model="ridge", splits=2)
-    assert cycle["row_order"].status == "found" and "could not use it" in cycle["row_order"].message
-    _, trend = audited(rows.sort_values("y").assign(a=0, b=0, c=0), splits=2)
-    assert trend["row_order"].status == "found" and "could not use it" not in trend["row_order"].message
+def test_a_year_that_is_a_trait_is_no_clock():
+    frame = clean(regression=True).assign(year=np.random.default_rng(1).integers(1990, 2020, 300))
+    assert found(audited(frame.assign(y=frame.y + frame.year), splits=2)[0]) == []
+
+
+def test_batches_that_no_column_explains_are_a_finding():
+    frame, rng = clean(600, regression=True), np.random.default_rng(1)
+    report, checks = audited(frame.assign(y=frame.y + 2.5 * rng.normal(size=30).repeat(20)))
+    assert found(report) == ["row_order"] and checks["row_order"].score_with > report.mean + 0.3
+
+
+def test_a_line_of_descriptions_accuses_nothing_and_is_named():
+    frame = clean()
+    frame.loc[7] = [np.nan] * 5 + ["Whether it worked"]
+    report, _ = audited(frame, splits=2)
+    assert found(report) == [] and any(note.startswith("Row 8 is the only one") for note in report.notes)

@@ -4,7 +4,7 @@ import numpy as np
 import pandas as pd
 import pytest
 
-from tests.auditing.tables import audited, clean, follow_up, found, recordings, suspects
+from tests.auditing.tables import audited, clean, echoes, follow_up, found, recordings, suspects
 
 ROWS = 300
 
@@ -127,9 +127,10 @@ def test_classes_that_are_cut_from_a_ratio_or_a_total(rng):
     assert suspects(frame.assign(y=pd.cut(marks.sum(axis=1), [0, 160, 200, 300], labels=list("CBA")))) == list("mrw")
 
 
-def test_a_count_that_climbs_for_a_rare_outcome(rng):
+def test_a_count_that_climbs_for_a_rare_outcome_is_a_question(rng):
     rare = rng.random(1500) < 0.03
-    assert suspects(clean(1500).assign(y=rare, reviews=rng.poisson(np.where(rare, 4, 0.2)))) == ["reviews"]
+    report, _ = audited(clean(1500).assign(y=rare, reviews=rng.poisson(np.where(rare, 4, 0.2))))
+    assert report.status == "questions" and report.questions[0].columns == ["reviews"]
 
 
 def test_a_coarser_text_goes_with_the_suspect_that_it_follows_from(rng):
@@ -142,3 +143,67 @@ def test_a_coarser_text_goes_with_the_suspect_that_it_follows_from(rng):
 def test_kinds_that_are_far_apart_are_no_bands_of_the_target(rng):
     large = rng.random(ROWS) < 0.5
     assert suspects(clean(regression=True).assign(large=large, y=lambda table: table.y + 15 * large)) == []
+
+
+def test_two_amounts_that_are_equal_for_one_outcome_and_what_stands_in(rng):
+    frame, lent = clean(), rng.integers(20, 400, ROWS) * 50.0
+    repaid = np.where(frame.y == "yes", lent, (lent * rng.uniform(0.05, 0.5, ROWS)).round(2))
+    report, checks = audited(frame.assign(lent=lent, repaid=repaid, sent=repaid * rng.uniform(1.1, 1.2, ROWS)))
+    assert checks["target_proxy"].columns == ["repaid", "sent"] and "equal to “lent”" in checks["target_proxy"].message
+    assert report.mean == pytest.approx(audited(frame)[0].mean, abs=0.05)
+
+
+def test_flags_that_together_are_the_target_though_their_causes_cover_for_them():
+    frame = clean(1500)
+    flags = pd.DataFrame({f"over_{name}": frame[name] > 1.8 for name in "abc"}).astype(int)
+    assert suspects(frame.join(flags).assign(y=flags.any(axis=1))) == list(flags)
+
+
+def test_an_amount_that_rests_for_exactly_some_classes(rng):
+    y = rng.choice(list("pqrs"), ROWS, p=[0.6, 0.25, 0.1, 0.05])
+    assert suspects(clean().assign(y=y, owed=np.isin(y, ["p", "s"]) * rng.uniform(1, 900, ROWS))) == ["owed"]
+
+
+def test_columns_that_spell_the_class(rng):
+    parts = pd.DataFrame(rng.choice(["u", "v"], (ROWS, 3)), columns=list("pqr"))
+    assert suspects(clean().join(parts).assign(y=parts.p + parts.q + parts.r)) == list("pqr")
+
+
+def test_a_total_that_holds_the_target_and_a_fee_that_is_not_listed(rng):
+    fare, tip = rng.uniform(5, 40, (2, ROWS)).round(2)
+    total = fare + tip + rng.choice([0.5, 1, 3.5], ROWS)
+    assert suspects(clean().assign(fare=fare, total=total, y=tip)) == ["total"]
+
+
+def test_on_shut_days_only_what_follows_the_takings_is_accused(rng):
+    is_open, guests = rng.random(ROWS) < 0.8, rng.integers(100, 900, ROWS)
+    frame = pd.DataFrame({"open": is_open * 1, "offer": rng.integers(0, 2, ROWS), "guests": guests * is_open})
+    frame = frame.assign(day=pd.date_range("2024-01-01", periods=ROWS), y=frame.guests * rng.normal(8, 1, ROWS))
+    report, checks = audited(frame.assign(warmth=np.where(is_open, rng.normal(size=ROWS), np.nan)))
+    assert found(report) == ["target_proxy"] and checks["target_proxy"].columns == ["guests"]
+    assert checks["duplicate_rows"].evidence["copies"] == 0
+
+
+def test_a_code_that_settles_a_few_rows_is_a_feature_and_is_asked_about(rng):
+    frame = clean(2000).assign(exit_kind_id=rng.integers(1, 16, 2000))
+    report, _ = audited(frame.assign(y=frame.y.mask(frame.exit_kind_id == 11, "no")), splits=2)
+    asked = {one.columns[0]: one.reason for one in report.questions}
+    assert found(report) == [] and asked["exit_kind_id"].startswith("Is “11” for")
+
+
+def test_columns_that_cover_for_each_other_are_asked_about_together():
+    frame = echoes()
+    report, checks = audited(frame)
+    question = report.questions[0]
+    assert report.status == "questions" and sorted(question.columns[:3]) == list("pqr") and question.pressing
+    assert question.score_without == audited(frame.drop(columns=question.columns))[0].mean < 0.8 < 0.9 < report.mean
+    assert checks["target_proxy"].status != "clear" and "nothing" not in f"{report} {report.summary}"
+    assert "found nothing" not in report.to_html()
+    assert audited(frame, known_before=question.columns)[0].status == "nothing_seen"
+
+
+def test_long_names_can_be_told_apart():
+    frame, start = clean(120), "the_output_of_an_earlier_model_of_soil_and_rain_number_"
+    report, checks = audited(frame.assign(**{f"{start}1": frame.y == "yes", f"{start}2": frame.y == "no"}), splits=2)
+    for text in (checks["target_proxy"].message, report.steps[1].label):
+        assert "number_1" in text and "number_2" in text

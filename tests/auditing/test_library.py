@@ -9,11 +9,14 @@ import sys
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 
 import leaklab
 from leaklab import cli
-from tests.auditing.tables import audited, clean, orders
+from leaklab.commands.audit import READING
+from leaklab.datasets.reading import MAX_ROWS, ReadOptions
+from tests.auditing.tables import audited, clean, echoes, orders, recordings
 from tests.lab.uploads.sending import upload
 from tests.support.project import ROOT
 
@@ -112,3 +115,46 @@ def test_a_recipe_without_a_table_needs_a_built_in_set():
     assert leaklab.run({"dataset": "wine", "steps": steps, "splits": 2}).mean > 0.5
     with pytest.raises(leaklab.LabError, match="Pass your own as table="):
         leaklab.run({"dataset": "mine", "steps": steps})
+
+
+def test_polars_and_arrays_give_the_steps_that_pandas_does():
+    frame = clean(80).assign(refund=lambda table: (table.y == "yes") * 20.0)
+    polars, means = pl.DataFrame(frame.to_dict("list")), [step.mean for step in audited(frame, splits=2)[0].steps]
+    for table, target in ((polars, "y"), (polars.lazy(), "y"), (frame.drop(columns="y").to_numpy(), frame.y.tolist())):
+        assert [step.mean for step in audited(table, target=target, splits=2)[0].steps] == means
+    with pytest.raises(leaklab.LabError, match="one value for each of the 80 rows"):
+        audited(frame, target=np.zeros(7))
+
+
+def test_an_open_question_fails_only_a_strict_build(tmp_path, capsys):
+    echoes().to_csv(path := tmp_path / "t.csv", index=False)
+    asked = (path, "--target", "y", "--splits", 3)
+    assert (command(*asked), command(*asked, "--strict")) == (0, 1)
+    assert "Are they known when you predict?" in capsys.readouterr().out
+
+
+def test_the_command_reads_as_it_is_told_and_says_how(tmp_path, capsys):
+    assert set(READING) == set(ReadOptions.model_fields) - {"column_types"}
+    frame = recordings(12, 4).assign(zone=np.arange(48) % 3, a=lambda table: table.a.mask(table.index < 4, -999))
+    frame.to_csv(path := tmp_path / "t.csv.gz", index=False, sep=";", decimal=",")
+    asked = (path, "--target", "y", "--splits", 2, "--gap-numbers=-999", "--column-type", "zone=text")
+    assert command(*asked, "--groups", tmp_path / "groups.csv") == 1
+    printed = capsys.readouterr().out
+    assert "decimal comma" in printed and "4 cells held a gap number" in printed
+    assert pd.read_csv(tmp_path / "groups.csv").group.tolist() == np.arange(12).repeat(4).tolist()
+    assert command(*asked, "--groups", path) == command(*asked, "--separator", "dash") == 2
+    assert "is there already" in capsys.readouterr().err
+
+
+def test_a_file_may_be_longer_than_an_upload(tmp_path):
+    clean(MAX_ROWS + 1)[["a", "y"]].to_csv(path := tmp_path / "t.csv", index=False)
+    assert audited(path, splits=2)[0].rows == MAX_ROWS + 1
+
+
+def test_the_report_holds_no_value_of_a_subject_or_an_id():
+    frame = recordings().sort_values("y").assign(id=77_000_000 + np.arange(240))
+    frame = frame.assign(patient="Zq" + frame.pop("name").str[5:7]).sample(frac=1, random_state=0)
+    report, checks = audited(frame, splits=2)
+    assert checks["subject_overlap"].picture and not re.search(r"Zq\d|77,?000,?\d", report.to_html())
+    report, checks = audited(frame.drop(columns="patient"), splits=2)
+    assert checks["id_column"].picture and not re.search(r"77,?000,?\d", report.to_html())

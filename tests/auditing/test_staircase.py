@@ -46,7 +46,7 @@ def test_with_a_target_in_both_files_their_split_is_the_first_step():
     assert files.shared_subjects == len(set(test.customer) & set(train.customer))
     assert (files.time, files.shared_moments, files.early_test_rows) == ("day", 1, 1)
     assert {"duplicate_rows", "subject_overlap", "test_columns"} <= set(found(report))
-    assert checks["files_differ"].status == "clear"
+    assert checks["files_differ"].status == "clear" and "too few" not in checks["target_proxy"].effect
     assert [leaklab.run(step.recipe, (train, test)).mean for step in report.steps] == [s.mean for s in report.steps]
 
 

@@ -94,7 +94,7 @@ def test_unreadable_workbooks(read, workbook):
     for broken, words in [
         (content[:-40], "damaged"),
         (with_parts(content, {SHEET: '<!DOCTYPE a [<!ENTITY b "c">]>' + sheet_of("")}), "damaged"),
-        (b"PK\x05\x06" + bytes(18), "not an xlsx workbook"),
+        (b"PK\x05\x06" + bytes(18), "zip is empty"),
         (workbook(Data=[]), "is empty"),
     ]:
         with pytest.raises(LabError, match=words):

@@ -2,24 +2,16 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from functools import cached_property
+from typing import Literal, NamedTuple
 
 import numpy as np
 import pandas as pd
-from scipy.spatial.distance import cdist
 
-from leaklab.auditing.screening import FEW_VALUES, SEED, Screen, codes_of, ranks, shuffled
+from leaklab.auditing.screening import Screen, codes_of, explained
+from leaklab.datasets.relatives import near_copies, same_rows
 from leaklab.engine.rows import Array
-
-LEAST_SHARE, LEAST_SHARE_OF_A_CLASS = 0.02, 0.1
-"""Most real tables hold a few repeats. So few cannot move a score."""
-LEAST_ROWS_FOR_CHANCE = 20
-MOST_NEAR, MOST_NEAR_WITH_OWN_IDS = 0.5, 0.1
-MOST_LEFT_OUT = 40
-MOST_KINDS = 50
-LEAST_MEASURES, MOST_MEASURES, MOST_PROBED, MOST_SEARCHED, NEIGHBOURS = 4, 20, 200, 3_000, 12
-CLOSE, NEARBY, LEAST_JITTERED = 0.07, 0.3, 0.2
-"""The first two are shares of the distance to a row's twelfth nearest neighbour."""
+from leaklab.leaks import thresholds as t
 
 CopyKind = Literal["none", "few", "chance", "doubtful", "real"]
 
@@ -28,88 +20,72 @@ CopyKind = Literal["none", "few", "chance", "doubtful", "real"]
 class Copies:
     kind: CopyKind
     """Doubtful ones count only if they raise the score."""
-    content_of: Array
-    firsts: Array
-    by_chance: int = 0
-    own_ids: bool = False
+    first_of: Array
+    """For each row, the position of the first that is like it."""
+    compared: Sequence[str]
+
+    @cached_property
+    def firsts(self) -> Array:
+        return np.flatnonzero(self.first_of == np.arange(len(self.first_of)))
 
     @property
     def count(self) -> int:
-        return len(self.content_of) - len(self.firsts)
+        return len(self.first_of) - len(self.firsts)
 
 
-def find_copies(screen: Screen, features: Sequence[str], ids: Sequence[str], *, however_few: bool) -> Copies:
+class NearCopies(NamedTuple):
+    group_of: Array
+    """For each row of the whole table."""
+    columns: list[str]
+    """Those in which a group's rows nearly agree."""
+    differ_in: list[str]
+    share_a_target: bool
+
+
+def find_copies(screen: Screen, features: Sequence[str], *, however_few: bool) -> Copies:
     names = [*features, screen.target]
-    content = contents(screen, names)
-    repeats = pd.Series(content).duplicated().to_numpy()
-    firsts, count = np.flatnonzero(~repeats), int(repeats.sum())
-    if not count:
-        return Copies("none", content, firsts)
-    in_a_class = (np.bincount(screen.y, repeats) / (np.bincount(screen.y) + 20)).max() if screen.has_classes else 0
-    rng = np.random.default_rng(SEED)
-    mixed = sum((rng.permutation(_hashes(screen, name, i)) for i, name in enumerate(names)), np.uint64(0))
-    by_chance = len(screen) - len(np.unique(mixed))
-    if not however_few and count < LEAST_SHARE * len(screen) and in_a_class < LEAST_SHARE_OF_A_CLASS:
-        return Copies("few", content, firsts, by_chance)
-    own_ids = bool(ids) and 2 * pd.Series(content + contents(screen, ids)).duplicated().sum() < count
-    repeated = len(np.unique(content[repeats]))
-    near = _near_copies(screen.take(firsts), names, content[firsts])
-    stand_apart = near <= (MOST_NEAR_WITH_OWN_IDS if own_ids else MOST_NEAR) * repeated and repeated > 1
-    kind: CopyKind
-    if stand_apart or (len(screen) < LEAST_ROWS_FOR_CHANCE and 3 * count > len(screen)):
-        kind = "real"
-    else:
-        # Rows that merely coincide in the features often differ in the target.
-        alike = codes_of(content - _hashes(screen, screen.target, len(features)))
-        disputed = (np.bincount(alike[firsts])[alike] > 1)[repeats].mean()
-        kind = "chance" if 3 * by_chance >= count or disputed > 1 / 3 else "doubtful"
-    return Copies(kind, content, firsts, by_chance, own_ids)
+    first_of = same_rows(screen.dataset, names, screen.rows)
+    repeats = first_of != np.arange(len(screen))
+    if not repeats.any():
+        return Copies("none", first_of, features)
+    in_a_class = (np.bincount(screen.y, repeats) / (np.bincount(screen.y) + t.LEAST_ROWS)) if screen.has_classes else 0
+    if not however_few and repeats.mean() < t.TRACE and np.max(in_a_class) < t.SOME:
+        return Copies("few", first_of, features)
+    # Copying makes rows that agree in everything. Chance makes many more that agree in all but one column.
+    different, repeated = screen.take(np.flatnonzero(~repeats)), len(np.unique(first_of[repeats]))
+    near = _agree_in_all_but_one(different, names)
+    if (repeated > 1 and near <= t.MUCH * repeated) or (len(screen) < t.LEAST_ROWS and repeats.mean() >= t.MUCH):
+        return Copies("real", first_of, features)
+    # Rows that merely coincide in the features often differ in the target.
+    alike = same_rows(screen.dataset, features, screen.rows)
+    disputed = (np.bincount(alike[~repeats], minlength=len(screen))[alike] > 1)[repeats].mean()
+    return Copies("chance" if disputed > t.PART else "doubtful", first_of, features)
 
 
-def jittered_share(different: Screen, features: Sequence[str]) -> float:
-    """Of the rows, those that are another row but for a little noise, as after augmenting. 0 if chance would do."""
-    columns = [different.info.by_name[name] for name in features]
-    names = [one.name for one in columns if one.type == "number" and one.distinct > FEW_VALUES][:MOST_MEASURES]
-    if len(names) < LEAST_MEASURES or len(different) < 5 * NEIGHBOURS:
-        return 0.0
-    if len(different) > MOST_SEARCHED:
-        # A slice along one measure keeps twins together, as a random sample would not.
-        start = (len(different) - MOST_SEARCHED) // 2
-        different = different.take(np.argsort(different.values(names.pop()))[start : start + MOST_SEARCHED])
-    some = different.take(shuffled(len(different)))
-    # Ranks, or a long tail would squeeze all other rows together.
-    X = np.column_stack([np.nan_to_num(ranks(some.values(name)), nan=0.5) for name in names])
-    distances = cdist(X[:MOST_PROBED], X)
-    np.fill_diagonal(distances, np.inf)
-    nearest, least = distances.argmin(axis=1), distances.min(axis=1)
-    distances.partition(NEIGHBOURS - 1, axis=1)
-    closeness = least / np.maximum(distances[:, NEIGHBOURS - 1], 1e-12)
-    agree = np.abs(some.targets[nearest] - some.targets[:MOST_PROBED]).max(axis=1) < 0.03
-    close = (closeness < CLOSE) & (least > 0)
-    share = float((close & agree).mean())
-    # Chance makes more rows that are nearby than rows that are close, and their targets often differ.
-    stand_apart = share > 2 * ((closeness >= CLOSE) & (closeness < NEARBY)).mean() and share >= 0.9 * close.mean()
-    return share if stand_apart and share >= LEAST_JITTERED else 0.0
+def _agree_in_all_but_one(different: Screen, names: Sequence[str]) -> int:
+    def hashes(name: str) -> Array:
+        return pd.util.hash_array(codes_of(different.values(name)) * len(names) + places[name], categorize=False)
 
-
-def contents(screen: Screen, names: Sequence[str]) -> Array:
-    """Equal for rows that agree in these columns."""
-    return sum((_hashes(screen, name, i) for i, name in enumerate(names)), np.zeros(len(screen), np.uint64))
-
-
-def _hashes(screen: Screen, name: str, position: int) -> Array:
-    values = screen.values(name) + 0.0
-    hashes = pd.util.hash_array(np.where(np.isnan(values), np.nan, values), categorize=False)
-    return pd.util.hash_array(hashes + np.uint64(position), categorize=False)
-
-
-def _near_copies(different: Screen, names: Sequence[str], content: Array) -> int:
-    """Rows that agree with another in all columns but one. Chance makes many of these, and copying makes none."""
-    columns = [different.info.by_name[name] for name in names]
+    places, by_name = {name: place for place, name in enumerate(names)}, different.info.by_name
+    content = sum(map(hashes, names), np.zeros(len(different), np.uint64))
     # Without its text, one message is like any other.
-    positions = [i for i, column in enumerate(columns) if column.type != "text" or column.distinct <= MOST_KINDS]
+    kinds = [name for name in names if not different.is_text(name) or by_name[name].distinct <= t.MANY_VALUES]
     near = np.zeros(len(different), bool)
-    for i in sorted(positions, key=lambda i: columns[i].distinct)[:MOST_LEFT_OUT]:
-        rest = codes_of(content - _hashes(different, names[i], i))
+    for name in sorted(kinds, key=lambda name: by_name[name].distinct)[: t.SEARCHED_COLUMNS]:
+        rest = codes_of(content - hashes(name))
         near |= np.bincount(rest)[rest] > 1
     return int(near.sum())
+
+
+def find_near_copies(screen: Screen, features: Sequence[str]) -> NearCopies | None:
+    if (found := near_copies(screen.dataset, screen.target)) is None:
+        return None
+    group_of, columns = found
+    groups = codes_of(group_of[screen.rows])
+    related = np.flatnonzero(np.bincount(groups)[groups] > 1)
+    family, family_of = screen.take(related), codes_of(groups[related])
+    if not len(family):
+        return None
+    others = [name for name in features[: t.SEARCHED_COLUMNS] if screen.info.by_name[name].distinct > 1]
+    differ_in = [name for name in others if explained(family_of, family.spread(name)).share < t.NEARLY_ALL]
+    return NearCopies(group_of, columns, differ_in, explained(family_of, family.targets).beyond_luck() >= t.MOST)

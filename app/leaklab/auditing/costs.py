@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import suppress
 from typing import NamedTuple
 
-from leaklab.auditing.plan import TINY_ROWS, block, pipeline
+from leaklab.auditing.plan import block, pipeline
 from leaklab.auditing.report import AuditRequest, Cost, Costs
 from leaklab.engine.blocks.base import Block
 from leaklab.engine.dataset import Dataset
@@ -13,6 +13,7 @@ from leaklab.engine.resolve import resolve
 from leaklab.engine.result import Result
 from leaklab.engine.run import Progress, run_many
 from leaklab.errors import RecipeError
+from leaklab.leaks.thresholds import LEAST_ROWS
 from leaklab.words import count, shorten
 
 SCALING_CODES = ("scale_before_split", "refit_all_at_once", "refit_in_groups", "refit_one_at_a_time")
@@ -32,7 +33,7 @@ class Mistake(NamedTuple):
 def price_mistakes(request: AuditRequest, last: Recipe, dataset: Dataset, progress: Progress) -> Costs:
     """With the request's model, or else kNN: trees do not care how a column is scaled."""
     info, resolved = dataset.info, resolve(last, dataset.info)
-    neighbours = block("knn", n_neighbors=1 if info.rows < TINY_ROWS else 5)
+    neighbours = block("knn", n_neighbors=1 if info.rows < LEAST_ROWS else 5)
     model = last.steps[-1] if request.model else neighbours
     method = resolved.sections.split.method if resolved.sections.split else "random"
     steps = pipeline(info, resolved.features, method, request.scaler, model)

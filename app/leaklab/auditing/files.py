@@ -5,9 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from leaklab.auditing import names
 from leaklab.auditing.checks import outcome, strip
-from leaklab.auditing.copies import contents
 from leaklab.auditing.plan import USUAL_ROWS, block
 from leaklab.auditing.report import AuditCheck, Files, Suggestion
 from leaklab.auditing.scoring import Scored, score
@@ -16,16 +14,18 @@ from leaklab.auditing.staircase import Staircase
 from leaklab.auditing.subjects import likely_subjects, subject_codes
 from leaklab.auditing.survey import Survey
 from leaklab.auditing.wording import quoted
+from leaklab.datasets import names
 from leaklab.datasets.derived import added_column
+from leaklab.datasets.relatives import same_rows
 from leaklab.engine.blocks.boundaries import SplitMethod
 from leaklab.engine.dataset import Dataset
 from leaklab.engine.metrics import METRICS
 from leaklab.engine.verdict import weigh
 from leaklab.errors import RecipeError
+from leaklab.leaks import thresholds as t
 from leaklab.leaks.overlap import early_rows, shared_rows
 from leaklab.words import count, listing
 
-TOLD_APART, PLAINLY = 0.7, 0.9
 AUC = METRICS["roc_auc"]
 
 
@@ -33,7 +33,7 @@ def count_shared(survey: Survey, both: Dataset, test: Dataset) -> Files:
     """What the files share and lack. No model runs for this."""
     screen, train = _by_file(both), survey.train.info
     is_test = screen.rows >= train.rows
-    content = contents(screen, survey.compared)
+    content = same_rows(both, survey.shared_features, screen.rows)
     lacking = [name for name in survey.not_in_test if name not in test.info.by_name]
     files = Files(
         train_rows=train.rows,
@@ -46,7 +46,7 @@ def count_shared(survey: Survey, both: Dataset, test: Dataset) -> Files:
     of_test = f"of the {count(files.test_rows, 'test row')}"
     facts = [f"Rows: {files.shared_rows:,} {of_test} agree with a training row in every feature."]
     if subject := _subject(survey, screen):
-        codes = subject_codes(screen, subject)
+        codes = subject_codes(both, subject, screen.rows)
         theirs = np.unique(codes[is_test & (codes >= 0)])
         files.subject, files.shared_subjects = subject.column, shared_rows(codes[~is_test], theirs)
         facts.append(
@@ -104,16 +104,16 @@ def _missing(files: Files) -> str:
 
 def _agree_by_chance(survey: Survey) -> bool:
     """Whether the training rows agree among themselves in the features, as rows with few values do."""
-    content = contents(survey.different, survey.compared)
-    return len(np.unique(content)) < 0.99 * len(content)
+    content = same_rows(survey.dataset, survey.shared_features, survey.different.rows)
+    return len(np.unique(content)) < t.EXACT * len(content)
 
 
 def _subject(survey: Survey, screen: Screen) -> Suggestion | None:
-    known = [one.suggestion for one in survey.subjects if one.suggestion.sure]
+    known = [one for one in survey.subjects if one.sure]
     if not known and "subject" in survey.roles.guess:
         # One may have a single row in each file.
-        features = [name for name in survey.compared if name != survey.target]
-        known = [one.suggestion for one in likely_subjects(screen, features) if one.suggestion.sure]
+        features = [name for name in survey.shortlist if name not in survey.not_in_test]
+        known = [one.suggestion for one in likely_subjects(screen, features, ()) if one.suggestion.sure]
         known = [one for one in known if one.column != survey.target and names.names_a_subject(one.column)]
     return known[0] if known else None
 
@@ -126,7 +126,9 @@ def _tell_apart(staircase: Staircase, files: Files, both: Dataset) -> AuditCheck
     guess = told.scores._replace(values=[told.baseline] * len(told.scores.values))
     most = _differing_columns(staircase, both, told)
     # A few subjects can differ by accident, and every split repeats that accident.
-    differ = told.mean >= (TOLD_APART if most else PLAINLY) and weigh(told.scores, guess, AUC).kind == "looks_better"
+    differ = (
+        told.mean >= (t.TOLD_APART if most else t.NEARLY_ALL) and weigh(told.scores, guess, AUC).kind == "looks_better"
+    )
     message = (
         f"A model {'can' if differ else 'cannot surely'} tell which file a row is from: its ROC AUC for that is "
         f"{AUC.show(told.mean)}, and a guess scores {AUC.show(told.baseline)}."
@@ -147,22 +149,22 @@ def _tell_apart(staircase: Staircase, files: Files, both: Dataset) -> AuditCheck
 
 
 def _differing_columns(staircase: Staircase, both: Dataset, told: Scored) -> list[str]:
-    screen, features = _by_file(both), told.recipe.features or ()
-    if staircase.subject:
-        screen = screen.take(np.sort(np.unique(subject_codes(screen, staircase.subject), return_index=True)[1]))
-    some = screen.thinned(len(features))
-    links = {name: some.link(name) for name in features}
-    return sorted((name for name in links if links[name].is_real(len(links))), key=lambda name: -links[name].share)[:3]
+    screen, features = _by_file(both), (told.recipe and told.recipe.features) or ()
+    if subject := staircase.evidence.subject:
+        screen = screen.take(np.sort(np.unique(subject_codes(both, subject, screen.rows), return_index=True)[1]))
+    some = screen.thinned(t.SCREENED_ROWS)
+    links = {name: some.link(name).beyond_luck(len(features)) for name in some.shortlist(features)}
+    return sorted(filter(links.get, links), key=lambda name: -links[name])[: t.SEVERAL]
 
 
 def _told_apart(staircase: Staircase, both: Dataset) -> Scored | None:
     survey, plan = staircase.survey, staircase.scorer.plan
     # New subjects and later dates are how a test file should differ.
-    labels = {*survey.ids, *survey.likely_times, *(one.suggestion.column for one in survey.subjects)}
-    features = [name for name in survey.compared if name not in labels]
+    labels = {*survey.ids, *survey.likely_times, *(one.column for one in survey.subjects)}
+    features = [name for name in survey.shared_features if name not in labels]
     plan = replace(plan, model=block("forest", n_estimators=10, min_samples_leaf=5), metric="roc_auc", splits=5)
     fields = {"target": added_column(both.info), "task": "classification", "sample": plan.sample or USUAL_ROWS}
-    if subject := staircase.subject:
+    if subject := staircase.evidence.subject:
         # Or the model would tell the files apart by knowing their subjects.
         fields |= {"subject": subject.column, "subject_separator": subject.separator}
     with suppress(RecipeError):

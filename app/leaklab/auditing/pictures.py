@@ -1,14 +1,13 @@
 """Picks the rows that a check's picture shows."""
 
-from collections.abc import Callable
-
 import numpy as np
 import pandas as pd
 
 from leaklab.auditing.report import Picture, Point
-from leaklab.auditing.screening import Screen, shuffled
+from leaklab.auditing.screening import Screen, codes_of, shuffled
+from leaklab.auditing.wording import quoted
+from leaklab.datasets.names import names_a_label
 from leaklab.engine.rows import Array
-from leaklab.words import shorten
 
 MOST_POINTS = 240
 MOST_FAMILIES = 8
@@ -16,8 +15,8 @@ MOST_MEMBERS = 12
 MOST_CLASSES = 8
 
 
-def families(family_of: Array, test: Array, name_of: Callable[[int], str], caption: str, x_label: str) -> Picture:
-    """The first few sets of related rows, one set to a line. `name_of` takes the position of a set's first row."""
+def families(family_of: Array, test: Array, noun: str, caption: str, x_label: str) -> Picture:
+    """The first few sets of related rows, one set to a line. They are numbered, because a report is passed on."""
     _, firsts, sizes = np.unique(family_of, return_index=True, return_counts=True)
     shown = np.sort(firsts[sizes > 1])[:MOST_FAMILIES][::-1]
     points = [
@@ -25,7 +24,7 @@ def families(family_of: Array, test: Array, name_of: Callable[[int], str], capti
         for line, first in enumerate(shown)
         for number, row in enumerate(np.flatnonzero(family_of == family_of[first])[:MOST_MEMBERS], start=1)
     ]
-    names = [name_of(first) for first in shown]
+    names = [f"{noun} {len(shown) - line}" for line in range(len(shown))]
     return Picture(caption=caption, x_label=x_label, y_label="", y_names=names, points=points)
 
 
@@ -53,12 +52,12 @@ def against_target(x: Array, x_label: str, screen: Screen, test: Array, *, dates
 
 
 def of_column(screen: Screen, name: str, test: Array, *, by_gaps: bool) -> Picture:
-    values, kind, label = screen.values(name), screen.info.by_name[name].type, f"“{shorten(name, 40)}”"
+    values, kind, label = screen.values(name), screen.info.by_name[name].type, quoted(name)
     if by_gaps:
         # Rows that are alike would hide each other on a single spot.
         spread = 0.3 * (shuffled(len(values)) / len(values) - 0.5)
         picture = against_target(~np.isnan(values) + spread, label, screen, test)
         return picture.model_copy(update={"x_names": ["empty", "filled in"]})
-    if kind == "text":
-        return against_target(values + 1, f"the values of {label}, numbered", screen, test)
+    if kind == "text" or names_a_label(name):
+        return against_target(codes_of(values) + 1.0, f"the values of {label}, numbered", screen, test)
     return against_target(values, label, screen, test, dates=kind == "date")

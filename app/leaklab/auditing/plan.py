@@ -20,6 +20,7 @@ from leaklab.engine.recipe import Recipe
 from leaklab.engine.resolve import MOST_ONE_HOT_VALUES, resolve, resolve_roles
 from leaklab.engine.rows import Array
 from leaklab.errors import RecipeError
+from leaklab.leaks import thresholds as t
 from leaklab.words import shorten
 
 TEST_SIZE = 0.3
@@ -28,8 +29,6 @@ RARE_ROWS = 150
 """A sample grows until it holds this many rows of the rarer of two classes."""
 MOST_CELLS = {"classification": 400_000, "regression": 60_000}
 """A regression tree tries every column at each question, and a classification tree only a few."""
-TINY_ROWS = 20
-"""Below this, five neighbours would be most of the training rows."""
 STEADY_ROWS = 1_000
 """With more rows than this, scores swing little enough for five splits and ten trees."""
 UNEVEN = 0.7
@@ -120,12 +119,12 @@ def make_plan(
     is_small = len(screen) <= STEADY_ROWS and width <= 100
     if roles.model is None:
         # Leaves of one row remember best, but follow noise, and rank a rare class coarsely.
-        is_rare = len(sizes) == 2 and sizes.min() < 0.1 * len(screen)
-        leaf = 1 if len(screen) < 100 or (remembers and not is_rare) else 3
+        is_rare = len(sizes) == 2 and sizes.min() < t.SOME * len(screen)
+        leaf = 1 if len(screen) < 100 or metric == "balanced_accuracy" or (remembers and not is_rare) else 3
         model = block("forest", n_estimators=20 if is_small else 10, min_samples_leaf=leaf)
     else:
-        model = block("knn", n_neighbors=1) if roles.model == "knn" and info.rows < TINY_ROWS else block(roles.model)
-    shuffle: SplitMethod = "stratified" if is_uneven and len(sizes) == 2 and sizes.min() >= 4 else "random"
+        model = block("knn", n_neighbors=1) if roles.model == "knn" and info.rows < t.LEAST_ROWS else block(roles.model)
+    shuffle: SplitMethod = "stratified" if is_uneven and len(sizes) == 2 and sizes.min() >= t.ODD_ROWS else "random"
     plan = Plan(roles, model, metric, why, None, roles.splits or (10 if is_small else 5), shuffle)
     while True:
         # Without a sample, the engine would draw a smaller one of its own for a large forest.
@@ -144,6 +143,6 @@ def _choose_metric(screen: Screen, sizes: Array, is_uneven: bool) -> tuple[Metri
         return "accuracy", "The classes are about equally common, so the score is accuracy."
     rarest = shorten(screen.label(int(np.argmax(screen.y == sizes.argmin()))), 30)
     only = f"Only {100 * sizes.min() / len(screen):.2g}% are “{rarest}”, so the score is"
-    if len(sizes) == 2 and sizes.min() >= 4:
+    if len(sizes) == 2 and sizes.min() >= t.ODD_ROWS:
         return "roc_auc", f"{only} ROC AUC."
     return "balanced_accuracy", f"{only} balanced accuracy."

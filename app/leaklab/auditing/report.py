@@ -2,22 +2,21 @@
 
 from typing import Annotated, Literal
 
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, ConfigDict, Field, PrivateAttr
 
 from leaklab.engine.blocks.models import ModelName
 from leaklab.engine.blocks.scalers import ScalerName
 from leaklab.engine.dataset import MOST_FEATURES, Task
-from leaklab.engine.metrics import MetricName
+from leaklab.engine.metrics import METRICS, Metric, MetricName
 from leaklab.engine.recipe import Recipe, Roles
 from leaklab.engine.result import Verdict
-from leaklab.leaks.catalogue import (
-    AuditCode,
-    Tone,
-)
+from leaklab.engine.rows import Array
+from leaklab.leaks.catalogue import AuditCode, Tone
 
 AuditModel = Literal[ModelName, "boosting"]
 Columns = Annotated[tuple[str, ...], Field(max_length=MOST_FEATURES, fail_fast=True)]
 Status = Literal["found", "clear", "not_applicable"]
+AuditStatus = Literal["found", "questions", "nothing_seen", "too_small"]
 Guessable = Literal["subject", "time"]
 
 MOST_SPLITS = 50
@@ -120,7 +119,7 @@ class AuditStep(BaseModel):
     detail: str
     mean: float
     scores: list[float] = Field(description="One for each split.")
-    recipe: Recipe
+    recipe: Recipe | None = Field(description="Null only from `leaklab.evaluate`, which scores a person's own model.")
 
 
 class ColumnQuestion(BaseModel):
@@ -129,6 +128,8 @@ class ColumnQuestion(BaseModel):
     columns: list[str]
     reason: str
     suspected: bool = Field(description="It stays out of the last step unless it is known before.")
+    pressing: bool = Field(False, description="Much of the score rests on these columns.")
+    score_without: float | None = Field(None, description="The small model's mean score without them.")
     place: int = Field(description="Among all questions, open or answered. The most pressing is 0.")
     answer: Literal["known_before", "known_after"] | None = None
 
@@ -171,8 +172,11 @@ class FirstLook(BaseModel):
 
 
 class Audit(BaseModel):
+    status: AuditStatus = Field(
+        description="`questions`: much of the score rests on columns that nobody has vouched for. "
+        "`too_small`: the table could not be judged."
+    )
     summary: str
-    not_judged: str = Field(description="Why finding nothing in this table would mean nothing. Usually empty.")
     steps: list[AuditStep] = Field(description="From the table as it stands, each with one leak less.")
     questions: list[ColumnQuestion] = Field(description="Those that are still open.")
     answered: list[ColumnQuestion]
@@ -182,22 +186,41 @@ class Audit(BaseModel):
     costs: list[Cost]
     not_checked: list[str] = Field(description="What this audit could not look at.")
     notes: list[str]
+    reading_notes: tuple[str, ...] = Field(
+        (), description="What was guessed, left out or retyped in reading the table."
+    )
     target: str
     task: Task
-    metric: MetricName
+    metric: MetricName | None = Field(description="Null only from `leaklab.evaluate`, with a score of your own.")
     why_metric: str = Field(description="Why the audit chose this metric. Empty if the request named it.")
     why_model: str = Field(description="Likewise.")
     features: int = Field(description="How many columns the first step predicts from.")
     rows: int = Field(description="Rows with a target. Counts cover them all.")
     sample: int | None = Field(description="Models saw at most this many rows, drawn with seed 0.")
     splits: int
-    recipe: Recipe = Field(description="The last step's.")
-    mean: float | None = Field(description="The score of `recipe`. Null when the table is too small to run it.")
+    recipe: Recipe | None = Field(description="The last step's.")
+    mean: float | None = Field(description="The last step's score. Null if there is none, or if it is known to leak.")
     baseline: float | None
     baseline_label: str
     likely_subjects: list[Suggestion]
     likely_times: list[Suggestion]
     versions: dict[str, str]
+    _groups: Array | None = PrivateAttr(None)
+    _own_metric: Metric | None = PrivateAttr(None)
+
+    @property
+    def scale(self) -> Metric:
+        """How to name and show the steps' scores."""
+        return self._own_metric or METRICS[self.metric or "accuracy"]
+
+    @property
+    def groups(self) -> Array | None:
+        """A number for each row, the same for rows that belong together. None if none do. Pass it as `groups`."""
+        return self._groups
+
+    @property
+    def pressing(self) -> list[ColumnQuestion]:
+        return [question for question in self.questions if question.pressing]
 
     @property
     def found(self) -> list[AuditCheck]:

@@ -1,145 +1,110 @@
-"""Finds columns that may hold the answer in disguise.
+"""Finds columns that may hold the answer in disguise, before any model has run.
 
-Strength alone is no evidence: a diamond's weight all but gives its price. A suspect follows the target in a way
-that measurements seldom do.
+Strength alone is no evidence: a diamond's weight all but gives its price. A suspect follows the target exactly, as
+measurements seldom do. Anything less is a hint, and counts only if the score falls without the column.
 """
 
 from collections.abc import Iterator, Sequence
-from itertools import permutations
+from typing import Literal, NamedTuple
 
 import numpy as np
 
-from leaklab.auditing import names, outcome_markers
-from leaklab.auditing.formulas import find_formula
-from leaklab.auditing.screening import (
-    ROWS_IN_A_BIN,
-    Link,
-    Screen,
-    codes_of,
-    correlation,
-    explained,
-    like_the_next,
-    ranks,
-    spread_out,
-)
-from leaklab.auditing.signs import LARGE_DROP, SOME_DROP, Suspect
-from leaklab.engine.rows import Array
+from leaklab.auditing.formulas import Formula, are_ranges, find_formula
+from leaklab.auditing.marks import Marked, find_marks
+from leaklab.auditing.screening import Screen, codes_of, correlation, explained, like_the_next
+from leaklab.datasets import names
+from leaklab.leaks import thresholds as t
 
-EXACT = 0.995
-NEARLY_EXACT = {"two classes": 0.9, "more classes": 0.95, "numbers": 0.98}
-COPIED = 0.75
-MOST_FORMULAS, MOST_STAND_INS, MOST_DATES = 3, 30, 8
+Ground = Literal["exact", "nearly_exact", "aftermath", "namesake", "stand_in", "answered", "not_in_test"]
 
 
-def find_suspects(screen: Screen, links: dict[str, Link], others: Sequence[str]) -> list[Suspect]:
-    """`links` are the features', strongest first. `others` are no features, but can leak by being filled."""
+class Suspect(NamedTuple):
+    column: str
+    ground: Marked | Formula | Ground
+    least_fall: float = 0.0
+    """It counts only if the score falls by this much without it."""
+
+
+def find_suspects(screen: Screen, links: dict[str, float], others: Sequence[str]) -> tuple[list[Suspect], list[Marked]]:
+    """The suspects, and the marks that settle too few rows to be one.
+
+    `links` are the features', strongest first. `others` are no features, but can leak by being filled.
+    """
+    marks = find_marks(screen, [*links, *others])
+    falls = {"settles": 0, "hints": t.CLEAR_FALL}
+    seen = [Suspect(one.mark.column, one, falls[one.verdict]) for one in marks if one.verdict in falls]
     found: dict[str, Suspect] = {}
-    columns = [*links, *others]
-    for suspect in (
-        *outcome_markers.by_gaps(screen, columns),
-        *_exact(screen, links),
-        *outcome_markers.by_flags(screen, links),
-        *outcome_markers.by_levels(screen, links),
-        *outcome_markers.by_words(screen, columns),
-        *outcome_markers.by_bands(screen, links),
-        *_intervals(screen, columns),
-    ):
-        if suspect.column not in found or suspect.least_drop < found[suspect.column].least_drop:
-            found[suspect.column] = suspect
-    for _ in range(MOST_FORMULAS):
-        rest = [name for name in links if screen.info.by_name[name].type != "text"]
-        rest = [name for name in rest if name not in found or found[name].least_drop]
+    for one in sorted([*_by_one_column(screen, links), *seen], key=lambda one: one.least_fall):
+        found.setdefault(one.column, one)
+    dates = [name for name in others if screen.info.by_name[name].type == "date"]
+    for _ in range(t.SEVERAL):
+        rest = [name for name in (*links, *dates) if name not in found or found[name].least_fall]
         if (formula := find_formula(screen, rest)) is None:
             break
-        least = SOME_DROP if formula.kind in ("threshold", "ratio") else 0
-        found |= {name: Suspect(name, formula.kind, least, formula._asdict()) for name in formula.columns}
-        if least:
-            break
-    found |= {one.column: one for one in _stand_ins(screen, links, found)}
-    found |= {one.column: one for one in _coarser(screen, links, found)}
-    hinted = _hinted(screen, {name: link for name, link in links.items() if name not in found})
-    return [*found.values(), *hinted]
+        found |= {name: Suspect(name, formula) for name in formula.accused}
+    found |= {one.column: one for one in _shadows(screen, links, found) if one.column not in found}
+    found |= {one.column: one for one in _by_name(screen, links, set(found))}
+    return list(found.values()), [one for one in marks if one.mark.column not in found]
 
 
-def _exact(screen: Screen, links: dict[str, Link]) -> Iterator[Suspect]:
-    classes = screen.y.max() + 1 if screen.has_classes else 0
-    nearly = NEARLY_EXACT["numbers" if not classes else "two classes" if classes == 2 else "more classes"]
-    for name, link in links.items():
-        if link.share >= nearly and link.is_real(len(links)) and not _only_drift_together(screen, name):
-            yield Suspect(name, "exact") if link.share >= EXACT else Suspect(name, "nearly_exact", LARGE_DROP)
-        elif classes and link.share >= COPIED and link.is_real(len(links)) and _has_a_value_for_each(screen, name):
-            yield Suspect(name, "nearly_exact", 2 * LARGE_DROP)
+def _by_one_column(screen: Screen, links: dict[str, float]) -> Iterator[Suspect]:
+    by_name, classes = screen.info.by_name, screen.y.max() + 1 if screen.has_classes else 0
+    nearly = t.NEARLY_EXACT if not classes else t.NEARLY_ALL if classes == 2 else t.PURE
+    for name, share in links.items():
+        # As the target would be, written down a second time with a few slips.
+        is_twin = classes and by_name[name].distinct == by_name[screen.target].distinct and share >= t.MOST
+        if share >= t.EXACT and not _only_drift_together(screen, name):
+            yield Suspect(name, "exact")
+        elif not classes and share >= t.SOME and _cuts_the_target(screen, name):
+            yield Suspect(name, Formula("bands", [name]))
+        elif is_twin or (share >= nearly and not _only_drift_together(screen, name)):
+            yield Suspect(name, "nearly_exact", t.LARGE_FALL)
 
 
-def _has_a_value_for_each(screen: Screen, name: str) -> bool:
-    """As the target has, written down a second time with a few slips."""
-    return screen.info.by_name[name].distinct == screen.info.by_name[screen.target].distinct
+def _shadows(screen: Screen, links: dict[str, float], found: dict[str, Suspect]) -> Iterator[Suspect]:
+    """What follows from a nearly exact column, as a grade does from a sub-grade, would keep the score from falling."""
+    for suspect in (one for one in found.values() if one.ground == "nearly_exact" and not screen.has_classes):
+        for name in (name for name, share in links.items() if share >= t.MOST):
+            if explained(screen.bins(suspect.column), screen.spread(name)).share >= t.PURE:
+                yield suspect._replace(column=name, ground="stand_in")
+
+
+def _cuts_the_target(screen: Screen, name: str) -> bool:
+    """As a grade does a mark. A year cuts any target that keeps rising."""
+    if screen.info.by_name[name].distinct > min(t.MANY_VALUES, len(screen) // t.LEAST_ROWS):
+        return False
+    values = screen.values(name)
+    known = ~np.isnan(values)
+    return not names.words(name) & names.TIME and are_ranges(screen.y[known], codes_of(values[known]))
 
 
 def _only_drift_together(screen: Screen, name: str) -> bool:
     """Any two series that rise over time look alike. A copy of the target also follows its every step."""
-    if screen.has_classes or screen.info.by_name[name].type == "text" or like_the_next(screen.targets) < 0.9:
+    if screen.has_classes or screen.is_text(name) or like_the_next(screen.targets) < t.NEARLY_ALL:
         return False
     steps = np.diff(screen.y), np.diff(screen.values(name))
     is_sorted = (steps[0] >= 0).all() or (steps[0] <= 0).all()
-    return not is_sorted and correlation(*map(np.nan_to_num, steps)) ** 2 < 0.5
+    return not is_sorted and correlation(*map(np.nan_to_num, steps)) ** 2 < t.MUCH
 
 
-def _intervals(screen: Screen, columns: Sequence[str]) -> Iterator[Suspect]:
-    """A date whose distance from an earlier one gives the target, as a discharge does the length of a stay."""
-    dates = [name for name in columns if screen.info.by_name[name].type == "date"][:MOST_DATES]
-    for later, earlier in permutations(dates, 2):
-        between = screen.values(later) - screen.values(earlier)
-        if np.mean(between >= 0) < 0.8 or np.nanstd(between) >= np.nanstd(screen.values(later)):
-            continue
-        if screen.sharply(between) >= NEARLY_EXACT["numbers"] and len(screen) >= 2 * ROWS_IN_A_BIN:
-            yield Suspect(later, "interval", 0, {"other": earlier})
-
-
-def _stand_ins(screen: Screen, links: dict[str, Link], found: dict[str, Suspect]) -> Iterator[Suspect]:
-    """Columns made from a suspect, such as its share of another column. They would cover for it."""
-    numbers = [name for name, link in links.items() if screen.info.by_name[name].type == "number" and link.share >= 0.3]
-    ranked = {name: np.nan_to_num(ranks(screen.values(name))) for name in numbers[:MOST_STAND_INS]}
-    alone = [name for name in ranked if name in found and "columns" not in found[name].values]
-    for name in (name for name in ranked if name not in found):
-        for other in alone:
-            if links[name].share >= 0.75 * links[other].share and _go_together(ranked[name], ranked[other]):
-                yield Suspect(name, "stand_in", max(found[other].least_drop, SOME_DROP), {"other": other})
-                break
-
-
-def _coarser(screen: Screen, links: dict[str, Link], found: dict[str, Suspect]) -> Iterator[Suspect]:
-    """Text that follows from a suspect's text, as a grade does from a sub-grade, and keeps most of its strength."""
-    texts = [name for name, link in links.items() if screen.info.by_name[name].type == "text" and link.share >= 0.75]
-    for name, other in permutations(texts[:MOST_STAND_INS], 2):
-        if other in found and name not in found and links[other].share >= links[name].share:
-            kinds = spread_out(screen.values(name), are_kinds=True)
-            if explained(codes_of(screen.values(other)), kinds).share >= EXACT:
-                yield Suspect(name, "stand_in", max(found[other].least_drop, SOME_DROP), {"other": other})
-
-
-def _go_together(ranked: Array, suspect: Array) -> bool:
-    """In order, or else in which rows stand out: one column's zeros may be a scatter of tiny values in the other."""
-    codes = codes_of(suspect)
-    marked = codes != np.bincount(codes).argmax()
-    outermost = (ranked > 1 - marked.mean(), ranked <= marked.mean()) if marked.mean() < 0.9 else ()
-    return abs(correlation(ranked, suspect)) >= 0.9 or any(correlation(rows, marked) >= 0.9 for rows in outermost)
-
-
-def _hinted(screen: Screen, links: dict[str, Link]) -> Iterator[Suspect]:
+def _by_name(screen: Screen, links: dict[str, float], known: set[str]) -> Iterator[Suspect]:
     """Those of the strongest columns whose names too suggest that they come late."""
     namesakes = {name for name in links if names.names_the_target(name, screen.target)}
-    least = 0.05
-    for name, link in links.items():
+    least = t.SMALL_FALL
+    for name, share in links.items():
         column = screen.info.by_name[name]
-        if link.share < least or not link.is_real(len(links)):
+        if share < least:
             return
-        is_clock = column.distinct > 0.9 * screen.info.rows and screen.dataset.frame[name].is_monotonic_increasing
-        if names.names_an_aftermath(name):
-            yield Suspect(name, "aftermath", SOME_DROP)
-        elif screen.has_classes and column.type == "number" and names.names_a_duration(name) and not is_clock:
-            yield Suspect(name, "duration", SOME_DROP)
-        elif name in namesakes and link.share >= 0.4 and 3 * len(namesakes) <= len(links):
-            yield Suspect(name, "namesake", LARGE_DROP)
+        if name in known:
+            continue
+        is_clock = (
+            column.distinct > t.NEARLY_ALL * screen.info.rows and screen.dataset.frame[name].is_monotonic_increasing
+        )
+        # Beside a number target, a length of time is usually an input, such as the age of what is measured.
+        is_input = not screen.has_classes and names.names_a_duration(name)
+        if names.names_an_aftermath(name) and not is_clock and not is_input:
+            yield Suspect(name, "aftermath", t.CLEAR_FALL)
+        elif name in namesakes and share >= 2 * t.PART and len(namesakes) <= t.MUCH * len(links):
+            yield Suspect(name, "namesake", t.CLEAR_FALL)
         else:
-            least = max(least, link.share / 2)
+            least = max(least, t.MUCH * share)

@@ -1,30 +1,44 @@
-"""The audit's fixed sentences, and those that word a code and its values."""
+"""The audit's fixed sentences, and those that say why a column is suspected."""
 
+from collections.abc import Sequence
+
+from leaklab.auditing.formulas import Formula
+from leaklab.auditing.marks import Marked
 from leaklab.auditing.report import Suggestion
-from leaklab.auditing.signs import Suspect
-from leaklab.words import count, listing, shorten
+from leaklab.auditing.suspects import Ground
+from leaklab.words import column_labels, count, listing
 
+LONGEST_NAME = 40
 WHY_FOREST = (
     "The model is a small random forest. It is quick, takes gaps, and remembers rows well enough to show a leak."
 )
-MERELY_SORTED = (
-    "The rows are listed in an order that follows the target, but the row number would add little to the features. "
-    "Shuffle before you split, and pass shuffle=True to KFold."
-)
+SMALL_MODEL = "These are a small forest's scores. A full-sized model may score higher at every step."
+SHUFFLE_FIRST = "Shuffle before you split, and pass shuffle=True to KFold."
 NEAR_COPIES_FIX = (
-    "If they were made by adding noise, split first and add it to the training rows only. "
-    "If they are repeated measurements, add a column that says what was measured, and name it as the subject."
+    "Keep each group on one side: pass the audit's groups to GroupKFold. "
+    "If the rows were made by adding noise, split first and add it to the training rows only."
 )
 OUT_OF_SIGHT = (
     "When each column is filled in. A column that is known only afterwards can look like any other strong one.",
     "What was done to the table before it came here, such as scaling it, filling gaps or picking columns.",
-    "Rows that are nearly the same, unless they differ only by tiny amounts in four or more measurements.",
+    "Near copies, if only a few rows have one, or if the table has neither long texts nor several measurements.",
     "Whether these rows are like the ones that the model will meet in real use.",
 )
 
 
 def quoted(name: str) -> str:
-    return f"“{shorten(name, 40)}”"
+    """Long names often differ only at the end, so the middle goes."""
+    half = LONGEST_NAME // 2
+    return f"“{name}”" if len(name) <= LONGEST_NAME else f"“{name[:half]}…{name[1 - half :]}”"
+
+
+def named(columns: Sequence[str], *, most: int = 8) -> str:
+    """A list in which no two names are cut to the same text."""
+    labels = list(map(quoted, columns))
+    if len(set(labels)) < len(labels):
+        labels = [f"“{label}”" for label in column_labels(columns, LONGEST_NAME).values()]
+    labels = [*labels[:most], f"{len(labels) - most:,} more"] if len(labels) > most else labels
+    return " and ".join(filter(None, (", ".join(labels[:-1]), *labels[-1:])))
 
 
 def source_of(subject: Suggestion) -> str:
@@ -32,44 +46,46 @@ def source_of(subject: Suggestion) -> str:
     return f"the part of {name} before the last “{subject.separator}”" if subject.separator else name
 
 
-def reason(suspect: Suspect, target: str) -> str:
+def reason(ground: Marked | Formula | Ground, target: str) -> str:
     """Why a column is suspected, without its own name."""
-    values, target = suspect.values, quoted(target)
-    if "hits" in values:
-        state = {
-            "filled": "Filled in",
-            "empty": "Empty",
-            "level": f"Is {listing(map(quoted, values.get('levels', ())), joiner='or')}",
-            "word": f"Holds {quoted(values.get('word', ''))}",
-        }.get(suspect.sign, f"Not {quoted(values.get('resting', ''))}")
-        state = f"Above {values['above']:g}" if "above" in values else state
-        those = "all of them" if values["hits"] == values["rows"] else f"{values['hits']:,} of them"
-        outcome = f"{'is not' if values['is_rest'] else 'is'} {quoted(values['outcome'])}"
-        usual = f"Of all rows, that holds for {100 * values['usual']:.2g}%."
-        return f"{state} for {count(values['rows'], 'row')}, and for {those} {target} {outcome}. {usual}"
-    if "columns" in values:
-        names = [quoted(name) for name in values["columns"]]
-        terms = "".join(
-            f" {'+' if sign > 0 else '−'} {name}" for sign, name in zip(values["signs"], names, strict=False)
-        )
-        return {
-            "sum": f"{target} follows from {terms.removeprefix(' +').strip()}.",
-            "threshold": f"The size of {terms.removeprefix(' +').strip()} gives {target} in every row.",
-            "ratio": f"The size of {' ÷ '.join(names)} gives {target} in every row.",
-            "tally": f"The total of {listing(names)} gives {target} in every row.",
-            "weighted_sum": f"{target} is a weighted sum of {listing(names)}.",
-            "product": f"{target} comes from multiplying or dividing {listing(names)}.",
-        }[suspect.sign]
+    target = quoted(target)
+    if isinstance(ground, Marked):
+        return _of_mark(ground, target)
+    if isinstance(ground, Formula):
+        return _of_formula(ground, target)
     return {
-        "exact": f"It gives {target} all by itself.",
-        "nearly_exact": f"It all but gives {target} by itself, and the other columns come nowhere near.",
-        "banded": f"Each of its values stands for one range of {target}.",
-        "filled_by_target": f"Whether it is filled in follows from {target}.",
-        "interval": f"The time from {quoted(values.get('other', ''))} to it gives {target}.",
-        "duration": "Among the strongest columns, and named like a length of time. That is known only once it is over.",
-        "aftermath": "Among the strongest columns, and named like something that comes afterwards.",
+        "exact": f"Gives {target} all by itself.",
+        "nearly_exact": f"All but gives {target} by itself, and the other columns come nowhere near.",
+        "aftermath": "Among the strongest columns, and named like something that is known only once it is over.",
         "namesake": f"Among the strongest columns, and named like {target} itself.",
-        "stand_in": f"It rises and falls with {quoted(values.get('other', ''))}, and so can stand in for it.",
+        "stand_in": "Tied to a suspected column, and able to stand in for it.",
         "answered": "You said that it is known only afterwards.",
         "not_in_test": "The test file has no values for it.",
-    }[suspect.sign]
+    }[ground]
+
+
+def _of_mark(seen: Marked, target: str) -> str:
+    detail, rows = quoted(seen.mark.detail), int(seen.mark.rows.sum())
+    states = {"filled": "Filled in", "empty": "Empty", "equal": f"Equal to {detail}", "word": f"Holds {detail}"}
+    state = states.get(seen.mark.kind, f"Is {detail}" if seen.mark.kind in ("value", "resting") else f"Not {detail}")
+    start = f"{state} for {count(rows, 'row')}" + (" of those looked at" if seen.is_of_sample else "")
+    if not seen.outcomes:
+        return f"{start}, and {target} decides which."
+    those = "all of them" if seen.hits == rows else f"{seen.hits:,} of them"
+    outcome = f"{'is not' if seen.is_negated else 'is'} {listing(map(quoted, seen.outcomes), joiner='or')}"
+    return f"{start}, and for {those} {target} {outcome}. Of all rows, that holds for {100 * seen.usual:.2g}%."
+
+
+def _of_formula(formula: Formula, target: str) -> str:
+    names = [quoted(name) for name in formula.columns]
+    terms = "".join(f" {'+' if sign > 0 else '−'} {name}" for sign, name in zip(formula.signs, names, strict=False))
+    terms = terms.removeprefix(" +").strip()
+    return {
+        "spelled": f"Together, {named(formula.columns)} spell {target}.",
+        "sum": f"{target} follows from {terms}, with next to nothing left over.",
+        "weighted_sum": f"{target} is a weighted sum of {named(formula.columns)}.",
+        "product": f"{target} comes from multiplying or dividing {named(formula.columns)}.",
+        "cut_sum": f"The size of {terms} gives {target} in every row.",
+        "cut_ratio": f"The size of {' ÷ '.join(names)} gives {target} in every row.",
+        "bands": f"Each of its values stands for one range of {target}.",
+    }[formula.kind]

@@ -1,35 +1,47 @@
-"""Tables that are made from others, and named after them: `A~B` is two files joined, and `A~rows` has row numbers.
+"""Tables that are made from others, and named after them.
 
-Nothing is stored for them, so each lasts exactly as long as its parts.
+`A~B` is two files joined, `A~rows` has row numbers, and `A~near3` numbers the groups of near copies that show without
+its column 3, the target. Nothing is stored for them, so each lasts exactly as long as its parts.
 """
 
 import hashlib
+import re
 from collections.abc import Callable, Collection
 from typing import Any
 
 import numpy as np
 import pandas as pd
 
+from leaklab.datasets.relatives import near_copies
 from leaklab.engine.dataset import ColumnInfo, Dataset, DatasetInfo
+from leaklab.engine.rows import Array
 from leaklab.engine.table import TEST_PART
+from leaklab.errors import NotFoundError
 
 MARK, ROWS = "~", "rows"
+_NEAR = re.compile(r"([^~]+(?:~[^~]+)?)~near([0-9]{1,5})")
 
 
 def parts(name: str) -> list[str]:
     """The tables that this one is made from. An ordinary table is its own only part."""
-    first, _, second = name.partition(MARK)
+    first, _, second = (near[1] if (near := _NEAR.fullmatch(name)) else name).partition(MARK)
     return [first, second] if second and second != ROWS else [first]
 
 
 def derived_info(name: str, info_of: Callable[[str], DatasetInfo]) -> DatasetInfo:
+    if near := _NEAR.fullmatch(name):
+        return _grouped_info(derived_info(near[1], info_of), int(near[2]))
     first, _, second = name.partition(MARK)
     if second == ROWS:
-        return _numbered_info(info_of(first))
+        return _with_numbers(info_of(first), "row number", ROWS)
     return _joined_info(info_of(first), info_of(second)) if second else info_of(name)
 
 
 def derived(name: str, load: Callable[[str], Dataset]) -> Dataset:
+    if near := _NEAR.fullmatch(name):
+        dataset, place = derived(near[1], load), int(near[2])
+        found = near_copies(dataset, _grouped_info(dataset.info, place).columns[place].name)
+        return grouped(dataset, place, found[0] if found else np.arange(dataset.info.rows))
     first, _, second = name.partition(MARK)
     if second == ROWS:
         return numbered(load(first))
@@ -37,13 +49,22 @@ def derived(name: str, load: Callable[[str], Dataset]) -> Dataset:
 
 
 def added_column(info: DatasetInfo) -> str:
-    """Of a derived table: the row number, or which file a row is from."""
+    """Of a derived table: the row number, the group, or which file a row is from."""
     return info.columns[-1].name
 
 
 def numbered(dataset: Dataset) -> Dataset:
-    info = _numbered_info(dataset.info)
+    info = _with_numbers(dataset.info, "row number", ROWS)
     return Dataset(info, dataset.frame.assign(**{added_column(info): np.arange(1, info.rows + 1)}))
+
+
+def grouped_name(name: str, target_place: int) -> str:
+    return f"{name}{MARK}near{target_place}"
+
+
+def grouped(dataset: Dataset, target_place: int, groups: Array) -> Dataset:
+    info = _grouped_info(dataset.info, target_place)
+    return Dataset(info, dataset.frame.assign(**{added_column(info): groups.astype(np.int64) + 1}))
 
 
 def joined(train: Dataset, test: Dataset) -> Dataset:
@@ -70,10 +91,15 @@ def shared_columns(train: DatasetInfo, test: DatasetInfo) -> list[str]:
     return [own.name for own, other in pairs if other and other.distinct and own.type in (other.type, "text")]
 
 
-def _numbered_info(info: DatasetInfo) -> DatasetInfo:
-    name = free_name("row number", info.by_name)
-    number = ColumnInfo(name=name, type="number", missing=0, distinct=info.rows, whole=True)
-    return _changed(info, ROWS, ROWS, columns=(*info.columns, number))
+def _grouped_info(info: DatasetInfo, target_place: int) -> DatasetInfo:
+    if target_place >= len(info.columns) or _NEAR.fullmatch(info.id):
+        raise NotFoundError("There is no such table. Open the audit again, and follow its link.", field="dataset")
+    return _with_numbers(info, "group of near copies", f"near{target_place}")
+
+
+def _with_numbers(info: DatasetInfo, name: str, suffix: str) -> DatasetInfo:
+    number = ColumnInfo(name=free_name(name, info.by_name), type="number", missing=0, distinct=info.rows, whole=True)
+    return _changed(info, suffix, suffix, columns=(*info.columns, number))
 
 
 def _joined_info(train: DatasetInfo, test: DatasetInfo) -> DatasetInfo:

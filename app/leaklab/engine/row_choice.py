@@ -34,7 +34,10 @@ def choose_rows(dataset: Dataset, recipe: ResolvedRecipe) -> tuple[Array, dict[s
         notes["rows_left_out"] = f"Left out: {left_out} with a gap in {listing(gappy, joiner='or')}."
     if recipe.sample is not None and len(data) > recipe.sample:
         total, (family, together) = len(data), _families(data, recipe)
-        data = data.loc[sample_together(family, piece_size(recipe, recipe.sample), recipe.sample)]
+        if together:
+            data = data.loc[sample_together(family, piece_size(recipe, recipe.sample), recipe.sample)]
+        else:  # The same rows, without grouping millions of families of one.
+            data = data.iloc[np.sort(np.random.RandomState(SAMPLE_SEED).permutation(total)[: recipe.sample])]
         notes["sampled"] = (
             f"This ran on a random sample of {len(data):,} of the {total:,} rows (seed {SAMPLE_SEED}).{together}"
         )

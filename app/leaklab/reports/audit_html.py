@@ -16,7 +16,7 @@ SHEETS = ("base", "charts", "datasets")
 
 
 def report_html(audit: Audit, title: str) -> str:
-    """It holds no link and no id, so passing it on does not pass on the table."""
+    """It holds no link, and no value of a subject or an id, so passing it on does not pass on the table."""
     made = moment(datetime.now(UTC).timestamp())
     return _template().render(audit=audit, title=title, charts=charts, style=_style(), made=made)
 

@@ -1,15 +1,17 @@
 """The pages of one's own data, in a browser and without one."""
 
+import io
 import re
 import subprocess
 import sys
 
 import numpy as np
 import pandas as pd
+import polars as pl
 import pytest
 from playwright.sync_api import expect
 
-from tests.auditing.tables import as_csv, clean, follow_up, orders, recordings
+from tests.auditing.tables import as_csv, clean, echoes, follow_up, orders, recordings
 from tests.lab.uploads.sending import upload
 from tests.support.browsing import serious_faults, settled, visit
 
@@ -217,3 +219,47 @@ def test_pages_are_accessible(new_page, faulty, width):
         expect(page.locator("[data-pending]")).to_have_count(0)
         page.evaluate("document.querySelectorAll('#panel, #panel details').forEach((part) => (part.open = true))")
         assert serious_faults(page) == [], path
+
+
+def test_answers_to_a_group_survive_the_builder_and_the_table_page(page, http):
+    visit(page, f"/datasets/{upload(http, echoes())}/audit?target=y&splits=3")
+    expect(page.locator("#overview")).to_contain_text("Are they known when you predict?", timeout=30_000)
+    answer = page.get_by_role("group", name="p", exact=True).get_by_label("Only afterwards")
+    answer.click()
+    expect(page.locator("#stairs li")).to_contain_text(["As it stands", "Without p"], timeout=30_000)
+    for links in (["See how it was read"], ["Open the last step in the builder", "Back to this table"]):
+        for link in links:
+            settled(page).get_by_role("link", name=link).click()
+        page.get_by_role("button", name="Audit this table").click()
+        expect(answer).to_be_checked(timeout=30_000)
+        assert "known_after=p" in page.url
+    page.get_by_role("link", name="See how it was read").click()
+    page.locator("#target").select_option("a")
+    page.get_by_role("button", name="Audit this table").click()
+    page.wait_for_url("**/audit?target=a")
+
+
+def test_a_test_file_leads_back_to_its_pair_and_can_be_deleted_once_set_aside(page, http):
+    train, test = upload(http, clean(30)), upload(http, clean(20))
+    visit(page, f"/datasets/{train}?target=y&test={test}")
+    for link in ("See how it was read", "Back to both files", "Audit without it"):
+        page.get_by_role("link", name=link).click()
+    expect(page.locator("#test-file")).to_contain_text("still stored")
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("button", name="Delete the test file").click()
+    expect(page.locator("main")).to_contain_text("The test file was deleted")
+    expect(page.locator("#target")).to_have_value("y")
+    assert [http.get(f"/api/v1/datasets/{name}").status_code for name in (train, test)] == [200, 404]
+
+
+def test_a_parquet_upload_is_audited_and_its_near_copies_come_as_groups(http):
+    frame = pd.concat([clean(80)] * 3, ignore_index=True).sample(frac=1, random_state=0)
+    frame[list("abcde")] += np.random.default_rng(0).normal(0, 0.005, (240, 5))
+    pl.DataFrame(frame.assign(id=range(240)).to_dict("list")).write_parquet(content := io.BytesIO())
+    upload_id = upload(http, content.getvalue())
+    audit = http.post("/api/v1/audits", json={"dataset": upload_id, "target": "y", "costs": False}).json()
+    assert "looks like an id" in audit["reading_notes"][0]
+    assert http.post("/api/v1/runs", json=audit["recipe"]).json()["mean"] == audit["mean"] < audit["steps"][0]["mean"]
+    link = re.search(r'id="groups"[^>]*href="([^"]+)', http.get(f"/datasets/{upload_id}/audit?target=y").text)[1]
+    assert pd.read_csv(io.BytesIO(http.get(link).content))["group of near copies"].nunique() == 80
+    assert http.get(f"/api/v1/datasets/{upload_id}~near99").status_code == 404

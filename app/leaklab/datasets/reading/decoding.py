@@ -18,8 +18,9 @@ _SIGNATURES = {
     b"%PDF-": "a PDF",
     b"\x89PNG": "a picture",
     b"\xff\xd8\xff": "a picture",
-    b"\x1f\x8b": "a packed file (gzip)",
-    b"PAR1\x15": "a Parquet file",
+    b"\x1f\x8b": "packed twice",
+    b"\xfd7zXZ": "a packed file (xz)",
+    b"7z\xbc\xaf": "a packed file (7z)",
     b"SQLite format 3\x00": "a database",
     b"{\\rtf": "a formatted document (RTF)",
 }
@@ -42,6 +43,7 @@ _CODECS = {"shift-jis": "cp932", "euc-kr": "cp949"}
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19\x1c-\x1f]")
 _NOT_ASCII = re.compile(r"[^\x00-\x7f]")
 _JSON = re.compile(r'\s*(\[\s*)?\{\s*"[^"\n]*"\s*:')
+_ARFF = re.compile(r"^[ \t]*@(relation|attribute)\s", re.IGNORECASE | re.MULTILINE)
 _MARKUP = re.compile(r"\s*<(!doctype\s|\?xml\s|(html|table)[^>]*>\s*<)", re.IGNORECASE)
 _SVG = re.compile(r"\s*(<[?!][^>]*>\s*)*<svg[\s>]", re.IGNORECASE)
 _NOTEBOOK = re.compile(r'\s*\{\s*"(cells|nbformat)"\s*:')
@@ -61,6 +63,10 @@ def is_zip(content: bytes) -> bool:
     return content.startswith((b"PK\x03\x04", b"PK\x05\x06"))
 
 
+def is_json(text: str) -> bool:
+    return bool(_JSON.match(text[:_SAMPLE]))
+
+
 def decode(content: bytes, encoding: Encoding | None, notes: Notes) -> tuple[str, Encoding]:
     for signature, kind in _SIGNATURES.items():
         if content.startswith(signature):
@@ -68,6 +74,9 @@ def decode(content: bytes, encoding: Encoding | None, notes: Notes) -> tuple[str
     used = encoding or _guess_encoding(content)
     _refuse_other_text(_without_marks(content[: 4 * _SAMPLE].decode(used, errors="replace"))[:_SAMPLE])
     text = _without_marks(_decode_as(content, used))
+    # Its comments can run to many pages.
+    if text.lstrip()[:1] in "%@" and _ARFF.search(text):
+        raise LabError("This file is Weka's ARFF. Have Weka save the table as CSV, and try again.", field="file")
     if encoding is None and not used.startswith("utf") and (letter := _NOT_ASCII.search(text)):
         example = quote(text[max(0, letter.start() - 10) : letter.start() + 10])
         notes.add(f"The file is not UTF-8, so it was read as {used}. If {example} looks wrong, change the encoding.")
@@ -113,8 +122,6 @@ def _refuse_other_text(sample: str) -> None:
         raise LabError(f"This file does not hold text. {SAVE_AGAIN}", field="file")
     if _NOTEBOOK.match(sample):
         raise is_code()
-    if _JSON.match(sample):
-        raise LabError(f"This file is JSON, not a table. {SAVE_AGAIN}", field="file")
     if _SVG.match(sample):
         raise LabError(f"This file is a picture (SVG). {NEEDS_TWO_COLUMNS}", field="file")
     if _MARKUP.match(sample):

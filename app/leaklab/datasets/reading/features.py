@@ -5,11 +5,12 @@ from collections.abc import Collection, Sequence
 
 import numpy as np
 
+from leaklab.datasets.names import ID, names_a_subject
 from leaklab.datasets.reading.cells import TypedColumn
 from leaklab.datasets.reading.notes import Notes, quote
+from leaklab.leaks.thresholds import MANY_SUBJECTS, MANY_VALUES
 
 _WORD = re.compile(r"[A-Z]+(?![a-z])|[A-Z]?[a-z]+|#")
-_ID_WORDS = frozenset({"id", "uuid", "guid", "identifier"})
 # These also name measurements ("heat index", "number of rooms"), so the values have to look like labels too.
 _COUNTER_WORDS = frozenset({"index", "idx", "row", "rownames", "no", "nr", "num", "number", "#", "key", "unnamed"})
 _DATE_WORDS = frozenset({"date", "day", "datum", "fecha"})
@@ -58,8 +59,10 @@ def _reason_to_leave_out(column: TypedColumn, is_first: bool, is_unnamed: bool) 
         return None
     words = _words(info.name)
     all_differ = info.distinct == rows - info.missing
-    if words and (words[-1] in _ID_WORDS or words[0] in _ID_WORDS) and (all_differ or info.distinct > 2):
-        return "looks like an id"
+    if words and ID & {words[0], words[-1]} and (all_differ or info.distinct > 2):
+        # A short list of codes, each with many rows, says what kind a row is. It does not say which one.
+        are_kinds = info.distinct <= MANY_VALUES and rows >= MANY_SUBJECTS * info.distinct
+        return None if are_kinds and len(words) > 1 and not names_a_subject(info.name) else "looks like an id"
     if not all_differ:
         return None
     if info.type == "text":

@@ -1,41 +1,27 @@
 """The steps from a file's bytes to a typed table."""
 
-from collections import defaultdict
 from dataclasses import dataclass
-
-import numpy as np
-import pandas as pd
 
 from leaklab.datasets.reading.body import extract_body
 from leaklab.datasets.reading.cells import GAP_MARKS, TypedColumn
 from leaklab.datasets.reading.columns import Conventions, tidy_name, type_column, unique_names
 from leaklab.datasets.reading.dates import guess_order
-from leaklab.datasets.reading.decoding import CODE_SUFFIXES, NEEDS_TWO_COLUMNS, decode, is_code, is_zip
+from leaklab.datasets.reading.decoding import CODE_SUFFIXES, NEEDS_TWO_COLUMNS, decode, is_code, is_json, is_zip
 from leaklab.datasets.reading.features import default_features
+from leaklab.datasets.reading.frames import Reading, frame_of, read_frame
 from leaklab.datasets.reading.layout import FileLayout, find_layout
 from leaklab.datasets.reading.limits import check_bytes, check_lines
 from leaklab.datasets.reading.notes import Notes, listing, quote
 from leaklab.datasets.reading.number_columns import with_gaps
 from leaklab.datasets.reading.numerals import Marks, choose_marks
-from leaklab.datasets.reading.options import CHARACTERS, ReadOptions
+from leaklab.datasets.reading.options import CHARACTERS, Encoding, ReadOptions
+from leaklab.datasets.reading.packing import is_parquet, json_lines_frame, parquet_frame, unpacked
 from leaklab.datasets.reading.parsing import parse_columns
 from leaklab.datasets.reading.separators import guess_separator
 from leaklab.datasets.reading.survey import count_lines
 from leaklab.datasets.reading.workbook import SHEET_SEPARATOR, no_results, read_sheet
-from leaklab.engine.dataset import ColumnInfo
 from leaklab.errors import LabError
 from leaklab.words import count
-
-
-@dataclass(frozen=True, eq=False)
-class Reading:
-    frame: pd.DataFrame
-    columns: tuple[ColumnInfo, ...]
-    features: tuple[str, ...]
-    notes: tuple[str, ...]
-    used: ReadOptions
-    """Every guess filled in. Options that this kind of file does not have stay None."""
-    sheets: tuple[str, ...]
 
 
 @dataclass(frozen=True)
@@ -54,10 +40,22 @@ class _Source:
 def read_table(content: bytes, options: ReadOptions, file_name: str = "") -> Reading:
     """Raises LabError, or its subclass TooLargeError, for a file that cannot be read."""
     check_bytes(len(content))
+    notes = Notes()
+    content, file_name = unpacked(content, file_name, notes)
     if file_name.lower().endswith(CODE_SUFFIXES):
         raise is_code()
-    notes = Notes()
-    source = (_open_workbook if is_zip(content) else _open_text)(content, options, notes)
+    if is_parquet(content):
+        return read_frame(parquet_frame(content), options, notes)
+    if is_zip(content):
+        return _read_delimited(_open_workbook(content, options, notes), options, notes)
+    text, encoding = decode(content, options.encoding, notes)
+    check_lines(count_lines(content))
+    if is_json(text):
+        return read_frame(json_lines_frame(text), options, notes)
+    return _read_delimited(_open_text(text, encoding, options, notes), options, notes)
+
+
+def _read_delimited(source: _Source, options: ReadOptions, notes: Notes) -> Reading:
     layout = source.layout
     date_order = options.date_order or guess_order(layout.sample_columns)
     conventions = Conventions(source.marks, date_order, options.gap_marks is not False, source.from_1904)
@@ -83,9 +81,7 @@ def read_table(content: bytes, options: ReadOptions, file_name: str = "") -> Rea
     return Reading(frame_of(columns), infos, features, notes.sentences(), used, source.sheets)
 
 
-def _open_text(content: bytes, options: ReadOptions, notes: Notes) -> _Source:
-    text, encoding = decode(content, options.encoding, notes)
-    check_lines(count_lines(content))
+def _open_text(text: str, encoding: Encoding, options: ReadOptions, notes: Notes) -> _Source:
     separator = options.separator or guess_separator(text)
     layout = find_layout(text, CHARACTERS[separator], options, notes)
     if layout.width == 1 and options.separator is None:
@@ -160,20 +156,3 @@ def _note_gaps(columns: list[TypedColumn], layout: FileLayout, conventions: Conv
             " If those are real values, set gap marks to no."
         )
     notes.add(note)
-
-
-def frame_of(columns: list[TypedColumn]) -> pd.DataFrame:
-    """Built from one block for each type, which is far quicker than column by column in a wide table."""
-    groups: dict[object, list[TypedColumn]] = defaultdict(list)
-    for column in columns:
-        groups[column.values.dtype].append(column)
-    blocks = [
-        pd.DataFrame(
-            np.array([column.values for column in group]).T,
-            columns=[column.info.name for column in group],
-            dtype="str" if group[0].info.type == "text" else None,
-            copy=False,
-        )
-        for group in groups.values()
-    ]
-    return blocks[0] if len(blocks) == 1 else pd.concat(blocks, axis=1)[[column.info.name for column in columns]]

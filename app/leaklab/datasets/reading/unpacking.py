@@ -13,11 +13,9 @@ from typing import NoReturn
 from xml.parsers import expat
 
 from leaklab.datasets.reading.decoding import SAVE_AGAIN
-from leaklab.datasets.reading.limits import MAX_BYTES, MAX_COLUMNS, MAX_ROWS, check_bytes
+from leaklab.datasets.reading.limits import MAX_BYTES, MAX_COLUMNS, check_bytes, check_unpacked, sheet_limits
 from leaklab.errors import LabError, TooLargeError
 
-# More than MAX_BYTES of XML can fill, so only a sheet with far-away cells reaches it.
-MAX_SHEET_CELLS = 5_000_000
 _MAX_PARTS = 5_000
 _ROOM_FOR_TITLES = 100
 _REFERENCE = re.compile(r"([A-Za-z]{1,3})([0-9]{1,8})")
@@ -85,7 +83,7 @@ def _read_parts(content: bytes) -> dict[str, bytes]:
         raise TooLargeError(f"The workbook has more than the limit of {_MAX_PARTS:,} parts. Save one sheet as CSV.")
     with zipfile.ZipFile(io.BytesIO(content)) as archive:
         members = [member for member in archive.infolist() if member.filename.lower().endswith((".xml", ".rels"))]
-        check_bytes(sum(member.file_size for member in members), "Once unpacked, the workbook")
+        check_unpacked(sum(member.file_size for member in members), len(content), "Once unpacked, the workbook")
         parts = {}
         for member in members:
             if member.compress_type not in (zipfile.ZIP_STORED, zipfile.ZIP_DEFLATED):
@@ -158,10 +156,11 @@ class _SheetMeter:
             return
         top, bottom, left, right = self._box = min(top, row), max(bottom, row), min(left, column), max(right, column)
         rows, columns = bottom - top + 1, right - left + 1
-        if rows > MAX_ROWS + _ROOM_FOR_TITLES or columns > MAX_COLUMNS or rows * columns > MAX_SHEET_CELLS:
+        most_rows, most_cells = sheet_limits()
+        if rows > most_rows + _ROOM_FOR_TITLES or columns > MAX_COLUMNS or rows * columns > most_cells:
             raise TooLargeError(
-                f"A sheet reaches to row {bottom:,} and column {right:,}. The limits are {MAX_ROWS:,} rows, "
-                f"{MAX_COLUMNS:,} columns and {MAX_SHEET_CELLS:,} cells. "
+                f"A sheet reaches to row {bottom:,} and column {right:,}. The limits are {most_rows:,} rows, "
+                f"{MAX_COLUMNS:,} columns and {most_cells:,} cells. "
                 "Delete any stray cell far from the table, or keep fewer rows."
             )
 

@@ -9,6 +9,7 @@ from leaklab.engine.dataset import Dataset
 from leaklab.engine.recipe import Recipe
 from leaklab.errors import LabError
 from leaklab.lab.jobs.job import Context, Job, T
+from leaklab.lab.store.files import UPLOAD_ID
 from leaklab.lab.tables.catalog import Catalog
 
 LEAST_SECONDS = 1.5
@@ -46,7 +47,11 @@ class AuditJob(Job[T]):
 
 class RunAudit(AuditJob[Audit]):
     def compute(self, context: Context) -> Audit:
-        return audit(self.request, *self.tables(context), context.progress)
+        found = audit(self.request, *self.tables(context), context.progress)
+        for name, start in ((self.request.dataset, ""), (self.request.test, "The test file: ")):
+            if name and UPLOAD_ID.fullmatch(name):
+                found.reading_notes += tuple(start + note for note in context.catalog.uploaded.about(name).notes)
+        return found
 
 
 class LookFirst(AuditJob[FirstLook]):

@@ -7,7 +7,6 @@ import numpy as np
 
 from leaklab.auditing.costs import SCALING_CODES
 from leaklab.auditing.report import Audit, Cost, Picture
-from leaklab.engine.metrics import METRICS
 from leaklab.reports.charts.axis import Axis, axis_around
 from leaklab.reports.charts.dots import Dots, Strip
 from leaklab.reports.charts.plot import Plot
@@ -19,17 +18,11 @@ EPOCH = date(1970, 1, 1)
 
 
 def staircase(audit: Audit) -> Dots:
-    """Blue is only for a last step that leaves no known leak in."""
+    """Blue is only for a last step that leaves no known leak in, and rests on no open question."""
     strips = [Strip(step.label, step.scores, "leak", step.detail) for step in audit.steps]
-    if not still_leaks(audit):
-        strips[-1].tone = "honest"
-    return Dots("stairs", METRICS[audit.metric], strips, audit.baseline, "a guess", whole_axis=False)
-
-
-def still_leaks(audit: Audit) -> bool:
-    """Whether a leak was found that no step could take away."""
-    mendable = ("duplicate_rows", "subject_overlap", "time_shuffled", "target_proxy")
-    return any(check.code in mendable and not check.scores for check in audit.found)
+    if audit.mean is not None:
+        strips[-1].tone = "plain" if audit.pressing else "honest"
+    return Dots("stairs", audit.scale, strips, audit.baseline, "a guess", whole_axis=False)
 
 
 def scaling_costs(audit: Audit) -> list[Cost]:
@@ -43,7 +36,7 @@ def five_way_dots(audit: Audit) -> Dots:
         Strip("All rows" if cost.code == SCALING_CODES[0] else "The test rows", cost.scores, cost.tone, cost.detail)
         for cost in costs
     ]
-    return Dots("ways", METRICS[audit.metric], strips, costs[0].baseline, "a guess")
+    return Dots("ways", audit.scale, strips, costs[0].baseline, "a guess")
 
 
 def evidence_plot(picture: Picture) -> Plot:
@@ -88,7 +81,7 @@ def _y_axis(picture: Picture) -> Axis:
     label = shorten(picture.y_label, 40)
     if not picture.y_names:
         return axis_around([point.y for point in picture.points] or [0], label)
-    # Subjects' names often differ only at the end.
+    # Classes' names often differ only at the end.
     names = [
         name if len(name) <= LONGEST_NAME else f"{name[:4]}…{name[5 - LONGEST_NAME :]}" for name in picture.y_names
     ]

@@ -22,7 +22,7 @@ DatasetId = Annotated[str, Path(description="An upload's id, or a built-in set's
 
 
 class NewTable(ReadOptions):
-    file: UploadFile = Field(description="CSV, TSV or xlsx, up to 50 MB.")
+    file: UploadFile = Field(description="CSV, TSV, xlsx, Parquet or JSON lines, also as gzip or zip. Up to 50 MB.")
 
     @model_validator(mode="before")
     @classmethod

@@ -3,6 +3,7 @@
 from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
+from urllib.parse import parse_qs, urlencode
 
 from fastapi import APIRouter, Request, Response
 from fastapi.responses import RedirectResponse
@@ -10,7 +11,7 @@ from pydantic import Field
 from starlette.datastructures import URL
 
 from leaklab.auditing.report import MOST_SEED, MOST_SPLITS, Audit, AuditModel, AuditRequest, ColumnQuestion, FirstLook
-from leaklab.datasets.derived import MARK, added_column, parts
+from leaklab.datasets.derived import MARK, added_column, grouped_name, parts
 from leaklab.engine.blocks import BLOCKS
 from leaklab.engine.blocks.scalers import SCALERS, ScalerName
 from leaklab.engine.dataset import DatasetInfo, Frozen, Task
@@ -21,12 +22,12 @@ from leaklab.lab.store.uploads import Upload
 from leaklab.lab.uploads.audit_jobs import LookFirst, PriceMistakes, RunAudit
 from leaklab.lab.web.computing import Compute, JobClient, is_navigation
 from leaklab.lab.web.dependencies import services_of
-from leaklab.lab.web.forms.controls import Form, column_labels, read_form
+from leaklab.lab.web.forms.controls import Form, read_form
 from leaklab.lab.web.links import recipe_link, recipe_view
 from leaklab.lab.web.rendering import download, make_url, render
 from leaklab.reports.audit_html import moment, report_html
 from leaklab.reports.charts import audit as charts
-from leaklab.words import listing, shorten
+from leaklab.words import column_labels, listing, shorten
 
 router = APIRouter()
 
@@ -34,6 +35,8 @@ NONE = " none"
 """Chosen for a role that no column has. No column's name starts with a space."""
 MOST_LISTED = 200
 LONGEST_LINK = 16_000
+LAST_AUDIT, LONGEST_COOKIE = "audit", 3_500
+"""A cookie with the query of a table's last audit. A link with `resume` leads back to it, answers and all."""
 
 
 class AuditQuery(Frozen):
@@ -116,8 +119,19 @@ class AuditView:
     def labels(self) -> dict[str, str]:
         return column_labels(self.info.by_name, 40)
 
-    def builder(self, recipe: Recipe) -> str | None:
+    @property
+    def groups(self) -> str | None:
+        """Where to get the table with a number for each group of near copies."""
+        if not self.audit or not any("groups" in check.evidence for check in self.audit.checks):
+            return None
+        both = f"{self.info.id}{MARK}{self.test.id}" if self.test and self.audit.files else ""
+        name = both if self.audit.files and self.audit.files.test_has_target else self.info.id
+        return make_url(self.root, f"/api/v1/datasets/{grouped_name(name, self.places[self.audit.target])}/table.csv")
+
+    def builder(self, recipe: Recipe | None) -> str | None:
         """None where a long list of features would not fit in an address."""
+        if recipe is None:
+            return None
         address = make_url(self.root, "/builder", recipe=recipe_link(recipe))
         return address if len(address) <= LONGEST_LINK else None
 
@@ -166,7 +180,7 @@ async def _view(name: str, request: Request, compute: JobClient, *, may_defer: b
                 view.first = await compute(LookFirst(request=job.request))
                 return view
             view.audit = audit = await compute(job)
-            if query.costs and audit.steps:
+            if query.costs and audit.steps and audit.recipe:
                 priced = await compute(PriceMistakes(request=job.request, last=audit.recipe))
                 audit.costs, audit.not_checked = priced.costs, [*priced.not_checked, *audit.not_checked]
     # These have no control of their own to stand beside.
@@ -184,13 +198,28 @@ def _page(request: Request, view: AuditView) -> Response:
         "form": view.form,
         "audit": audit,
         "charts": charts,
-        "recipe": recipe_view(request, audit.recipe) if audit and linkable else None,
+        "recipe": recipe_view(request, audit.recipe) if audit and audit.recipe and linkable else None,
         "expires": moment(view.upload.expires) if view.upload else "",
         "scalers": {name: SCALERS[name].title for name in view.form.limits("scaler")["enum"]},
         "models": {name: BLOCKS[name].title for name in view.form.limits("model")["enum"]},
         "metric_names": {name: metric.title for name, metric in METRICS.items()},
     }
-    return render(request, "datasets/audit.html", context, view.form.status)
+    response = render(request, "datasets/audit.html", context, view.form.status)
+    if view.form.data and view.form.data.target and len(query := URL(view.link(test=None)).query) <= LONGEST_COOKIE:
+        response.set_cookie(LAST_AUDIT, query, path=URL(view.link()).path, httponly=True, samesite="lax")
+    return response
+
+
+def _resumed(request: Request, name: str) -> Response:
+    """The answers were about one target, and so are dropped for another."""
+    given = {key: request.query_params.getlist(key) for key in request.query_params if key != "resume"}
+    last = parse_qs(request.cookies.get(LAST_AUDIT, ""))
+    if last and last.get("target") == given.get("target"):
+        given = last | {"test": given.get("test", [])}
+    query = urlencode(given, doseq=True)
+    return RedirectResponse(
+        f"{make_url(services_of(request).settings.root_path, f'/datasets/{name}/audit')}?{query}", 303
+    )
 
 
 async def back_to_parts(request: Request, name: str, page: str = "") -> Response:
@@ -207,6 +236,8 @@ async def back_to_parts(request: Request, name: str, page: str = "") -> Response
 async def audit_page(id: str, request: Request, compute: Compute) -> Response:
     if MARK in id:
         return await back_to_parts(request, id, "/audit")
+    if "resume" in request.query_params:
+        return _resumed(request, id)
     return _page(request, await _view(id, request, compute, may_defer=is_navigation(request)))
 
 

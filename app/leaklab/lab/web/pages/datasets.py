@@ -21,11 +21,11 @@ from leaklab.lab.uploads.manager import KeptUnread, UploadManager
 from leaklab.lab.web.computing import Compute, JobClient
 from leaklab.lab.web.dependencies import AppServices, services_of
 from leaklab.lab.web.errors import allow_repeat, status_of
-from leaklab.lab.web.forms.controls import Form, column_labels, read_form
+from leaklab.lab.web.forms.controls import Form, read_form
 from leaklab.lab.web.pages.audit import back_to_parts
 from leaklab.lab.web.rendering import go_to, is_partial, make_url, render
 from leaklab.reports.audit_html import moment
-from leaklab.words import shorten
+from leaklab.words import column_labels, shorten
 
 router = APIRouter()
 
@@ -37,8 +37,10 @@ EXAMPLES = {
 SHOWN_COLUMNS = 40
 NO_ROOM = "The server has no room for this file just now. Try a smaller one."
 TYPE_FIELD = "type:"
-KEPT_FIELDS = ("target", "test")
-"""What the person chose for the audit. It stays in the address while the table is read again."""
+PARTNERS = ("test", "unused", "train")
+"""Other uploads that a page leads to: its test file, one that was set aside, or the table whose test file it is."""
+KEPT_FIELDS = ("target", *PARTNERS)
+"""These stay in the address while the table is read again."""
 
 FirstColumn = Annotated[int, Query(alias="from", ge=1, le=MAX_COLUMNS)]
 
@@ -113,13 +115,15 @@ async def _table_page(
     width = len(about.info.columns) if about else 0
     start = first - 1 if first <= width else 0
     names = list(about.info.by_name) if about else []
-    test = None
-    with suppress(NotFoundError):
-        test = await manager.find(kept["test"]) if "test" in kept else None
+    partners: dict[str, Upload | None] = dict.fromkeys(PARTNERS)
+    for role in kept.keys() & partners.keys():
+        with suppress(NotFoundError):
+            partners[role] = await manager.find(kept[role])
     context = {
-        "kept": {"target": kept.get("target"), "test": test.id if test else None},
-        "test": test,
+        "kept": {"target": kept.get("target")} | {role: one and one.id for role, one in partners.items()},
+        **partners,
         "test_error": test_error,
+        "deleted": "deleted" in request.query_params,
         "labels": column_labels(names, 32),
         "option_labels": column_labels(names, 60),
         "key_of": lambda name: hashlib.sha256(name.encode()).hexdigest()[:12],
@@ -260,4 +264,7 @@ async def delete(id: str, request: Request, services: AppServices) -> Response:
     with suppress(NotFoundError):
         if (test := request.query_params.get("test")) and (upload := await manager.find(test)) and not upload.of_course:
             await manager.delete(upload.id)
+    with suppress(NotFoundError):
+        if (kept := _kept(request.query_params)).get("train") and (train := await manager.find(kept["train"])):
+            return go_to(request, make_url("", f"/datasets/{train.id}", target=kept.get("target"), deleted=1))
     return go_to(request, "/datasets?deleted")

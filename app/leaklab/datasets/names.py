@@ -1,4 +1,4 @@
-"""What a column's name hints at. A name alone never makes a finding."""
+"""What a column's name hints at, in English. A name alone never makes a finding."""
 
 import re
 
@@ -14,8 +14,10 @@ PLACE = {"zip", "zipcode", "postcode", "neighborhood", "neighbourhood", "suburb"
 """New rows usually come from the same places as the old ones, so a place is a category."""
 MOMENT = {"time", "timestamp", "date", "datetime", "year", "day"}
 TIME = MOMENT | {"t", "step", "epoch", "period", "month", "week", "hour", "minute", "sec", "seconds"}
-BIRTH = {"birth", "born", "dob", "birthday", "birthdate"}
-_BEFOREHAND = {"lag", "prev", "previous", "prior", "before", "past", "baseline", "pre", "planned", "expected", "old"}
+BEFOREHAND = {
+    *("lag", "prev", "previous", "prior", "before", "past", "baseline", "pre", "planned", "expected", "old"),
+    *("birth", "born", "dob", "birthday", "birthdate"),
+}
 _AFTERWARDS = {"after", "post", "final", "outcome", "result", "reason", "refund", "recoveries", "resolution"}
 _DURATION = {"duration", "followup", "futime", "survtime", "survival", "los", "stay", "elapsed"}
 _ONLY_A_DURATION = {"time", "days", "follow", "up", "fu", "surv"}
@@ -37,18 +39,18 @@ def names_a_label(name: str) -> bool:
 
 
 def names_a_duration(name: str) -> bool:
-    """How long something took is known only once it is over."""
     own = words(name)
-    is_coded = re.fullmatch(r"[a-z]time", name.lower())  # As dtime is, for the time until death.
-    return not own & _BEFOREHAND and bool(is_coded or own & _DURATION or (own and own <= _ONLY_A_DURATION))
+    is_coded = re.fullmatch(r"[a-z]\W?time", name.lower())  # As dtime is, for the time until death.
+    return bool(is_coded or own & _DURATION or (own and own <= _ONLY_A_DURATION))
 
 
 def names_an_aftermath(name: str) -> bool:
-    own = words(name)
-    return bool(own & _AFTERWARDS) and not own & _BEFOREHAND
+    """How something ended, or how long it took, is known only once it is over."""
+    return not words(name) & BEFOREHAND and (bool(words(name) & _AFTERWARDS) or names_a_duration(name))
 
 
 def names_the_target(name: str, target: str) -> bool:
-    """As price_per_room does for price, and G2 for G3."""
+    """As price_per_room does for price, G2 for G3, and “Quit Score” for “Quit Value”."""
     own, targets = words(name), words(target)
-    return bool(targets) and targets <= own and not own & (_BEFOREHAND | {"last"})
+    stem = targets - {"total", "value", "label", "flag"} or targets
+    return bool(stem) and stem <= own and not own & (BEFOREHAND | {"last"})
