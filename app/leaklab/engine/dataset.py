@@ -43,9 +43,12 @@ class StrictInput(Frozen):
         if not isinstance(given, dict):
             return given
         # Listing the faults of 100,000 unknown keys would stall the server, and the first few refuse it as well.
-        pairs = islice(given.items(), 4 * len(cls.model_fields))
-        flags = {name for name, field in cls.model_fields.items() if field.annotation is bool}
-        return {k: str(v).lower() if isinstance(v, bool) and k not in flags else v for k, v in pairs}
+        fields = cls.model_fields
+        pairs = islice(given.items(), 4 * len(fields))
+        return {
+            k: str(v).lower() if isinstance(v, bool) and not (k in fields and fields[k].annotation is bool) else v
+            for k, v in pairs
+        }
 
 
 class ColumnInfo(Frozen):

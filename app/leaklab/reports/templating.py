@@ -1,6 +1,6 @@
 """The Jinja environment of a file that stands alone. The lab adds its addresses and settings to it."""
 
-from functools import lru_cache
+from functools import cache, lru_cache, partial
 
 from jinja2 import Environment, FileSystemLoader, StrictUndefined
 from markupsafe import Markup
@@ -13,11 +13,13 @@ from leaklab.assets import asset_folder
 from leaklab.engine.export import WRONG
 from leaklab.engine.metrics import METRICS
 
+_lexer = cache(partial(get_lexer_by_name, stripnl=False))
+AS_HTML = HtmlFormatter(nowrap=True)
+
 
 @lru_cache(maxsize=4096)
 def _coloured(line: str, language: str) -> str:
-    lexer = get_lexer_by_name(language, stripnl=False)
-    coloured: str = highlight(line, lexer, HtmlFormatter(nowrap=True))
+    coloured: str = highlight(line, _lexer(language), AS_HTML)
     return coloured.rstrip("\n")
 
 

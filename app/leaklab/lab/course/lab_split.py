@@ -27,6 +27,10 @@ class TestRow(BaseModel):
     at: Point
     honest_at: Point
 
+    @property
+    def has_changed(self) -> bool:
+        return self.predicted != self.honest_predicted
+
 
 class ScalerFit(BaseModel):
     """One fitted scaler's numbers for the two plotted features, by label."""

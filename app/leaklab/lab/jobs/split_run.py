@@ -137,7 +137,7 @@ class SplitRun:
             self.keep(self._digest(self._recipes[place]), STORED_PAIR.dump_json(pair))
         own, twins = self._keys(place, entry)
         self.keep(own, STORED_PAIR.dump_json(pair._replace(outline=None)))
-        if twins != own:
+        if twins != own and self.recall(twins) is None:
             metric = next(iter(pair.twin.scores))
             twin = pair.twin._replace(scores={metric: pair.twin.scores[metric]})
             self.keep(twins, STORED_PAIR.dump_json(SplitPair(twin, twin, 0)))

@@ -77,10 +77,12 @@ class JobClient:
             return all(task.done() or place in further for place, task in enumerate(tasks))
 
         async def until_more() -> None:
-            await asyncio.sleep(PAUSE_SECONDS)
+            await asyncio.sleep(0 if shown else PAUSE_SECONDS)
             while not has_more() and not (even_none and shown is None):
                 news.clear()
                 await news.wait()
+            # In a queue, a run's later splits come close together. Drawing the page once for them all costs less.
+            await asyncio.sleep(PAUSE_SECONDS if shown else 0)
 
         tasks = self._start(jobs, hear)
         for task in tasks:

@@ -21,7 +21,8 @@ class Axis:
         low, high = self.low, self.high
         if self.log:
             low, high, value = math.log(low), math.log(high), math.log(max(value, self.low))
-        return round(100 * min(max((value - low) / (high - low), 0), 1), 2)
+        share = (value - low) / (high - low)
+        return 0 if share <= 0 else 100 if share >= 1 else round(10_000 * share) / 100
 
     def holds(self, value: float) -> bool:
         return self.low <= value <= self.high

@@ -4,8 +4,11 @@ import math
 from collections import Counter, defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from html import escape
 from statistics import fmean
 from typing import NamedTuple
+
+from markupsafe import Markup
 
 from leaklab.engine.metrics import METRICS, Metric
 from leaklab.engine.result import Result
@@ -40,6 +43,10 @@ class Dot(NamedTuple):
     x: float
     y: float
     score: float
+
+    @property
+    def place(self) -> str:
+        return f'cx="{self.x}%" cy="{self.y}%"'
 
 
 @dataclass
@@ -79,6 +86,21 @@ class Dots:
             return swarm(strip.scores, self.axis)
         alike = sorted(Counter(strip.scores).items())
         return swarm([score for score, times in alike for _ in range(math.ceil(times / each))], self.axis)
+
+    def circles(self, placed: list[Dot], key: str) -> Markup:
+        """Written here, because a template is slow over a page's hundred dots."""
+        if self.scores_in_a_dot > 1:
+            marks = (f'<circle class="dot" {dot.place} r="4" data-score="{round(dot.score, 4)}"/>' for dot in placed)
+            return Markup("".join(marks))
+        key, unit = escape(key), self.unit.capitalize()
+        return Markup(
+            "".join(
+                f'<circle id="{key}-{dot.entry}" class="dot" {dot.place} r="4" data-number="{dot.entry + 1}"><title>'
+                f"{escape(self.names[dot.entry]) if self.names else f'{unit} {dot.entry + 1}'}: "
+                f"{self.metric.show(dot.score)}</title></circle>"
+                for dot in placed
+            )
+        )
 
 
 def swarm(scores: Sequence[float], axis: Axis) -> list[Dot]:

@@ -109,7 +109,7 @@ class LabView:
 
     @cached_property
     def changed(self) -> list[TestRow]:
-        return [row for row in self.opened.test if row.predicted != row.honest_predicted]
+        return [row for row in self.opened.test if row.has_changed]
 
     @cached_property
     def confusion(self) -> Counter[tuple[int, int]]:
@@ -145,7 +145,7 @@ class LabView:
 
     @cached_property
     def shown(self) -> list[TestRow]:
-        return [row for row in self.opened.test if self.batch in (None, self.opened.batches[row.batch])]
+        return [row for row in self.opened.test if self.batch is None or self.batch is self.opened.batches[row.batch]]
 
     @property
     def landing(self) -> Plot:
