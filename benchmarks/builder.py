@@ -36,9 +36,9 @@ def plain_loop(name: str, model: Callable[[int], Any], first_seed: int) -> tuple
     return fmean(built), fmean(honest)
 
 
-def change(server: Server, name: str, block: str, seed: int) -> tuple[float, float]:
+def change(server: Server, name: str, block: str, seed: int) -> list[float]:
     query = {"recipe": json.dumps(recipe(name, block, seed))}
-    return follow(lambda headers: server.http.get("/builder", params=query, headers=headers).raise_for_status().content)
+    return list(follow(lambda headers: server.http.get("/builder", params=query, headers=headers).content))
 
 
 def recipe(name: str, block: str, seed: int) -> dict[str, Any]:

@@ -45,7 +45,7 @@ def locust(server: Server, seconds: int, *arguments: str) -> tuple[dict[str, dic
 def idle_lab_page(server: Server, seeds: range) -> float:
     """The median seconds of a penguin page. The first seed is not timed."""
     paths = (f"/labs/penguins?seed={seed}" for seed in seeds)
-    return median([follow(partial(page, server, path))[1] for path in paths][1:])
+    return median([max(follow(partial(page, server, path))) for path in paths][1:])
 
 
 def page(server: Server, path: str, headers: dict[str, str]) -> bytes:

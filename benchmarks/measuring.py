@@ -50,16 +50,20 @@ def splits_shown(page: bytes) -> int | None:
     return int(pending[1]) if pending else None
 
 
-def follow(get: Callable[[dict[str, str]], bytes]) -> tuple[float, float]:
-    """Ask as the page's script does. The seconds until there are dots, and until they are all there."""
-    started, first, more = time.perf_counter(), None, dict[str, str]()
+def follow(get: Callable[[dict[str, str]], bytes]) -> Iterator[float]:
+    """Ask as the page's script does. Gives the seconds until there are dots, and then until they are all there."""
+    started = time.perf_counter()
+    shown: int | None = None
     while True:
-        shown = splits_shown(get({"HX-Request-Type": "partial", "Accept-Encoding": "gzip"} | more))
-        seconds = time.perf_counter() - started
-        first = first or (None if shown == 0 else seconds)
+        more = {} if shown is None else {"X-Leaklab-Shown": str(shown)}
+        if not (page := get({"HX-Request-Type": "partial", "Accept-Encoding": "gzip"} | more)) and shown:
+            continue  # No new dots yet.
+        had_dots, shown = shown, splits_shown(page)
+        if shown != 0 and not had_dots:
+            yield time.perf_counter() - started
         if shown is None:
-            return first or seconds, seconds
-        more = {"X-Leaklab-Shown": str(shown)}
+            yield time.perf_counter() - started
+            return
 
 
 def pss_mb(server: Server) -> float:

@@ -75,7 +75,7 @@ class Searcher(FastHttpUser):
     def search(self) -> None:
         folds: dict[str, object] = {"block": "cross_validate", "grid": {"svm.C": DECADES, "svm.gamma": DECADES}}
         path = builder_link("cancer", [{"block": "split"}, folds, {"block": "minmax_scaler"}, {"block": "svm"}], 3)
-        follow(lambda headers: self.client.get(path, name="grid search, each ask", headers=headers).content or b"")
+        list(follow(lambda headers: self.client.get(path, name="grid search", headers=headers).content or b""))
 
 
 class Reader(FastHttpUser):

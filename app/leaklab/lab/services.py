@@ -2,6 +2,7 @@
 
 import asyncio
 import gc
+import sys
 import threading
 from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
@@ -58,6 +59,8 @@ class Services:
         release_memory()
         # Keeps full collections short: they would otherwise walk all of pandas and scikit-learn, and stall requests.
         gc.freeze()
+        # The threads that feed the workers would otherwise wait 5 ms at each step while a page is being drawn.
+        sys.setswitchinterval(0.0005)
         background = [asyncio.create_task(warm_up(self.runner))] if self.settings.warm_up else []
         await self.uploads.sweep(starting=True)
         sweepers = self.uploads, self.rooms, self.courses, self.homework

@@ -101,13 +101,13 @@
   }
 
   // A result that is not whole says how many splits it has. The server answers again when it has more.
-  function fill({ dataset: { pending, of, unit } }) {
+  function fill({ dataset: { pending, of, unit } }, isBusy = false) {
     if (!pending) {
       abandon();
       return ask(drawn, { wait: true });
     }
     rest("filling");
-    lab.showWork(stopFilling, `${pending} of ${of} ${unit}s done`, { progress: pending / of || null, cancel: stopFilling });
+    lab.showWork(stopFilling, `${pending} of ${of} ${unit}s done${isBusy ? ". The others are slow, or wait for their turn." : ""}`, { progress: pending / of || null, cancel: stopFilling });
     return ask(drawn, { shown: pending });
   }
 
@@ -127,6 +127,7 @@
       const text = await response.text();
       while (pressed && !isPreview) await pressed;
       if (own !== request) return;
+      if (response.status === 204) return fill(main.querySelector("[data-pending]"), true);
       if (!isDrawable(response, text)) return stop(failure(response));
       await htmx.swap({ text, target: main, sourceElement: main, swap: "innerMorph" });
       if (own === request) finish(own);

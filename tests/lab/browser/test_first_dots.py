@@ -9,7 +9,7 @@ from playwright.sync_api import expect
 
 from tests.lab.browser.dragging import in_link, open_builder
 from tests.support.browsing import settled, visit
-from tests.support.building import body
+from tests.support.building import body, slow_body
 from tests.support.server import wait_until
 
 SEEDS = count(31_000, 1000)
@@ -84,3 +84,29 @@ def test_a_page_without_javascript_gets_the_whole_result(new_page, path):
     page.goto(path.replace("SEED", str(seed)).replace("RECIPE", forest))
     expect(page.locator(f".dots-row.chosen .dot, {DOTS}")).to_have_count(6)
     expect(page.locator("#so-far")).to_have_count(0)
+
+
+def test_a_page_that_hears_of_no_new_dots_says_so_and_asks_again(page):
+    held = []
+
+    def busy(route):
+        if route.request.headers.get("x-leaklab-shown", "0") == "0" or len(held) > 1:
+            route.continue_()
+        elif held:
+            held.append(route)
+        else:
+            held.append(route.fulfill(status=204))
+
+    page.route("**/builder?*", busy)
+    with_a_forest_added(page, 12)
+    expect(page.locator("#activity")).to_contain_text("wait for their turn")
+    while len(held) < 2:
+        page.wait_for_timeout(20)
+    held[1].continue_()
+    expect(settled(page).locator(DOTS)).to_have_count(12)
+
+
+@pytest.mark.slow
+def test_the_server_says_when_it_has_no_new_dots(http):
+    headers = {"HX-Request-Type": "partial", "X-Leaklab-Shown": "199"}
+    assert http.get("/builder", params={"recipe": json.dumps(slow_body(77))}, headers=headers).status_code == 204

@@ -104,8 +104,12 @@ class Lane:
             raise QueueFullError("Too many runs are waiting just now. Try again in a few seconds.")
 
     def _fills(self, turns: list[Turn], share: float) -> bool:
-        parts = (turn.seconds / self._whole_seconds if 0 < turn.seconds < self._whole_seconds else 1 for turn in turns)
-        return sum(parts) >= share * self._capacity
+        return sum(map(self._places_taken, turns)) >= share * self._capacity
+
+    def _places_taken(self, turn: Turn) -> float:
+        part = turn.seconds / self._whole_seconds if 0 < turn.seconds < self._whole_seconds else 1
+        # A newcomer does not wait for later splits, so they are little reason to turn one away.
+        return part / 4 if turn.priority is Priority.LATER else part
 
     def _leave(self, turn: Turn) -> None:
         if turn.worker is None:

@@ -16,7 +16,8 @@ from leaklab.lab.jobs.job import Context, Job
 from leaklab.lab.settings import MB, Settings
 from leaklab.lab.tables.catalog import Catalog
 
-SLOW_JOB_NICENESS = 10
+QUICK_NICENESS, SLOW_NICENESS = 2, 10
+"""The server comes first: it has the cached pages, which everybody waits for."""
 
 _context: Context
 _memory: "MemoryWatch"
@@ -28,8 +29,8 @@ def prepare(settings: Settings, slow: bool, progress: Any, deletions: Any) -> No
     # Pebble's own handler cannot interrupt compiled code, so stopping a job would take 3 s.
     signal.signal(signal.SIGTERM, signal.SIG_DFL)
     threadpoolctl.threadpool_limits(1)
-    if slow and sys.platform != "win32":
-        os.nice(SLOW_JOB_NICENESS)
+    if sys.platform != "win32":
+        os.nice(SLOW_NICENESS if slow else QUICK_NICENESS)
     if sys.platform == "linux":
         import resource
 

@@ -3,6 +3,7 @@
 import asyncio
 import re
 from collections.abc import Callable, Coroutine, Sequence
+from contextlib import suppress
 from functools import partial
 from typing import Annotated, Any
 
@@ -25,6 +26,8 @@ PAUSE_SECONDS = 0.3
 """A page that can fill in waits this long for a whole run, and this long between one lot of dots and the next."""
 NEXT_ASK_SECONDS = 1.5
 """Its run then lives this long, for the page's script to ask for more."""
+NO_NEWS_SECONDS = 25
+"""A page that has waited this long for more dots is told that there are none yet, before a proxy gives up on it."""
 SHOWN_HEADER = "x-leaklab-shown"
 """How many splits the asking page shows already."""
 
@@ -33,6 +36,10 @@ Answers = list["asyncio.Task[bytes]"]
 
 class StillWorking(Exception):
     """The page is not ready, and the browser should be told so."""
+
+
+class NoNews(Exception):
+    """The page that asks shows all that there is so far."""
 
 
 def is_navigation(request: Request) -> bool:
@@ -77,20 +84,28 @@ class JobClient:
             return all(task.done() or place in further for place, task in enumerate(tasks))
 
         async def until_more() -> None:
-            await asyncio.sleep(0 if shown else PAUSE_SECONDS)
-            while not has_more() and not (even_none and shown is None):
+            while not has_more():
                 news.clear()
                 await news.wait()
+
+        async def enough() -> None:
+            if shown:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(until_more(), NO_NEWS_SECONDS)
             # In a queue, a run's later splits come close together. Drawing the page once for them all costs less.
-            await asyncio.sleep(PAUSE_SECONDS if shown else 0)
+            await asyncio.sleep(PAUSE_SECONDS)
+            if shown == 0 or (shown is None and not even_none):
+                await until_more()
 
         tasks = self._start(jobs, hear)
         for task in tasks:
             task.add_done_callback(lambda _: news.set())
-        if await self._wait(tasks, until_more):
+        if await self._wait(tasks, enough):
             return [job.parse(task.result()) for job, task in zip(jobs, tasks, strict=True)]
         self._private = True
         if not has_more():
+            if shown:
+                raise NoNews
             return []
         return [jobs[at].parse(task.result()) if task.done() else runs[at].so_far() for at, task in enumerate(tasks)]
 

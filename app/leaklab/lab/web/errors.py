@@ -27,7 +27,7 @@ from leaklab.errors import (
 )
 from leaklab.lab.course.files.faults import CourseError, Remark
 from leaklab.lab.jobs.lane import QueueFullError
-from leaklab.lab.web.computing import StillWorking
+from leaklab.lab.web.computing import NoNews, StillWorking
 from leaklab.lab.web.dependencies import services_of
 from leaklab.lab.web.rendering import render
 
@@ -151,6 +151,8 @@ async def _handle(request: Request, error: Exception) -> Response:
             return _http(request, error)
         case StillWorking():
             return render(request, "waiting.html", {"problem": None}, 202, {"Cache-Control": "no-store"})
+        case NoNews():
+            return Response(status_code=204, headers={"Cache-Control": "no-store"})
     return Response(status_code=499)  # Nobody is listening any more.
 
 
@@ -181,7 +183,7 @@ class LastResort:
 
 
 def handle_errors(app: FastAPI) -> None:
-    for kind in (LabError, RequestValidationError, HTTPException, StillWorking, ClientDisconnect):
+    for kind in (LabError, RequestValidationError, HTTPException, StillWorking, NoNews, ClientDisconnect):
         app.add_exception_handler(kind, _handle)
     app.add_middleware(LastResort)
 

@@ -186,7 +186,8 @@ async def builder(request: Request, compute: Compute, services: AppServices) -> 
             form.values["split"] = min(query.split, work.asked.entries)
             jobs = Run(recipe=work.asked), InspectSplit(recipe=work.asked, entry=form.values["split"] - 1)
             # A new block's controls come with the page, so the page does not wait for a slow first split.
-            found = await (compute.all(*jobs) if query.wait else compute.so_far(*jobs, even_none=True))
+            is_slow = compute.would_be_slow(jobs[0])
+            found = await (compute.all(*jobs) if query.wait else compute.so_far(*jobs, even_none=is_slow))
             work.result, work.inside = found or (None, None)
             if not work.result or not work.result.is_whole:
                 work.splits_in = len(work.result.splits) if work.result else 0
