@@ -4,6 +4,8 @@ from hypothesis import HealthCheck, settings
 from hypothesis.internal.conjecture import providers
 
 import leaklab.engine.run  # noqa: F401  (loads the thread pools that are limited below)
+from leaklab.proving.sandbox import Sandbox
+from tests.support.proving import Referee
 from tests.support.server import Server
 
 settings.register_profile(
@@ -29,3 +31,9 @@ def server(tmp_path_factory):
 @pytest.fixture(scope="session")
 def http(server):
     return server.http
+
+
+@pytest.fixture(scope="session")
+def referee(tmp_path_factory):
+    with Sandbox() as sandbox:
+        yield Referee(sandbox, tmp_path_factory.mktemp("programs"))

@@ -12,9 +12,10 @@ _HOMES = {
     "check": "leaklab.codecheck.checking",
     "compare": "leaklab.library.recipes",
     "evaluate": "leaklab.library.evaluation",
+    "prove": "leaklab.library.proofs",
     "run": "leaklab.library.recipes",
 }
-__all__ = ["LabError", "Recipe", "audit", "check", "compare", "evaluate", "run"]
+__all__ = ["LabError", "Recipe", "audit", "check", "compare", "evaluate", "prove", "run"]
 
 if TYPE_CHECKING:
     from leaklab.codecheck.checking import check
@@ -22,6 +23,7 @@ if TYPE_CHECKING:
     from leaklab.errors import LabError
     from leaklab.library.audits import audit
     from leaklab.library.evaluation import evaluate
+    from leaklab.library.proofs import prove
     from leaklab.library.recipes import compare, run
 else:
 

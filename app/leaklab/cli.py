@@ -30,7 +30,11 @@ def _subcommand(name: str, arguments: Sequence[str]) -> int:
         epilog="Exits with 0 when nothing is found, 1 on a finding, and 2 when it cannot run.",
     )
     command.add_arguments(parser)
-    options = parser.parse_intermixed_args(arguments)
+    # A command that runs a program hands it whatever follows `--`, as it was typed.
+    hands_on = parser.get_default("handed_on") is not None and "--" in arguments
+    cut = list(arguments).index("--") if hands_on else len(arguments)
+    options = parser.parse_intermixed_args(arguments[:cut])
+    options.handed_on = arguments[cut + 1 :]
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="replace")
     try:

@@ -16,6 +16,7 @@ class Subcommand(NamedTuple):
 SUBCOMMANDS = {
     "audit": Subcommand("leaklab.commands.audit", "Find where a table leaks."),
     "check": Subcommand("leaklab.commands.check", "Find leaks in scripts and notebooks. The code is read, never run."),
+    "prove": Subcommand("leaklab.commands.prove", "Run your code, change its held-out rows, and see what moves."),
     "course": Subcommand("leaklab.lab.commands.course", "Check a teacher's course file, without a server."),
     "backup": Subcommand("leaklab.lab.commands.backup", "Write every upload and room to one file."),
     "restore": Subcommand("leaklab.lab.commands.restore", "Add a backup's uploads and rooms to the store."),

@@ -18,7 +18,7 @@ SHEETS = ("base", "charts", "datasets")
 def report_html(audit: Audit, title: str) -> str:
     """It holds no link, and no value of a subject or an id, so passing it on does not pass on the table."""
     made = moment(datetime.now(UTC).timestamp())
-    return _template().render(audit=audit, title=title, charts=charts, style=_style(), made=made)
+    return _template().render(audit=audit, title=title, charts=charts, style=report_style(), made=made)
 
 
 def moment(timestamp: float) -> str:
@@ -31,7 +31,7 @@ def _template() -> Template:
 
 
 @cache
-def _style() -> Markup:
+def report_style() -> Markup:
     """The lab's own style sheets, without the font, which would be a second file."""
     sheets = "\n".join((asset_folder("static") / "css" / f"{name}.css").read_text("utf-8") for name in SHEETS)
     return Markup(re.sub(r"@font-face\s*\{[^}]*\}", "", sheets))

@@ -1,0 +1,81 @@
+"""Whether the test labels had a say in which model, or which settings, ended up being used."""
+
+from collections import Counter
+from itertools import zip_longest
+from typing import NamedTuple
+
+from leaklab.proving.movement import Contrast
+from leaklab.proving.recording import Line, ModelCall, Recording
+from leaklab.words import shorten
+
+
+class Choice(NamedTuple):
+    line: Line
+    """Where the test rows were used to choose."""
+    what: str
+    made_before: int
+    """The number of the first call that it bears on."""
+
+
+def choice_by_test(contrast: Contrast, last: ModelCall, answers_repeat: bool) -> Choice | None:
+    """`contrast` is with a whole run in which the test labels were changed. `last` is the last test on those rows."""
+    first, second = contrast.first, contrast.second
+    scorings = [call for call in first.calls if call.fits and call.outer.holds(contrast.changed)]
+    for ours, theirs in zip_longest(_telling(first, contrast, last), _telling(second, contrast, last)):
+        if ours is None or (theirs is None and second.error):
+            break
+        earlier = Counter(call.lines for call in scorings if call.number < ours.number)
+        what = _difference(ours, theirs)
+        if what and earlier.total() > 1:
+            return Choice(earlier.most_common(1)[0][0][0], what, ours.number)
+        if what or theirs is None or contrast.has_moved(ours.given):
+            if ours.outer.holds(contrast.changed) and not what:
+                continue
+            return None
+        if answers_repeat and first.answer(ours) != second.answer(theirs):
+            fit = ours.fits[-1]
+            if not fit.labels or contrast.has_moved(fit.labels):
+                return None
+            return Choice(fit.line, "the fitted model's answers, though it was trained on the same rows", fit.number)
+    return _threshold(contrast, last)
+
+
+def _telling(run: Recording, contrast: Contrast, last: ModelCall) -> list[ModelCall]:
+    """The calls that must not differ. A model that learns from the changed rows may, but for a last fit's settings."""
+    calls, is_after = [], False
+    for call in run.calls:
+        learns_from_them = any(fit.outer.holds(contrast.changed) for fit in call.fits or [call])
+        if is_after and learns_from_them and (call.fits or call.in_search):
+            break
+        if is_after or not learns_from_them:
+            calls.append(call)
+        is_after |= call.key == last.key
+    return calls
+
+
+def _difference(ours: ModelCall, theirs: ModelCall | None) -> str | None:
+    if theirs is None or ours.key != theirs.key:
+        return "which models are fitted and tested"
+    if ours.model != theirs.model:
+        return f"the model, from {ours.model} to {theirs.model}"
+    if [fit.key for fit in ours.fits] != [fit.key for fit in theirs.fits]:
+        return "which of the fitted models is used"
+    for name, value in ours.settings.items():
+        if (other := theirs.settings.get(name, "")) != value:
+            return f"the setting {name}, from {shorten(value, 30)} to {shorten(other, 30)}"
+    return "which features are used" if ours.outer.layout != theirs.outer.layout else None
+
+
+def _threshold(contrast: Contrast, last: ModelCall) -> Choice | None:
+    """A comparison of the model's answers that comes out differently, though those answers are the same."""
+    for stage in contrast.first.stages:
+        if (
+            stage.kind == "Compare"
+            and stage.size == last.outer.size
+            and stage.key in contrast.second.stage
+            and contrast.has_moved(stage)
+            and not any(map(contrast.has_moved, stage.parents))
+            and any(earlier.learned and earlier.learned[0] == last.fits[-1].line for earlier in stage.history())
+        ):
+            return Choice(stage.line, "the threshold that turns the model's answers into classes", last.number)
+    return None
