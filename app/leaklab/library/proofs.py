@@ -112,5 +112,12 @@ def _audited(table: "SplitTable | None", deadline: float) -> Any:
     keep_time(0)
     from leaklab.library.audits import audit
 
-    options = {"known_before": table.unused, "costs": False, "splits": AUDIT_SPLITS}
-    return audit(table.train, table.target, table.test, progress=keep_time, **options)
+    return audit(
+        table.train,
+        table.target,
+        table.test,
+        progress=keep_time,
+        known_before=table.unused,
+        costs=False,
+        splits=AUDIT_SPLITS,
+    )
