@@ -99,8 +99,9 @@ def test_the_staircase_follows_the_answers():
         lambda yes, rng: yes ^ (rng.random(ROWS) < 0.04),
         lambda yes, rng: np.where(yes & (rng.random(ROWS) < 0.8), "closed", rng.choice(["gold", "basic"], ROWS)),
         lambda yes, rng: [f"call {row} about a bill{', cancelled' * int(one)}" for row, one in enumerate(yes)],
+        lambda yes, rng: yes * rng.integers(0, 5, ROWS),
     ],
-    ids=["the target with slips", "a status", "a word"],
+    ids=["the target with slips", "a status", "a word", "a count"],
 )
 def test_a_column_that_marks_one_of_two_classes(rng, make):
     yes = rng.random(ROWS) < 0.35

@@ -11,11 +11,11 @@ from leaklab.library.tables import open_table
 from tests.auditing.tables import audited, clean, found, recordings
 
 
-def customers(people, each=5):
+def customers(people, noise=0.03, each=5):
     """No column names the customer, and the label is a coin's."""
     rng = np.random.default_rng(0)
     person = rng.permutation(np.arange(people).repeat(each))
-    values = rng.normal(size=(people, 8))[person] + 0.03 * rng.normal(size=(len(person), 8))
+    values = rng.normal(size=(people, 8))[person] + noise * rng.normal(size=(len(person), 8))
     return pd.DataFrame(values.round(3)).add_prefix("x").assign(y=rng.integers(0, 2, people)[person]), person
 
 
@@ -27,6 +27,11 @@ def test_near_copies_are_found_before_a_sample_parts_them(people):
     assert report.steps[0].mean > 0.8 and report.mean < 0.62
     if people < 60_000:
         assert leaklab.run(report.recipe, frame).mean == report.mean
+
+
+def test_relatives_in_a_crowded_table_show_by_their_target():
+    report, _ = audited(customers(4_000, noise=0.2)[0], splits=3)
+    assert found(report) == ["duplicate_rows"] and report.steps[0].mean > 0.75 > 0.62 > report.mean
 
 
 def test_near_copies_of_texts():

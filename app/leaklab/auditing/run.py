@@ -171,6 +171,8 @@ def _notes(evidence: AuditEvidence) -> list[str]:
         notes.append("One leak could not be taken away, so even the last step is too good. There is no fair score.")
     if evidence.stair("time") and (evidence.stair("subject") or evidence.stair("near_copies")):
         notes.append("No split here keeps both subjects and times apart, so even the last step may be too good.")
+    if near and (stair := evidence.stair("near_copies")) and stair.after.recipe and screen.is_text(near.columns[0]):
+        notes.append("This model cannot read, so it gains little from similar texts. One that reads gains much more.")
     for row in survey.lone_rows[: t.SEVERAL]:
         notes.append(
             f"Row {screen.rows[row] + 1:,} is the only one whose {quoted(survey.target)} is "

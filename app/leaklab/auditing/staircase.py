@@ -153,7 +153,7 @@ class Staircase:
         leaks = [
             one.column for one in self.evidence.suspects if one.column in seen and by_name[one.column].distinct > 2
         ]
-        if leaks and survey.screen.has_classes and self._is_high(self.evidence.last, t.MUCH):
+        if leaks and survey.screen.has_classes and self._is_high(self.evidence.last, t.MOST):
             covering = [
                 name for name in self._peel().costly if any(stands_in(survey.training, name, one) for one in leaks)
             ]

@@ -52,7 +52,7 @@ def what_it_rests_on(evidence: AuditEvidence, resting: Resting, *, by_name: bool
 
 
 def questions_of(evidence: AuditEvidence) -> list[ColumnQuestion]:
-    """Open and answered ones. What the last step still rests on comes first, then the suspects."""
+    """Open and answered ones."""
     survey, roles, resting = evidence.survey, evidence.survey.roles, evidence.resting
     answers = dict.fromkeys(roles.known_before, "known_before") | dict.fromkeys(roles.known_after, "known_after")
     asked: list[dict[str, Any]] = []
@@ -68,8 +68,9 @@ def questions_of(evidence: AuditEvidence) -> list[ColumnQuestion]:
     if resting:
         question = {"columns": resting.columns, "reason": what_it_rests_on(evidence, resting), "suspected": False}
         question |= {"pressing": resting.is_pressing, "score_without": resting.without and resting.without.mean}
-        # The suspects are out of the score already. These are still in it.
-        asked.insert(0, question)
+        # The suspects are out of the score already. These are still in it, and so come first unless they are weak.
+        is_strong = resting.without or survey.links[resting.columns[0]] >= t.SOME
+        asked.insert(0 if is_strong else len(asked), question)
     kept = set(evidence.setup.features) - {evidence.time}
     for mark in [one for one in survey.small_marks if one.mark.column in kept][:1]:
         ask(mark.mark.column, reason(mark, survey.target))

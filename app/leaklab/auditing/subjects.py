@@ -97,12 +97,12 @@ def _of_some_subjects(rows: Array, code_of: Array) -> Array:
 
 
 def _is_a_measure(values: Array, sizes: Array, others: list[Array]) -> bool:
-    """Rows of one age resemble each other too, but also those of the next age. Prices are round, and labels are not."""
+    """Rows of one age resemble each other too, but also those of the next age."""
     if sizes.std() < t.SOME * sizes.mean():
         return False  # Nature does not deal out equal numbers of rows.
     exact, coarse = codes_of(values), bins_of(values, t.ODD_ROWS)
     alike, smooth = (sum(explained(bins, part).beyond_luck() for part in others) for bins in (exact, coarse))
-    return smooth >= t.PART * alike or bool(np.mean(values % 10 == 0) > t.MUCH)
+    return smooth >= t.PART * alike
 
 
 def _are_neighbours(family_of: Array, others: list[Array]) -> bool:

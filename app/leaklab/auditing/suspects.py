@@ -104,7 +104,7 @@ def _by_name(screen: Screen, links: dict[str, float], known: set[str]) -> Iterat
         is_input = not screen.has_classes and names.names_a_duration(name)
         if names.names_an_aftermath(name) and not is_clock and not is_input:
             yield Suspect(name, "aftermath", t.CLEAR_FALL)
-        elif name in namesakes and share >= 2 * t.PART and len(namesakes) <= t.MUCH * len(links):
+        elif name in namesakes and share >= 2 * t.PART and t.SEVERAL * len(namesakes - known) <= len(links):
             yield Suspect(name, "namesake", t.CLEAR_FALL)
         else:
             least = max(least, t.MUCH * share)

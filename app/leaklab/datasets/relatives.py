@@ -53,14 +53,14 @@ def near_copies(dataset: Dataset, target: str) -> tuple[Array, list[str]] | None
             return groups, [name]
     if len(measures) < t.LEAST_MEASURES or info.rows < 2 * t.NEIGHBOURS:
         return None
-    measures = measures[:: len(measures) // (t.PAIRED_COLUMNS + 1) + 1]
-    X = _evened(dataset.frame, measures)
-    if _reach(X) is None:
+    measures = measures[:: len(measures) // (t.SEARCHED_COLUMNS + 1) + 1]
+    X, y = _evened(dataset.frame, measures), pd.factorize(dataset.frame[target])[0]
+    if _reach(X, y) is None:
         return None
     # Exact copies have a check of their own.
     first = same_rows(dataset, [name for name in info.features if name != target], rows)
     different = np.flatnonzero(first == rows)
-    groups = _alike_in_numbers(X[different])
+    groups = _alike_in_numbers(X[different], y[different])
     return None if groups is None else (groups[np.searchsorted(different, first)], measures)
 
 
@@ -74,33 +74,50 @@ def _evened(frame: pd.DataFrame, names: Sequence[str]) -> Array:
     return X
 
 
-def _reach(X: Array) -> float | None:
-    """How far apart relatives are: a few close neighbours, then a gap far wider than the other rows' spacing."""
+def _neighbours(X: Array) -> tuple[Array, Array, Array]:
+    """Some rows, their nearest neighbours among all rows, and the distances to those."""
+    probes = np.random.default_rng(t.SEED).permutation(len(X))[: t.PROBES]
+    found = NearestNeighbors(n_neighbors=t.NEIGHBOURS + 1, algorithm="brute").fit(X).kneighbors(X[probes])[1]
+    # Measured again, because the quick search cannot tell tiny distances apart.
+    distances = np.where(found == probes[:, None], -1, np.linalg.norm(X[found] - X[probes, None], axis=2))
+    order = np.argsort(distances, axis=1)[:, 1:]
+    return probes, np.take_along_axis(found, order, 1), np.take_along_axis(distances, order, 1) + t.ROUNDING
+
+
+def _reach(X: Array, y: Array) -> tuple[float, bool] | None:
+    """How far apart relatives are, if many rows have some, and whether only the target tells them from strangers."""
     if len(X) <= t.NEIGHBOURS:
         return None
-    probes = X[np.random.default_rng(t.SEED).permutation(len(X))[: t.PROBES]]
-    found = NearestNeighbors(n_neighbors=t.NEIGHBOURS + 1, algorithm="brute").fit(X).kneighbors(probes)[1]
-    distances = np.sort(np.linalg.norm(X[found] - probes[:, None], axis=2), axis=1)[:, 1:] + t.ROUNDING
-    gaps = np.diff(np.log(distances), axis=1)
-    widest = gaps.argmax(axis=1)
+    probes, found, distances = _neighbours(X)
+    gaps, each = np.diff(np.log(distances), axis=1), np.arange(len(probes))
     # Among unrelated rows, the k-th gap times k is exponential, with the same mean for every k.
-    scaled = gaps * np.arange(1, t.NEIGHBOURS)
-    usual, each = np.median(scaled) / np.log(2), np.arange(len(probes))
-    has_gap = (gaps[each, widest] > np.log(2)) & (scaled[each, widest] > -np.log(t.CHANCE) * usual)
-    if has_gap.mean() < t.PART:
-        return None
-    inside, outside = (distances[each, widest + step][has_gap] for step in (0, 1))
-    return float(np.median(inside) + np.quantile(outside, t.SOME)) / 2
+    widest, scaled = gaps.argmax(axis=1), gaps * np.arange(1, t.NEIGHBOURS)
+    by_chance = -np.log(t.CHANCE) * np.median(scaled) / np.log(2)
+    has_gap = (gaps[each, widest] > np.log(2)) & (scaled[each, widest] > by_chance)
+    if has_gap.mean() >= t.PART:
+        inside, outside = (distances[each, widest + step][has_gap] for step in (0, 1))
+        return float(np.median(inside) + np.quantile(outside, t.SOME)) / 2, False
+    # In a crowded table there is no gap. But a row's nearest neighbour has its target, and the next ones know nothing.
+    differs = y[found] != y[probes, None]
+    nearest, further = differs[:, 0].mean(), differs[:, t.NEIGHBOURS // 2 :].mean()
+    strangers = np.mean(y[probes] != y[probes, None])
+    is_abrupt = nearest <= t.PART * further and further >= max(t.MOST * strangers, t.PART)
+    is_crowded = len(X) >= t.SEARCHED_ROWS
+    return (float(np.quantile(distances[:, 0], t.PURE)), True) if is_abrupt and is_crowded else None
 
 
-def _alike_in_numbers(X: Array) -> Array | None:
-    if (reach := _reach(X)) is None:
+def _alike_in_numbers(X: Array, y: Array) -> Array | None:
+    if (found := _reach(X, y)) is None:
         return None
-    points, point_of = np.unique(X, axis=0, return_inverse=True)
-    # Across such a gap an approximate search finds the same rows, and is many times quicker.
-    nearest = KDTree(points).query(points, k=t.ODD_ROWS + 1, eps=1, distance_upper_bound=reach)[1]
+    reach, by_target = found
+    points, firsts, point_of = np.unique(X, axis=0, return_index=True, return_inverse=True)
+    # An approximate search finds nearly the same rows, and is many times quicker. More columns need more slack.
+    slack = max(1, X.shape[1] / t.ODD_ROWS - 1)
+    nearest = KDTree(points).query(points, k=t.ODD_ROWS + 1, eps=slack, distance_upper_bound=reach)[1]
     these, places = np.nonzero(nearest < len(points))
-    return _if_families(linked(len(points), [(these, nearest[these, places])])[point_of.ravel()])
+    those = nearest[these, places]
+    kept = y[firsts[these]] == y[firsts[those]] if by_target else np.ones(len(these), bool)
+    return _if_families(linked(len(points), [(these[kept], those[kept])])[point_of.ravel()])
 
 
 def _alike_in_words(column: "pd.Series[str]") -> Array | None:
