@@ -59,6 +59,7 @@ UNSURE = {
 }
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("cause", UNSURE)
 def test_what_cannot_be_proved_says_why(referee, cause):
     code, status = UNSURE[cause]
@@ -94,10 +95,15 @@ FAIR = {
     "parts written and read again": SPLIT
     + "X_train.to_csv('a.csv')\nX_train = pd.read_csv('a.csv', index_col=0)\n"
     + SCORE,
+    "every row predicted, and the new ones scored": "guess = GaussianNB().fit(X[:150], y[:150]).predict(X)\n"
+    "(guess[150:] == y[150:]).mean()\n",
+    "a league table": SPLIT + "models = [GaussianNB(priors=[p, 1 - p]).fit(X_train, y_train) for p in (0.01, 0.7)]\n"
+    "for model in sorted(models, key=lambda model: model.score(X_test, y_test)):\n    model.predict(X_test)\n",
     "a plot's grid": SPLIT + SCORE + "model.predict(pd.DataFrame(np.random.rand(200, 3), columns=X.columns))\n",
 }
 LEAKY = {
     "fit_before_split": [
+        "X = np.linalg.svd(X, full_matrices=False)[0]  # here\n" + SPLIT + SCORE,
         "y = df['level']\ny = (y - y.mean()) / y.std()  # here\n"
         + SPLIT
         + "Ridge().fit(X_train, y_train).predict(X_test)\n",
@@ -106,6 +112,7 @@ LEAKY = {
         "X = X.copy()\nfor row in range(len(X)):\n"
         "    X.loc[row, 'dose'] = X.loc[row, 'dose'] / df['dose'].max()  # here\n" + SPLIT + SCORE,
     ],
+    "scored_on_training_rows": [SPLIT + SCORE + "GaussianNB().fit(X_test, y_test).score(X_test, y_test)  # here\n"],
     "look_ahead": ["X = df[['age', 'ill']]  # here\n" + SPLIT + SCORE],
     "time_shuffled": [
         "X = X.assign(before=df['level'].shift(1).fillna(0))\n" + SPLIT.replace("\n", "  # here\n") + SCORE

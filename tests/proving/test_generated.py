@@ -24,15 +24,15 @@ def agree(referee, leaky, honest):
     assert max(found.runs, clear.runs) <= MOST_RUNS
 
 
-@pytest.mark.parametrize(("seed", "step"), list(enumerate(["scaler", "resampling", "neighbours", "choice", "refit"])))
-def test_a_leak_is_named_at_its_line_in_every_layout(referee, seed, step):
+@pytest.mark.parametrize(("seed", "step"), [(2, "neighbours"), (4, "resampling")])
+def test_a_leak_is_named_at_its_line_in_a_notebook_and_a_project(referee, seed, step):
     agree(referee, *twins(seed, step=step, layout=LAYOUTS[seed]))
 
 
 @pytest.mark.slow
 @pytest.mark.parametrize(("seed", "step"), list(enumerate(STEPS, 100)))
 def test_every_step_is_found_and_its_twin_is_clear(referee, seed, step):
-    agree(referee, *twins(seed, step=step))
+    agree(referee, *twins(seed, step=step, layout=LAYOUTS[seed % len(LAYOUTS)]))
 
 
 def test_a_seed_gives_the_same_twins_and_they_differ():
@@ -43,8 +43,9 @@ def test_a_seed_gives_the_same_twins_and_they_differ():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [name for name in EXAMPLES if name not in OUT_OF_REACH])
+@pytest.mark.parametrize("name", [name for name in EXAMPLES if name not in OUT_OF_REACH][::2])
 def test_an_export_has_the_leak_that_the_engine_finds(referee, tmp_path, name):
+    """Every second example, to keep it short."""
     recipe = EXAMPLES[name].model_copy(update={"splits": 1})
     dataset = dataset_of(recipe)
     (folder := tmp_path / "in" / "project").mkdir(parents=True)

@@ -6,10 +6,11 @@ Gaps stay gaps, copies stay copies, and every category keeps a row. Dates and id
 from collections.abc import Iterator
 from dataclasses import dataclass
 from enum import Enum
+from functools import cached_property
 
 import numpy as np
 
-from leaklab.proving.columns import FEW_VALUES, ReadColumn
+from leaklab.proving.columns import FEW_VALUES, SAMPLE, ReadColumn
 from leaklab.proving.inside.arrays import Array
 from leaklab.proving.inside.frames import weights
 
@@ -41,22 +42,21 @@ class Change:
         return self.columns == self.labels != []
 
     def cells(self) -> Iterator[Cells]:
-        links = {column: self._link(column) for column in self.columns}
-        usual = float(np.median(list(links.values()) or [0]))
         for column in self.columns:
             values = column.values
             rows, used = (at[~np.isnan(values[at])] for at in map(column.positions, (self.rows, self.used)))
-            if (
-                len(rows)
-                and not column.is_date
-                and (cells := self._of(column, values, rows, used, links[column] < usual))
-            ):
+            if len(rows) and len(used) and not column.is_date and (cells := self._of(column, values, rows, used)):
                 yield cells
 
-    def _of(self, column: ReadColumn, values: Array, rows: Array, used: Array, weak: bool) -> Cells | None:
-        is_text, is_label = column.texts is not None, column in self.labels
-        kinds, holders, counts = np.unique(values[used], return_index=True, return_counts=True)
-        is_whole = is_text or bool((kinds == kinds.round()).all())
+    def _of(self, column: ReadColumn, values: Array, rows: Array, used: Array) -> Cells | None:
+        is_text, is_label, known = column.texts is not None, column in self.labels, values[used]
+        is_whole = is_text or bool((known == known.round()).all())
+        # Far values need only the range, which is quicker to find.
+        if not is_whole and self.strength is Strength.FAR and len(np.unique(known[:SAMPLE])) > 2:
+            ends = np.array([known.min(), known.max()])
+            far = _mirrored(values[rows], ends) if is_label else self._far(column, values[rows], rows, ends)
+            return column, rows, far.astype(column.dtype), False
+        kinds, holders, counts = np.unique(known, return_index=True, return_counts=True)
         if len(kinds) < 2 or (is_text and self.strength is Strength.NUMBERS and not is_label):
             return None
         if is_whole and len(kinds) <= len(used) / 2:
@@ -77,31 +77,40 @@ class Change:
         elif is_category or self.strength is not Strength.FAR:
             new = len(kinds) - 1 - place % max(2, len(kinds) // 4)
         else:
-            far = _mirrored(values[rows], kinds) if is_label else self._far(column, values[rows], rows, kinds, weak)
+            far = _mirrored(values[rows], kinds) if is_label else self._far(column, values[rows], rows, kinds)
             if column.dtype.kind in "iu":
                 far = np.clip(far, np.iinfo(column.dtype).min, min(np.iinfo(column.dtype).max, 2**62))
             return column, rows, (far.round() if is_whole else far).astype(column.dtype), False
         return (column, rows, used[holders][new], True) if len(rows) else None
 
-    def _far(self, column: ReadColumn, values: Array, rows: Array, kinds: Array, weak: bool) -> Array:
+    def _far(self, column: ReadColumn, values: Array, rows: Array, kinds: Array) -> Array:
         """Above every other value. Weak columns come to follow the label and strong ones not, to upset any ranking."""
         share = (weights(len(self.copies))[self.copies[rows + column.first_row]] >> np.uint64(54)) / 1024
-        if weak and (label := self._label_of(column)) is not None:
+        if column in self._weak and (label := self._labels.get(column.first_row)) is not None:
             share = np.nan_to_num((label[rows] - np.nanmin(label)) / (np.nanmax(label) - np.nanmin(label) or 1))
         far: Array = values + (kinds[-1] - kinds[0]) * (1 + 9 * share)
         return far
 
-    def _label_of(self, column: ReadColumn) -> Array | None:
-        return next((label.values for label in self.labels if label.first_row == column.first_row), None)
+    @cached_property
+    def _labels(self) -> dict[int, Array]:
+        return {label.first_row: label.values for label in self.labels}
 
-    def _link(self, column: ReadColumn) -> float:
-        label = self._label_of(column)
-        with np.errstate(all="ignore"):
-            a, b = (
-                each - np.nanmean(each) if not np.isnan(each).all() else each
-                for each in (column.values, column.values if label is None else label)
-            )
-            return float(np.nan_to_num(abs(np.nansum(a * b)) / np.sqrt(np.nansum(a * a) * np.nansum(b * b))))
+    @cached_property
+    def _weak(self) -> set[ReadColumn]:
+        """The half of the columns that has least to do with the label."""
+        links = {
+            column: _link(column.values, label)
+            for column in self.columns
+            if (label := self._labels.get(column.first_row)) is not None
+        }
+        usual = np.median(list(links.values()) or [0])
+        return {column for column, link in links.items() if link < usual}
+
+
+def _link(values: Array, label: Array) -> float:
+    pairs = np.stack([each[:: len(values) // SAMPLE + 1] for each in (values, label)])
+    pairs = pairs[:, ~np.isnan(pairs).any(axis=0)]
+    return float(abs(np.corrcoef(pairs)[0, 1])) if pairs.size and np.ptp(pairs, axis=1).all() else 0
 
 
 def _mirrored(values: Array, kinds: Array) -> Array:

@@ -56,7 +56,8 @@ class Prober:
         )
         if not contrast:
             return
-        train, test = (contrast.moved_among(one, shared, "outer") for one in (fit, call))
+        train = max(contrast.moved_among(one, shared, "outer") for one in held.fits)
+        test = contrast.moved_among(call, shared, "outer")
         self._saw(contrast, f"{count(train, 'training row')} and {count(test, 'test row')} among those same rows")
         if not (train and test):
             self.doubt(call.line, "Some rows seem to be on both sides of this test, but a change to them did not show.")

@@ -225,5 +225,6 @@ def _is_beside_a_test(evaluation: Evaluation, fair: list[Evaluation]) -> bool:
     """A training score, or a look at a few rows, is fine where rows that the model has not met are scored too."""
     if any(one.fits[-1] is evaluation.fits[-1] for one in fair):
         return True
-    train = len(evaluation.train)
-    return bool(fair) and (evaluation.shared == train or len(evaluation.test) <= min(10, train / 20))
+    train = evaluation.train
+    is_last_fit = any(np.isin(train, one.train).any() for one in fair)
+    return is_last_fit and (evaluation.shared == len(train) or len(evaluation.test) <= min(10, len(train) / 20))

@@ -97,6 +97,8 @@ class Evaluation:
 
     predictions: list[ModelCall]
     in_folds: bool = False
+    picked: Array | None = None
+    """The rows that the model has not met, where it predicts them all and the code then picks those out."""
 
     @property
     def fits(self) -> list[ModelCall]:
@@ -108,6 +110,8 @@ class Evaluation:
 
     @property
     def test(self) -> Array:
+        if self.picked is not None:
+            return self.picked
         return distinct(np.concatenate([call.outer.known_rows for call in self.predictions]))
 
     @cached_property
@@ -178,6 +182,15 @@ class Recording:
     def answer(self, call: ModelCall) -> bytes:
         return self.file.read(call.answer).tobytes() if call.answer else b""
 
+    def _narrowed(self, evaluation: Evaluation) -> Evaluation:
+        if evaluation.shared and len(fresh := np.setdiff1d(evaluation.test, evaluation.train)):
+            fitted_at = evaluation.fits[-1].line
+            for stage in self.stages[evaluation.predictions[-1].given.number :]:
+                is_fresh = stage.size == len(fresh) and np.array_equal(stage.known_rows, fresh)
+                if is_fresh and any(one.learned and one.learned[0] == fitted_at for one in stage.history()):
+                    return Evaluation(evaluation.predictions, picked=fresh)
+        return evaluation
+
     def evaluations(self) -> list[Evaluation]:
         by_model: dict[Any, list[ModelCall]] = defaultdict(list)
         for call in self.calls:
@@ -188,6 +201,7 @@ class Recording:
             whole = Evaluation(calls)
             # Test rows that arrive in batches are one test. Two calls are more likely validation and test rows.
             found += [whole] if len(calls) > 2 and not whole.shared else [Evaluation([call]) for call in calls]
+        found = [self._narrowed(evaluation) for evaluation in found]
         by_site: dict[Any, list[Evaluation]] = defaultdict(list)
         for evaluation in found:
             if not evaluation.shared:

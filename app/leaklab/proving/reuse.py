@@ -1,6 +1,7 @@
 """Whether the test labels had a say in which model, or which settings, ended up being used."""
 
 from collections import Counter
+from collections.abc import Hashable
 from itertools import zip_longest
 from typing import NamedTuple
 
@@ -21,7 +22,11 @@ def choice_by_test(contrast: Contrast, last: ModelCall, answers_repeat: bool) ->
     """`contrast` is with a whole run in which the test labels were changed. `last` is the last test on those rows."""
     first, second = contrast.first, contrast.second
     scorings = [call for call in first.calls if call.fits and call.outer.holds(contrast.changed)]
-    for ours, theirs in zip_longest(_telling(first, contrast, last), _telling(second, contrast, last)):
+    before, after = _telling(first, contrast, last), _telling(second, contrast, last)
+    if Counter(map(_use, before)) == Counter(map(_use, after)) and list(map(_use, before)) != list(map(_use, after)):
+        # The same models in another order, as in a league table.
+        return None
+    for ours, theirs in zip_longest(before, after):
         if ours is None or (theirs is None and second.error):
             break
         earlier = Counter(call.lines for call in scorings if call.number < ours.number)
@@ -38,6 +43,10 @@ def choice_by_test(contrast: Contrast, last: ModelCall, answers_repeat: bool) ->
                 return None
             return Choice(fit.line, "the fitted model's answers, though it was trained on the same rows", fit.number)
     return _threshold(contrast, last)
+
+
+def _use(call: ModelCall) -> Hashable:
+    return call.lines, call.model, *call.settings.values(), *(fit.key for fit in call.fits)
 
 
 def _telling(run: Recording, contrast: Contrast, last: ModelCall) -> list[ModelCall]:

@@ -155,6 +155,9 @@ def with_changes(value: Any, changes: list[tuple[int, Array, Array, bool]], *, i
             order[rows] = new if copied else rows
             column = old[at].gather(order)
             table.replace_column(at, column if copied else column.scatter(rows, type(column)(new).cast(column.dtype)))
+        elif kind == "pandas" and not copied and old[at].dtype == new.dtype:
+            # Replacing the column would cut a table of thousands of them into as many pieces.
+            table.iloc[rows, at] = new
         elif kind == "pandas":
             column = old[at].array.copy()
             column[rows] = old[at].array[new] if copied else type(old[at])(new).astype(old[at].dtype).array

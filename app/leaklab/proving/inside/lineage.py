@@ -111,6 +111,11 @@ def _by_value(new: Snapshot, old: Snapshot, *, reordered: bool) -> Array | None:
     for ours, theirs in _keys(new, old, search=not reordered):
         if np.array_equal(ours, theirs):
             return old.rows
+        if reordered and ours.sum() != theirs.sum():
+            # A few rows show whether it could be a draw from the older table, which spares most tables the sort.
+            matches = [np.count_nonzero(theirs == key) for key in ours[:: len(ours) // 10 + 1]]
+            if min(matches) == 0 or np.median(matches) > 1:
+                continue
         order = np.argsort(theirs, kind="stable")
         theirs, rows = theirs[order], old.rows[order]
         at = np.minimum(np.searchsorted(theirs, ours), len(theirs) - 1)

@@ -228,6 +228,6 @@ class Recorder:
 def _tables_in(value: Any) -> list[Any]:
     if frames.library(value):
         return [value]
-    if type(value) in (tuple, list, dict) and len(value) <= MOST_IN_A_LIST:
+    if (isinstance(value, tuple) or type(value) in (list, dict)) and len(value) <= MOST_IN_A_LIST:
         return [part for part in (value.values() if type(value) is dict else value) if frames.library(part)]
     return []
