@@ -40,8 +40,8 @@ class Evaluation:
         if labels is None or len(self.target) != 1 or labels.rows != table.rows or labels.total & ~table.total:
             return False
         if table.names:
-            return self.target < set(table.names) and not table.vague
-        return not (table.vague or table.dropped & self.target)
+            return self.target < set(table.names) and not table.columns.vague
+        return not (table.columns.vague or table.columns.dropped & self.target)
 
     @property
     def lines_that_use_the_target(self) -> list[tuple[int, int]]:
@@ -49,7 +49,9 @@ class Evaluation:
         if self.labels is None or len(self.target) != 1 or self.labels.rows != self.prediction.fits[-1].features.rows:
             return []
         return [
-            formula.place for formula in self.prediction.features.formulas.values() if self.target <= formula.inputs
+            formula.place
+            for formula in self.prediction.features.columns.formulas.values()
+            if self.target <= formula.inputs
         ]
 
     @property

@@ -150,9 +150,9 @@ class Judge:
         if event.kind == Kind.PAST and evaluation.boundary and is_tested_on_the_start(evaluation):
             self.doubts.setdefault(evaluation.boundary.site.place, ("swapped", ""))
         if event.kind == Kind.AHEAD:
-            if not (makes_target and features.vague) or event.call.name in functions.GAP_FILLERS:
+            if not (makes_target and features.columns.vague) or event.call.name in functions.GAP_FILLERS:
                 self._found("look_ahead", event, evaluation)
-            elif labels and labels.vague and not event.into:
+            elif labels and labels.columns.vague and not event.into:
                 self.doubts.setdefault(event.site.place, ("columns", ""))
         elif event.kind == Kind.WINDOW:
             aligned = labels and labels.rows == features.rows and not labels.total & self.trace.of_kind(Kind.AHEAD)

@@ -14,6 +14,7 @@ from leaklab.codecheck.evaluation import Evaluation
 from leaklab.codecheck.interpreter.walker import follow
 from leaklab.codecheck.judging import FoundLeak, Judge
 from leaklab.codecheck.knowledge import functions
+from leaklab.codecheck.knowledge.libraries import METHODS, Effect
 from leaklab.codecheck.parsing import parse
 from leaklab.codecheck.rows import Site
 from leaklab.codecheck.trace import LEARNING, RESAMPLING, Event, Kind, Trace
@@ -22,7 +23,8 @@ from leaklab.errors import LabError
 
 ALWAYS_KNOWN = {"pd", "np", *dir(builtins)}
 BY_ORDER = (Kind.AHEAD, Kind.WINDOW, Kind.PAST)
-FROM_OTHER_ROWS = {*functions.STATISTICS, *functions.WINDOWS, "shift", "groupby", "fit", "fit_transform"}
+FROM_OTHER_ROWS = {*functions.WINDOWS, "shift", "groupby", "fit", "fit_transform"}
+FROM_OTHER_ROWS |= {name for name, effect in METHODS.items() if effect == Effect.STATISTIC}
 
 
 class Shortfall(NamedTuple):
@@ -86,7 +88,9 @@ class Script:
             for node in ast.walk(self.tree):
                 match node:
                     case ast.Assign(targets=[ast.Subscript(slice=ast.Constant(value=str(column)))], value=value):
-                        is_feature = column in features.names if features.names else column not in features.dropped
+                        is_feature = (
+                            column in features.names if features.names else column not in features.columns.dropped
+                        )
                         if is_feature and column not in evaluation.target and _reads_own(value, evaluation.target):
                             detail = f"It seems to put each row's own answer into the feature {column[:60]}."
                             yield Shortfall("unsure", node.lineno, detail)

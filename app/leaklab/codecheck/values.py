@@ -7,11 +7,11 @@ from __future__ import annotations
 
 import ast
 from collections.abc import Hashable, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from functools import reduce
+from functools import cached_property, reduce
 from operator import or_
-from typing import TYPE_CHECKING, Any, NamedTuple, Self
+from typing import TYPE_CHECKING, Any, NamedTuple
 
 from leaklab.codecheck.rows import Rows, Side, Site
 
@@ -31,7 +31,20 @@ class Loop(NamedTuple):
     step: Plain | None = None
 
 
-@dataclass(eq=False)
+class Amount(NamedTuple):
+    """What is known of a number whose value is not."""
+
+    size: Rows | None = None
+    """The rows that it counts, give or take a few unless `exact`."""
+    exact: bool = True
+    share: float | None = None
+    """For `len(table) * 0.8`, the 0.8."""
+    base: Hashable = None
+    offset: int = 0
+    """`i + 1` and `i - 2` have one base, and differ by their offsets."""
+
+
+@dataclass(eq=False, slots=True)
 class Plain:
     """A number, a text, a list of column names: anything that holds no rows."""
 
@@ -39,18 +52,16 @@ class Plain:
     symbol: int = 0
     """The same for unknown values that were computed in the same way."""
     shaped: int = 0
-    size: Rows | None = None
-    """The rows that it counts, give or take a few unless `exact`."""
-    exact: bool = True
     sign: int = 0
-    share: float | None = None
-    """For `len(table) * 0.8`, the 0.8."""
+    amount: Amount = field(default=Amount())
     loop: Loop | None = None
     single: bool = False
     """One item of something, so not a list of columns."""
     piece: Slice | None = None
     """What `slice()` made."""
     prefix: str = ""
+    suffix: str = ""
+    """How a text starts and ends, where its middle is not known."""
     all_but: frozenset[str] | None = None
     """Some or all of a table's column names, and surely not these."""
     choices: Items | None = None
@@ -60,10 +71,9 @@ class Plain:
     def known(self) -> bool:
         return self.value is not UNKNOWN
 
-    def replace(self, **fields: Any) -> Self:
-        copy = object.__new__(type(self))
-        copy.__dict__ = self.__dict__ | fields
-        return copy
+    @property
+    def size(self) -> Rows | None:
+        return self.amount.size
 
 
 class Level(IntEnum):
@@ -99,62 +109,120 @@ class RowFormula(NamedTuple):
     inputs: frozenset[str]
 
 
-@dataclass(eq=False)
+@dataclass(frozen=True)
+class KnownColumns:
+    """What is known of a table's columns."""
+
+    shaped: Mapping[str, int] = field(default_factory=dict)
+    """What shaped single columns, besides what shaped them all."""
+    formulas: Mapping[str, RowFormula] = field(default_factory=dict)
+    """The columns that the code made, and that the table surely still holds."""
+    names: tuple[str, ...] | None = None
+    dropped: frozenset[str] = frozenset()
+    vague: bool = False
+    """Columns were picked in a way that is not known, so there may be fewer than there seem to be."""
+
+    @cached_property
+    def total(self) -> int:
+        return reduce(or_, self.shaped.values(), 0)
+
+
+class OwnRow(NamedTuple):
+    """How each value stands to the row that it is in."""
+
+    inputs: frozenset[str] = frozenset()
+    """For one column: the columns of its own row that it was made from."""
+    lagged: bool = False
+    inner: bool = False
+    """A piece of one row, such as a word of its text."""
+
+
+class Expression(NamedTuple):
+    """What holds for one expression, and not for what is made from it."""
+
+    test: Side | None = None
+    is_list: bool = False
+    via: Call | None = None
+    """The accessor that is open: `loc`, `groupby`, `rolling` and so on."""
+    owner: Data | None = None
+    """The table that changes when this view does."""
+
+
+_NO_COLUMNS, _OWN_ROW, _BARE = KnownColumns(), OwnRow(), Expression()
+
+
+@dataclass(eq=False, slots=True)
 class Data:
     """A table, an array, a column, or something computed from one."""
 
     rows: Rows
     level: Level = Level.ROWS
     sureness: Sureness = Sureness.TABLE
+    frame: bool = False
     shaped: int = 0
     """What shaped every column."""
-    columns: Mapping[str, int] = field(default_factory=dict)
-    """What shaped single columns, besides."""
     pending: int = 0
     """The statistics that it holds. They shape rows only once they are applied to some."""
-    inputs: frozenset[str] = frozenset()
-    """For one column: the columns of its own row that it was made from."""
-    formulas: Mapping[str, RowFormula] = field(default_factory=dict)
-    """The columns that the code made, and that it surely still holds."""
-    names: tuple[str, ...] | None = None
-    dropped: frozenset[str] = frozenset()
-    vague: bool = False
-    """Columns were picked in a way that is not known, so it may hold fewer than it seems to."""
-    frame: bool = False
-    lagged: bool = False
-    inner: bool = False
-    """A piece of one row, such as a word of its text."""
+    columns: KnownColumns = _NO_COLUMNS
+    own: OwnRow = _OWN_ROW
     trail: tuple[Trail, ...] = ()
     truth: Data | None = None
     """For the errors of predictions, what they were compared with."""
-    # These describe one expression, and are not inherited.
-    test: Side | None = None
-    is_list: bool | None = None
-    via: Call | None = None
-    """The accessor that is open: `loc`, `groupby`, `rolling` and so on."""
-    owner: Data | None = None
-    """The table that changes when this view does."""
+    view: Expression = _BARE
     estimator: Estimator | None = None
     """What it turned out to be, when `fit` was called on it."""
-    _all_columns: tuple[object, int] = None, 0
 
     @property
     def total(self) -> int:
-        if self._all_columns[0] is not self.columns:
-            self._all_columns = self.columns, reduce(or_, self.columns.values(), 0)
-        return self.shaped | self._all_columns[1]
+        return self.shaped | self.columns.total
 
     @property
     def per_row(self) -> bool:
         return self.level >= Level.ONE
 
-    def replace(self, **fields: Any) -> Self:
-        copy = object.__new__(type(self))
-        copy.__dict__ = self.__dict__ | _NOT_INHERITED | fields
-        return copy
+    @property
+    def names(self) -> tuple[str, ...] | None:
+        return self.columns.names
 
+    def replace(
+        self,
+        *,
+        rows: Rows | None = None,
+        level: Level | None = None,
+        sureness: Sureness | None = None,
+        frame: bool | None = None,
+        shaped: int | None = None,
+        pending: int | None = None,
+        columns: KnownColumns | None = None,
+        own: OwnRow | None = None,
+        view: Expression = _BARE,
+    ) -> Data:
+        """A new value that is made from this one."""
+        return Data(
+            self.rows if rows is None else rows,
+            self.level if level is None else level,
+            self.sureness if sureness is None else sureness,
+            self.frame if frame is None else frame,
+            self.shaped if shaped is None else shaped,
+            self.pending if pending is None else pending,
+            columns or self.columns,
+            own or self.own,
+            self.trail,
+            self.truth,
+            view,
+        )
 
-_NOT_INHERITED = dict.fromkeys(("test", "is_list", "via", "owner", "estimator"))
+    def named(self, names: tuple[str, ...] | None) -> Data:
+        return self.replace(columns=replace(self.columns, names=names))
+
+    def with_inputs(self, inputs: frozenset[str] = frozenset()) -> Data:
+        return self.replace(own=self.own._replace(inputs=inputs))
+
+    def become(self, other: Data) -> None:
+        """In place, so that every name for the table sees it."""
+        self.rows, self.level, self.sureness, self.frame = other.rows, other.level, other.sureness, other.frame
+        self.shaped, self.pending, self.columns, self.own = other.shaped, other.pending, other.columns, other.own
+        self.trail, self.truth, self.view = other.trail, other.truth, Expression(owner=self.view.owner)
 
 
 @dataclass(eq=False)
@@ -286,7 +354,7 @@ class Call:
         found = self.get(position, *names)
         return default if found is None else constant(found)
 
-    def to(self, name: str, *args: Value | None, **keywords: Value) -> Call:
+    def to(self, name: str, /, *args: Value | None, **keywords: Value) -> Call:
         """A call that this one makes, at the same place."""
         return Call(name, self.node, [arg for arg in args if arg is not None], keywords, cell=self.cell)
 

@@ -7,7 +7,7 @@ from leaklab.codecheck.interpreter.flow import join, marked
 from leaklab.codecheck.interpreter.machine import Machine
 from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.trace import Kind
-from leaklab.codecheck.values import Class, Data, Either, Instance, Items, Level, Plain, Scope, Sureness, Trail, Value
+from leaklab.codecheck.values import Class, Data, Either, Instance, Items, Level, Plain, Scope, Sureness, Value
 
 
 def scope_of(m: Machine, name: str, start: Scope | None = None) -> Scope | None:
@@ -42,7 +42,7 @@ def bind(m: Machine, target: ast.expr, value: Value) -> None:
 def _noted(m: Machine, value: Value) -> Value:
     """Add this line to the value's trail."""
     if isinstance(value, Data) and (shaped := value.total | value.pending):
-        value.trail = (Trail(m.site(m.statement).place, shaped, shaped, value.trail),)
+        value.trail = m.trail(shaped, shaped, value.trail)
     if isinstance(value, Data) and value.per_row:
         return value
     return marked(value, m.control & m.trace.of_kind(Kind.CHOICE))

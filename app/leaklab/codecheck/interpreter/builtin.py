@@ -1,6 +1,7 @@
 """Python's own functions."""
 
 from collections.abc import Callable
+from dataclasses import replace
 
 from leaklab.codecheck.interpreter import containers, operators, scoring, sources, tables
 from leaklab.codecheck.interpreter import statistics as stats
@@ -14,6 +15,7 @@ from leaklab.codecheck.values import (
     Class,
     Data,
     Entries,
+    Expression,
     Instance,
     Items,
     Level,
@@ -66,11 +68,15 @@ def _list(m: Machine, call: Call) -> Value:
         return Items([])
     value = call.args[0]
     if isinstance(value, Data) and not (value.frame and value.per_row):
-        return stats.best(m, value, call) if call.name == "sorted" else value.replace(frame=False, is_list=True)
+        return (
+            stats.best(m, value, call)
+            if call.name == "sorted"
+            else value.replace(frame=False, view=Expression(is_list=True))
+        )
     if isinstance(value, Data):
         return tables.attribute(m, value, "columns", call.node)
     if isinstance(value, Plain):
-        return value.replace(value=UNKNOWN, single=False)
+        return replace(value, value=UNKNOWN, single=False)
     if call.name == "sorted" and shaping(m, value) & m.trace.of_kind(Kind.SCORE) and (scores := as_data(m, value)):
         return stats.best(m, scores, call)
     items = containers.elements(m, value)

@@ -1,14 +1,31 @@
 """Picking, dropping and storing columns. Each remembers what shaped it, so a dropped leak is no leak."""
 
 from collections.abc import Collection, Mapping, Sequence
+from dataclasses import replace
+from typing import TypeVar
 
 from leaklab.codecheck.interpreter.flow import along, as_data, gather, leaves, shaping, trails
 from leaklab.codecheck.interpreter.machine import Machine
 from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.trace import LEARNING, Kind
-from leaklab.codecheck.values import ANY_COLUMN, Data, Either, Items, Level, Plain, RowFormula, Sureness, Trail, Value
+from leaklab.codecheck.values import (
+    ANY_COLUMN,
+    Data,
+    Either,
+    Expression,
+    Items,
+    KnownColumns,
+    Level,
+    Plain,
+    RowFormula,
+    Sureness,
+    Value,
+)
 
+T = TypeVar("T")
 MOST_OWNERS = 4
+MOST_COLUMNS, MOST_INPUTS = 200, 50
+"""Further columns are kept as one, so that each line costs the same however wide the table grows."""
 
 
 def names_of(m: Machine, picker: Value | None) -> tuple[str, ...] | None:
@@ -29,11 +46,16 @@ def _keys(m: Machine, picker: Value | None) -> list[str]:
 
 
 def _shaped(table: Data, name: str) -> int:
-    shaped = table.columns.get(name, 0)
-    if table.columns:
+    by_name = table.columns.shaped
+    shaped = by_name.get(name, 0)
+    if by_name:
         for length in range(min(len(name), 40) + 1):
-            shaped |= table.columns.get(name[:length] + ANY_COLUMN, 0)
+            shaped |= by_name.get(name[:length] + ANY_COLUMN, 0)
     return shaped
+
+
+def _kept_under(key: str, known: Collection[str]) -> str:
+    return key if key in known or len(known) < MOST_COLUMNS else ANY_COLUMN
 
 
 def _chosen_by(m: Machine, picker: Value | None) -> int:
@@ -43,84 +65,82 @@ def _chosen_by(m: Machine, picker: Value | None) -> int:
 
 
 def select(m: Machine, table: Data, picker: Value | None, *, by_position: bool = False) -> Data:
-    single = isinstance(picker, Plain) and (picker.known or picker.single)
-    result = table.replace(frame=table.frame and not single, owner=table if single else None, truth=table.truth)
+    single, had = isinstance(picker, Plain) and (picker.known or picker.single), table.columns
+    result = table.replace(frame=table.frame and not single, view=Expression(owner=table if single else None))
     result.shaped |= _chosen_by(m, picker)
     if isinstance(picker, Data):
         result.trail = trails(result.trail, picker.trail)
     if (names := None if by_position else names_of(m, picker)) is None:
         others = [item.all_but or frozenset() for item in leaves(m, picker) if isinstance(item, Plain)]
         gone = others[0] if len(others) == 1 else frozenset()
-        result.columns = {name: shaped for name, shaped in table.columns.items() if name not in gone}
-        result.names, result.dropped, result.vague = None, table.dropped | gone, True
-        result.formulas = _less(table.formulas, gone) if gone else {}
+        formulas = _less(had.formulas, gone) if gone else {}
+        result.columns = KnownColumns(_less(had.shaped, gone), formulas, None, had.dropped | gone, vague=True)
         return result
-    result.formulas = {name: table.formulas[name] for name in names if name in table.formulas}
-    result.columns = {name: shaped for name in names if (shaped := _shaped(table, name))}
+    formulas = {name: had.formulas[name] for name in names if name in had.formulas}
+    by_name = {name: shaped for name in names if (shaped := _shaped(table, name))}
     m.trace.read_columns.update(names)
-    m.trace.missing_columns.update(table.dropped.intersection(names).difference(result.columns, table.names or ()))
-    result.names, result.vague = names, table.vague and ANY_COLUMN in table.columns
+    m.trace.missing_columns.update(had.dropped.intersection(names).difference(by_name, had.names or ()))
+    result.columns = KnownColumns(by_name, formulas, names, had.dropped, had.vague and ANY_COLUMN in had.shaped)
     if single:
-        result.shaped, result.columns = result.total, {}
-        result.inputs = frozenset(names).union(*(formula.inputs for formula in result.formulas.values()))
-        result.formulas = {}
+        inputs = frozenset(names).union(*(formula.inputs for formula in formulas.values()))
+        if len(inputs) > MOST_INPUTS:
+            inputs = frozenset(names) | inputs.difference(had.formulas)
+        result.shaped, result.own = result.total, result.own._replace(inputs=inputs)
+        result.columns = KnownColumns({}, {}, names, had.dropped, result.columns.vague)
     return result
 
 
-def _less(formulas: Mapping[str, RowFormula], gone: Collection[str]) -> Mapping[str, RowFormula]:
-    return {name: formula for name, formula in formulas.items() if name not in gone}
+def _less(by_name: Mapping[str, T], gone: Collection[str]) -> Mapping[str, T]:
+    return {name: each for name, each in by_name.items() if name not in gone} if gone else by_name
 
 
 def with_formula(
-    m: Machine, table: Data, picker: Value | None, inputs: frozenset[str], *, whole: bool
-) -> Mapping[str, RowFormula]:
-    """The table's formulas, once this line has made some columns from these inputs."""
-    m.spend(len(table.formulas) // 16)
-    formulas = dict(table.formulas)
+    m: Machine, had: KnownColumns, picker: Value | None, inputs: frozenset[str], *, whole: bool
+) -> KnownColumns:
+    """The columns, once this line has made some of them from these inputs."""
+    formulas = dict(had.formulas)
     for name in names_of(m, picker) or ():
-        earlier = formulas.pop(name, None)
-        kept = earlier.inputs if earlier and (name in inputs or not whole) else frozenset()
-        if earlier and kept and inputs - {name} <= kept:
-            formulas[name] = earlier
+        key = _kept_under(name, formulas)
+        earlier = formulas.pop(key, None)
+        kept = earlier.inputs if earlier and (name in inputs or not whole or key != name) else frozenset()
+        if earlier and kept and (inputs - {name} <= kept or len(kept) > MOST_COLUMNS):
+            formulas[key] = earlier
         elif others := (inputs | kept) - {name}:
-            formulas[name] = RowFormula(m.site(m.statement).place, others)
-    return formulas
+            formulas[key] = RowFormula(m.site(m.statement).place, others)
+    return replace(had, formulas=formulas)
 
 
 def _own_row(m: Machine, value: Data | None) -> frozenset[str]:
     """Beside a total, a row's own value may be there only to be taken off again."""
-    if value is None or not value.inputs:
+    if value is None or not value.own.inputs:
         return frozenset()
     across = m.trace.each((value.total | value.pending) & m.trace.of_kind(*LEARNING, Kind.PAST))
-    return frozenset() if any(event.call.name in functions.TOTALS for event in across) else value.inputs
+    return frozenset() if any(event.call.name in functions.TOTALS for event in across) else value.own.inputs
 
 
 def drop(m: Machine, table: Data, picker: Value | None) -> Data:
     gone = {key for key in _keys(m, picker) if not key.endswith(ANY_COLUMN)}
-    exact = names_of(m, picker) is not None
-    return table.replace(
-        shaped=table.shaped | _chosen_by(m, picker),
-        columns={name: shaped for name, shaped in table.columns.items() if name not in gone},
-        names=tuple(name for name in table.names if name not in gone) if table.names and exact else None,
-        formulas=_less(table.formulas, gone) if exact else {},
-        dropped=table.dropped | gone,
-        vague=table.vague or not exact,
-        frame=True,
-    )
+    exact, had = names_of(m, picker) is not None, table.columns
+    names = tuple(name for name in had.names if name not in gone) if had.names and exact else None
+    formulas = _less(had.formulas, gone) if exact else {}
+    left = KnownColumns(_less(had.shaped, gone), formulas, names, had.dropped | gone, had.vague or not exact)
+    return table.replace(shaped=table.shaped | _chosen_by(m, picker), columns=left, frame=True)
 
 
 def renamed(table: Data, names: dict[str, str] | None) -> Data:
     """With no names, any column may now have any name."""
+    had = table.columns
     if names is None:
-        columns = table.replace(shaped=0).total
-        return table.replace(
-            columns={ANY_COLUMN: columns} if columns else {}, names=None, vague=bool(columns), formulas={}
-        )
-    return table.replace(
-        columns={names.get(name, name): shaped for name, shaped in table.columns.items()},
-        formulas={names.get(name, name): formula for name, formula in table.formulas.items()},
-        names=table.names and tuple(names.get(name, name) for name in table.names),
+        by_name = {ANY_COLUMN: had.total} if had.total else {}
+        return table.replace(columns=KnownColumns(by_name, dropped=had.dropped, vague=bool(by_name)))
+    now = KnownColumns(
+        {names.get(name, name): shaped for name, shaped in had.shaped.items()},
+        {names.get(name, name): formula for name, formula in had.formulas.items()},
+        had.names and tuple(names.get(name, name) for name in had.names),
+        had.dropped.difference(names.values()),
+        had.vague,
     )
+    return table.replace(columns=now)
 
 
 def assigned(m: Machine, table: Data, picker: Value | None, value: Value | None, *, whole: bool = True) -> Data:
@@ -134,12 +154,12 @@ def assigned(m: Machine, table: Data, picker: Value | None, value: Value | None,
         shaped, result.pending = given.total, table.pending | given.pending
     elif given:
         m.apply(given.pending, Kind.TRANSFORM if whole else Kind.FILL)
-    m.spend(len(table.columns) // 16 + len(keys))
-    columns, before = dict(table.columns), table.total
+    m.spend(len(keys))
+    columns, before, vague = dict(table.columns.shaped), table.total, table.columns.vague
     for event in m.trace.each(shaped & ~before):
         event.stored = event.stored or m.site(m.statement)
         event.into = event.into or tuple(key for key in keys if not key.endswith(ANY_COLUMN))
-    for key in keys:
+    for key in (_kept_under(key, columns) for key in keys):
         if key.endswith(ANY_COLUMN):
             # A column of unknown name seems shaped by all that shaped any column. Only what is new is sure.
             columns[key] = columns.get(key, 0) | shaped & ~before
@@ -151,18 +171,17 @@ def assigned(m: Machine, table: Data, picker: Value | None, value: Value | None,
             if given and given.names and whole and (is_another or key not in m.trace.read_columns):
                 m.trace.new_columns.add(key)
             columns[key] = own if whole else own | columns.get(key, 0)
-            result.vague |= bool(given and given.vague and shaped & before)
+            vague |= bool(given and given.columns.vague and shaped & before)
         if not columns[key]:
             del columns[key]
-    result.columns, result.dropped = columns, table.dropped.difference(keys)
-    result.formulas = with_formula(m, table, picker, _own_row(m, given), whole=whole)
-    if table.names and table.frame:
-        result.names = (
-            None if any(key.endswith(ANY_COLUMN) for key in keys) else tuple(dict.fromkeys([*table.names, *keys]))
-        )
+    names = table.names
+    if names and table.frame:
+        is_known = len(names) < MOST_COLUMNS and not any(key.endswith(ANY_COLUMN) for key in keys)
+        names = tuple(dict.fromkeys([*names, *keys])) if is_known else None
+    now = KnownColumns(columns, table.columns.formulas, names, table.columns.dropped.difference(keys), vague)
+    result.columns = with_formula(m, now, picker, _own_row(m, given), whole=whole)
     if shaped:
-        earlier = trails(given.trail if given else (), table.trail)
-        result.trail = (Trail(m.site(m.statement).place, shaped, shaped | before, earlier),)
+        result.trail = m.trail(shaped, shaped | before, trails(given.trail if given else (), table.trail))
     return result
 
 
@@ -170,7 +189,7 @@ def write(m: Machine, table: Data, into: Data) -> None:
     """Change a table in place, and any table that it is a view of."""
     for _ in range(MOST_OWNERS):
         m.change(table, into)
-        if (owner := table.owner) is None:
+        if (owner := table.view.owner) is None:
             return
         if table.names and len(table.names) == 1 and table.names != owner.names:
             into = assigned(m, owner, Plain(table.names[0]), table)
@@ -189,7 +208,7 @@ def beside(m: Machine, values: Sequence[Value], *, keep_rows: bool = False) -> D
         if keep_rows
         else along(m, tables[0].replace(pending=0), [each.replace(pending=0) for each in tables[1:]])
     )
-    result = base.replace(shaped=0, columns={}, names=None, frame=True, sureness=max(base.sureness, Sureness.GUESSED))
+    result = base.replace(shaped=0, frame=True, sureness=max(base.sureness, Sureness.GUESSED))
     columns: dict[str, int] = {}
     for table in tables:
         own = table.shaped
@@ -202,17 +221,18 @@ def beside(m: Machine, values: Sequence[Value], *, keep_rows: bool = False) -> D
             result.shaped, own = own, 0
         # A statistic is usually renamed on its way in.
         # So is a column that the first table still has.
-        is_new = table is tables[0] or tables[0].dropped.issuperset(table.names or ()) or not tables[0].frame
+        is_new = table is tables[0] or tables[0].columns.dropped.issuperset(table.names or ()) or not tables[0].frame
         is_new |= bool(tables[0].names) and not set(tables[0].names or ()) & set(table.names or ())
         keys = table.names if table.names and table.per_row and is_new else (ANY_COLUMN,)
         own = own if is_new else own | table.total
-        m.spend(len(table.columns) // 8)
-        for key, shaped in [*table.columns.items(), *((key, own) for key in keys)]:
+        m.spend(len(table.columns.shaped) // 8)
+        for key, shaped in [*table.columns.shaped.items(), *((key, own) for key in keys)]:
             if shaped:
                 columns[key] = columns.get(key, 0) | shaped
         result.trail = trails(result.trail, table.trail)
-    if all(table.names for table in tables):
-        result.names = tuple(dict.fromkeys(name for table in tables for name in table.names or ()))
-    result.columns = columns
-    result.vague = any(table.vague for table in tables) or ANY_COLUMN in columns
+    names = tuple(dict.fromkeys(name for table in tables for name in table.names or ()))
+    vague = any(table.columns.vague for table in tables) or ANY_COLUMN in columns
+    result.columns = replace(
+        base.columns, shaped=columns, names=names if all(table.names for table in tables) else None, vague=vague
+    )
     return result

@@ -2,6 +2,7 @@
 
 import ast
 from collections.abc import Hashable
+from dataclasses import replace
 
 from leaklab.codecheck import rows as sets
 from leaklab.codecheck.interpreter import indexing, operators, scoring, splitting
@@ -54,14 +55,16 @@ def elements(m: Machine, value: Value) -> Items:
 def _element(m: Machine, value: Value) -> Value:
     if not isinstance(value, Data):
         return m.unknown(shaped=shaping(m, value), single=True, all_but=getattr(value, "all_but", None))
-    if value.via and value.via.name == "groupby":
+    if value.view.via and value.view.via.name == "groupby":
         return Items([m.unknown(single=True), value.replace()])
     if value.frame and value.level == Level.ROWS:
-        return m.unknown(single=True, all_but=value.dropped)
+        return m.unknown(single=True, all_but=value.columns.dropped)
     if (made := value.rows[0].source.call) and made.name in ("arange", "linspace") and not value.total:
         return m.unknown(single=True, sign=1)
     return value.replace(
-        level=Level.ONE if value.per_row else Level.SUMMARY, frame=False, inner=value.level == Level.ONE
+        level=Level.ONE if value.per_row else Level.SUMMARY,
+        frame=False,
+        own=value.own._replace(inner=value.level == Level.ONE),
     )
 
 
@@ -253,7 +256,7 @@ def plain_method(m: Machine, plain: Plain, call: Call) -> Value:
             plain.all_but, plain.shaped = rest.all_but, rest.shaped
         return rest
     if name in ("tolist", "to_list", "copy", "to_numpy"):
-        return plain.replace()
+        return replace(plain)
     if name == "split" and any(isinstance(value, Data) and value.level == Level.ROWS for value in call.args):
         return splitting.positions(m, plain, call)
     if name.startswith("suggest_"):

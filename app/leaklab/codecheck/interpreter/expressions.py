@@ -3,6 +3,7 @@
 import ast
 import builtins
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from typing import Any
 
 from leaklab.codecheck.interpreter import branches, containers, objects, operators, scoring
@@ -179,7 +180,7 @@ def _comprehension(m: Machine, node: Comprehension) -> Value:
                 containers.store(m, entries, [pair.items[0]], pair.items[1])
         return entries
     if len(made) == 1 and isinstance(only := made[0], Plain) and only.all_but is not None:
-        return only.replace(single=False)
+        return replace(only, single=False)
     return listed(made, is_open=state["open"])
 
 
@@ -195,7 +196,7 @@ def _less_excluded(m: Machine, item: Value, clause: ast.comprehension) -> Value:
             and getattr(test.left, "id", 0) == getattr(clause.target, "id", 1)
         ):
             rest = operators.less(m, item, m.evaluate(test.comparators[0]))
-            item = rest.replace(single=True) if isinstance(rest, Plain) else item
+            item = replace(rest, single=True) if isinstance(rest, Plain) else item
     return item
 
 

@@ -1,9 +1,11 @@
 """How rows, and what shaped them, pass from values into the values made of them."""
 
-from collections.abc import Iterable, Mapping, Sequence
+from collections.abc import Iterable, Sequence
+from dataclasses import replace
 
 from leaklab.codecheck import rows as sets
 from leaklab.codecheck.interpreter.machine import Machine, identity
+from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.rows import Rows
 from leaklab.codecheck.trace import Kind
 from leaklab.codecheck.values import (
@@ -14,8 +16,10 @@ from leaklab.codecheck.values import (
     Estimator,
     Instance,
     Items,
+    KnownColumns,
     Level,
     Loop,
+    OwnRow,
     Plain,
     Sureness,
     Trail,
@@ -74,12 +78,12 @@ def as_data(m: Machine, value: Value | None) -> Data | None:
     if not (tables := [leaf for leaf in inside if isinstance(leaf, Data)]):
         return None
     gathered = gather(m, tables)
-    one_row = all(table.inner for table in tables) or not any(
+    one_row = all(table.own.inner for table in tables) or not any(
         getattr(each, "open", False) for each in (value, *contents(value))
     )
     if one_row and max(table.level for table in tables) == Level.ONE:
         gathered.level = Level.ONE
-    gathered.inner = False
+    gathered.own = gathered.own._replace(inner=False)
     gathered.shaped |= shaping(m, *(leaf for leaf in inside if isinstance(leaf, Plain)))
     return gathered
 
@@ -174,10 +178,9 @@ def _mixed(m: Machine, tables: Sequence[Data], use: Kind) -> Data:
         if other is base:
             continue
         result.shaped |= other.shaped
-        result.columns = merged(m, result.columns, other.columns)
-        result.inputs |= other.inputs
-        result.vague |= other.vague and bool(other.total)
-        result.lagged &= other.lagged or not other.per_row
+        result.columns = _merged(m, result.columns, other)
+        lagged = result.own.lagged and (other.own.lagged or not other.per_row)
+        result.own = OwnRow(result.own.inputs | other.own.inputs, lagged, result.own.inner)
         result.trail = trails(result.trail, other.trail)
         if other.level < base.level:
             m.apply(other.pending, use)
@@ -191,19 +194,25 @@ def trails(a: tuple[Trail, ...], b: tuple[Trail, ...]) -> tuple[Trail, ...]:
     return (*a, *(trail for trail in b if not any(trail is each for each in a)))[:MOST_OPTIONS] if b else a
 
 
-def merged(m: Machine, a: Mapping[str, int], b: Mapping[str, int]) -> Mapping[str, int]:
-    if a is b or not a or not b:
-        return a or b
+def _merged(m: Machine, columns: KnownColumns, other: Data) -> KnownColumns:
+    a, b = columns.shaped, other.columns.shaped
+    vague = columns.vague or (other.columns.vague and bool(other.total))
+    if a is b or not b:
+        return columns if vague == columns.vague else replace(columns, vague=vague)
     m.spend(len(b) // 8)
-    return {**a, **{name: shaped | a.get(name, 0) for name, shaped in b.items()}}
+    return replace(columns, shaped={**a, **{name: each | a.get(name, 0) for name, each in b.items()}}, vague=vague)
 
 
-def without(columns: Mapping[str, int], events: int) -> Mapping[str, int]:
-    return {name: shaped & ~events for name, shaped in columns.items()} if events else columns
+def without(columns: KnownColumns, events: int) -> KnownColumns:
+    if not events & columns.total:
+        return columns
+    return replace(columns, shaped={name: shaped & ~events for name, shaped in columns.shaped.items()})
 
 
 def shaped_by(value: Value, events: int) -> Value:
-    if events and isinstance(value, Plain | Data):
+    if events and isinstance(value, Plain):
+        return replace(value, shaped=value.shaped | events)
+    if events and isinstance(value, Data):
         return value.replace(shaped=value.shaped | events)
     return value
 
@@ -236,7 +245,8 @@ def join(m: Machine, values: Sequence[Value | None], depth: int = 3) -> Value:
             return join(m, [option for option in options if isinstance(option, Items)], depth)
         tables = [table for option in options if (table := as_data(m, option))]
         either = stack(m, tables)
-        either.dropped = frozenset.intersection(*(table.dropped for table in tables))
+        dropped = frozenset.intersection(*(table.columns.dropped for table in tables))
+        either.columns = replace(either.columns, dropped=dropped)
         return either
     lists = [option for option in options if isinstance(option, Items)]
     if len(lists) == len(options) and depth:
@@ -250,7 +260,7 @@ def join(m: Machine, values: Sequence[Value | None], depth: int = 3) -> Value:
 def _join_plain(m: Machine, options: list[Plain]) -> Plain:
     shaped = shaping(m, *options)
     if len({identity(option) for option in options}) == 1:
-        return options[0].replace(shaped=shaped)
+        return replace(options[0], shaped=shaped)
     sign = min((option.sign for option in options), default=0)
     return m.unknown(shaped=shaped, sign=sign, single=all(option.single or option.known for option in options))
 
@@ -277,3 +287,18 @@ def unfollowed(m: Machine, call: Call, *given: Value) -> Data:
     return result.replace(
         shaped=result.shaped | event.bit, sureness=Sureness.GUESSED if not event.picks else result.sureness
     )
+
+
+def unlisted(m: Machine, call: Call, *given: Value) -> Data | Plain:
+    """A known library's function that no table lists. Given one row at a time, it cannot mix rows. Otherwise it may."""
+    values = [*given, *call.values]
+    tables = [leaf for leaf in leaves(m, *values) if isinstance(leaf, Data) and leaf.level == Level.ROWS]
+    if not tables:
+        return combine(m, values)
+    event = m.event(Kind.UNFOLLOWED, call, sets.joined(table.rows for table in tables))
+    # A statistic that is handed in may be only a setting.
+    result = along(m, tables[0], tables[1:])
+    result.shaped |= event.bit
+    if call.name in functions.WRITE_INTO_FIRST or call.name.endswith("_"):
+        m.change(tables[0], result)
+    return result

@@ -11,65 +11,65 @@ from leaklab.codecheck.interpreter.sources import named_part
 from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.rows import Rows
 from leaklab.codecheck.trace import Kind
-from leaklab.codecheck.values import Call, Data, Items, Level, Plain, Slice, Sureness, Value
+from leaklab.codecheck.values import Call, Data, Expression, Items, KnownColumns, Level, Plain, Slice, Sureness, Value
 
 Index = Value | Slice
 _BY_ROW, _BY_POSITION = ("loc", "iloc", "at", "iat", "ix"), ("iloc", "iat")
 
 
 def read(m: Machine, table: Data, index: list[Index], node: ast.AST) -> Data:
-    if table.via and table.via.name not in _BY_ROW:
-        if table.via.name in ("str", "dt") or isinstance(index[0], Slice):
+    if table.view.via and table.view.via.name not in _BY_ROW:
+        if table.view.via.name in ("str", "dt") or isinstance(index[0], Slice):
             return table.replace()
         picked = columns.select(m, table, index[0])
-        picked.via = table.via
+        picked.view = picked.view._replace(via=table.view.via)
         return picked
     if table.level == Level.SUMMARY or (table.level == Level.GROUPED and _looks_up(table, index[0])):
         keys = [key for key in index if not isinstance(key, Slice)]
         return along(m, table, keys, Kind.ENCODE)
-    if isinstance(index[0], Plain) and not table.via and (part := named_part(m, table, index[0].value, node)):
+    if isinstance(index[0], Plain) and not table.view.via and (part := named_part(m, table, index[0].value, node)):
         return part
     row, column = _row_and_column(m, table, index)
-    result = table.replace(owner=table.owner)
+    result = table.replace(view=Expression(owner=table.view.owner))
     if isinstance(column, Slice):
         result = result if column.whole else columns.select(m, table, m.unknown())
     elif column is not None:
         result = columns.select(m, table, column, by_position=_by_position(table, index))
-    if result.owner is table and table.via:
-        result.owner = table.owner
+    if result.view.owner is table and table.view.via:
+        result.view = Expression(owner=table.view.owner)
     if isinstance(row, Plain) or (isinstance(row, Slice) and not row.whole):
         # Picked by position, these may be stored beside other rows, as a lag is.
-        result.inputs = frozenset()
+        result.own = result.own._replace(inputs=frozenset())
     return result if row is None else pick_rows(m, result, row, node)
 
 
 def store(m: Machine, table: Data, index: list[Index], value: Value) -> None:
     row, column = _row_and_column(m, table, index)
     whole = row is None or (isinstance(row, Slice) and row.whole)
-    if isinstance(row, Data) and row.test:
+    if isinstance(row, Data) and row.view.test:
         # Which rows are overwritten was itself learned, as when values over the mean are capped.
-        deciding = row.replace(shaped=row.total & ~table.total, columns={}, level=Level.SUMMARY, pending=0, names=None)
+        deciding = row.replace(shaped=row.total & ~table.total, columns=KnownColumns(), level=Level.SUMMARY, pending=0)
         value = along(m, deciding, [value]) if deciding.shaped else value
     by_position = _by_position(table, index) or isinstance(column, Slice)
-    if table.via and table.owner:
-        table = table.owner
+    if table.view.via and table.view.owner:
+        table = table.view.owner
     if column is None and table.names and not table.frame:
         column, by_position = Plain(table.names[0]), False
     picker = None if by_position or isinstance(column, Slice) else column
     changed = columns.assigned(m, table, picker, value, whole=whole)
     if not table.frame and column is not None and not by_position and table.names is None:
         changed.frame = True
-    if isinstance(row, Data) and row.test and row.test[0].call is None:
-        changed.formulas = columns.with_formula(m, changed, picker, row.inputs, whole=False)
+    if isinstance(row, Data) and row.view.test and row.view.test[0].call is None:
+        changed.columns = columns.with_formula(m, changed.columns, picker, row.own.inputs, whole=False)
     columns.write(m, table, changed)
 
 
 def _looks_up(table: Data, key: Index) -> bool:
-    return isinstance(key, Data) and key.per_row and key.test is None and key.level == Level.ONE
+    return isinstance(key, Data) and key.per_row and key.view.test is None and key.level == Level.ONE
 
 
 def _by_position(table: Data, index: list[Index]) -> bool:
-    return table.via.name in _BY_POSITION if table.via else len(index) > 1
+    return table.view.via.name in _BY_POSITION if table.view.via else len(index) > 1
 
 
 def _row_and_column(m: Machine, table: Data, index: list[Index]) -> tuple[Index | None, Index | None]:
@@ -77,14 +77,14 @@ def _row_and_column(m: Machine, table: Data, index: list[Index]) -> tuple[Index 
     if len(index) > 1:
         picking = [key for key in index[1:] if not (isinstance(key, Slice) and key.whole) and identity(key) is not None]  # type: ignore[arg-type]
         return None if identity(first) is Ellipsis else first, picking[-1] if picking else None  # type: ignore[arg-type]
-    if table.via or isinstance(first, Slice):
+    if table.view.via or isinstance(first, Slice):
         return first, None
     return (None, first) if _names_columns(m, table, first) else (first, None)
 
 
 def _names_columns(m: Machine, table: Data, key: Value) -> bool:
     inside = leaves(m, key)
-    if any(isinstance(item, Data) and (item.per_row or item.test) for item in inside):
+    if any(isinstance(item, Data) and (item.per_row or item.view.test) for item in inside):
         return False
     if table.frame:
         return True
@@ -120,8 +120,8 @@ def pick_rows(m: Machine, table: Data, row: Index, node: ast.AST) -> Data:
     positions = as_data(m, row) or (as_rows(m, row) if isinstance(row, Items) and row.open else None)
     if positions is None:
         return _picked(m, table, identity(row), node)
-    if positions.test:
-        return _masked(m, table, positions, positions.test)
+    if positions.view.test:
+        return _masked(m, table, positions, positions.view.test)
     if not positions.per_row:
         return along(m, table, [positions.replace(pending=positions.pending & m.selecting)])
     copies = positions.total & m.trace.of_kind(Kind.OVERSAMPLE, Kind.UNFOLLOWED)
@@ -168,7 +168,7 @@ def _sliced(m: Machine, table: Data, piece: Slice, node: ast.AST) -> Data:
         stop=ends[1],
         loop=loop or None,
         order="kept" if table.sureness == Sureness.TABLE else "shuffled",
-        share=getattr(start or stop, "share", None),
+        share=edge.amount.share if isinstance(edge := start or stop, Plain) else None,
     )
     if not loop:
         return table.replace(rows=sets.cut(table.rows, (span, 0)))
@@ -192,7 +192,7 @@ def _slides(node: ast.AST) -> bool:
 def _joined_files(rows: Rows, start: Value | None, stop: Value | None) -> Rows | None:
     """Tables that were joined, and are now cut again where they met."""
     at = start or stop
-    if not isinstance(at, Plain) or at.loop or at.share:
+    if not isinstance(at, Plain) or at.loop or at.amount.share:
         return None
     if start and stop and not (isinstance(stop, Plain) and stop.size == rows):
         return None
@@ -201,7 +201,7 @@ def _joined_files(rows: Rows, start: Value | None, stop: Value | None) -> Rows |
         seam = len(rows) - len(at.size) if rows[-len(at.size) :] == at.size else 0
     elif at.size and rows[: len(at.size)] == at.size:
         seam = len(at.size)
-    if not at.exact:
+    if not at.amount.exact:
         seam = 0
     if not seam and len(rows) == 2:
         were_sliced = any(cut.kind in ("span", "split") for cut, _ in rows[0].sides ^ rows[1].sides)

@@ -15,12 +15,15 @@ from leaklab.codecheck.interpreter.flow import (
     leaves,
     shaping,
     unfollowed,
+    unlisted,
 )
 from leaklab.codecheck.interpreter.machine import Machine, identity
 from leaklab.codecheck.interpreter.pipelines import clone, is_estimator
 from leaklab.codecheck.knowledge import classes, functions
+from leaklab.codecheck.knowledge.libraries import Effect, effect_of
 from leaklab.codecheck.trace import Kind
 from leaklab.codecheck.values import (
+    Amount,
     BoundMethod,
     Call,
     Data,
@@ -30,14 +33,12 @@ from leaklab.codecheck.values import (
     Imported,
     Instance,
     Items,
+    KnownColumns,
     Level,
     Plain,
     Sureness,
     Value,
 )
-
-_AS_METHODS = functions.STATISTICS | functions.ASSOCIATIONS | functions.SHIFTS | functions.TESTS | functions.STRUCTURE
-_AS_METHODS |= functions.LOOK_AHEAD | functions.RANKINGS | {"pivot_table", "repeat", *functions.LEARN_AND_APPLY}
 
 
 def call_imported(m: Machine, call: Call) -> Value:
@@ -57,11 +58,14 @@ def call_imported(m: Machine, call: Call) -> Value:
         return result
     if name[:1].isupper() or call.path.startswith("statsmodels.formula"):
         return estimators.construct(m, call) if dotted or not has_rows(m, *call.values) else _foreign(m, call)
-    if not dotted or (call.path.startswith(functions.PARTLY_KNOWN) and name not in functions.NO_ROW_MIXING):
+    if not dotted:
         return _foreign(m, call)
     if is_estimator(call.get(0)):
         return call.args[0] if call.args else m.unknown()
-    result = combine(m, call.values)
+    return _derived(m, call, unlisted(m, call))
+
+
+def _derived(m: Machine, call: Call, result: Data | Plain) -> Value:
     if isinstance(result, Plain):
         return m.unknown(call.path, *map(identity, call.values), shaped=result.shaped, **_kept(call))
     return result
@@ -71,7 +75,7 @@ def _kept(call: Call) -> dict[str, object]:
     """Rounding a number leaves what is known about it."""
     first = call.get(0)
     if isinstance(first, Plain) and call.name in ("ceil", "floor", "round", "rint", "trunc"):
-        return {"share": first.share, "sign": first.sign, "loop": first.loop}
+        return {"amount": Amount(share=first.amount.share), "sign": first.sign, "loop": first.loop}
     return {}
 
 
@@ -82,7 +86,7 @@ def _foreign(m: Machine, call: Call) -> Value:
 
 
 def _known(m: Machine, call: Call) -> Value | None:
-    name, first = call.name, call.get(0, "a", "x", "X", "data", "input")
+    name = call.name
     if name in _HANDLERS:
         return _HANDLERS[name](m, call)
     if name in classes.PIPELINES or name in classes.SIDE_BY_SIDE or name in classes.STOPPERS | classes.FIT_WHEN_MADE:
@@ -101,10 +105,6 @@ def _known(m: Machine, call: Call) -> Value | None:
         return scoring.optimise(m, call)
     if sources.reads(name):
         return sources.read(m, call)
-    if name in functions.WRITERS:
-        saved_first = call.path.startswith("numpy")
-        sources.write(m, call.get(int(saved_first)), call.get(1 - saved_first))
-        return Plain(None)
     if name in functions.RANDOM or name in functions.BLANKS:
         return sources.generated(m, call)
     if name in functions.STACKS or name in functions.BESIDES:
@@ -113,17 +113,26 @@ def _known(m: Machine, call: Call) -> Value | None:
         return scoring.product(m, call)
     if name in classes.HOLD_ROWS:
         return _hold(m, call)
-    if name in _AS_METHODS or name in functions.ONLY_FIRST or name in functions.TIDYING:
-        if (table := as_data(m, first)) is None:
-            return (
-                first
-                if first and name in functions.ONLY_FIRST and not isinstance(first, Entries)
-                else combine(m, call.values)
-            )
-        rest = Call(name, call.node, call.args[1:], call.keywords, call.path, call.cell)
-        result = tables.method(m, table, rest)
-        return Items([result, m.unknown()]) if name in ("boxcox", "yeojohnson") and len(call.values) == 1 else result
-    return None
+    effect = effect_of(call.path.partition(".")[0] if "." in call.path else "", name)
+    return _as_method(m, effect, call) if effect else None
+
+
+def _as_method(m: Machine, effect: Effect, call: Call) -> Value | None:
+    """`np.mean(table)` does what `table.mean()` does."""
+    first = call.get(0, "a", "x", "X", "data", "input", "arg")
+    if effect == Effect.WRITE:
+        saved_first = call.path.startswith("numpy")
+        sources.write(m, call.get(int(saved_first)), call.get(1 - saved_first))
+        return Plain(None)
+    if effect in (Effect.ROW_WISE, Effect.ARITHMETIC):
+        # Without its import, such a name may be the person's own.
+        use = Kind.SCALE if effect == Effect.ARITHMETIC else Kind.TRANSFORM
+        return _derived(m, call, combine(m, call.values, use)) if "." in call.path else None
+    if (table := as_data(m, first)) is None:
+        passes = first and effect in (Effect.SAME, Effect.TO_ARRAY) and not isinstance(first, Entries)
+        return first if passes else combine(m, call.values)
+    keywords = {name: value for name, value in call.keywords.items() if value is not first}
+    return tables.perform(m, effect, table, Call(call.name, call.node, call.args[1:], keywords, call.path, call.cell))
 
 
 def is_metric(name: str) -> bool:
@@ -187,7 +196,7 @@ def _concatenate(m: Machine, call: Call) -> Value:
 def _hold(m: Machine, call: Call) -> Value | None:
     given, frame = call.get(0, "data", "dataset"), call.name == "DataFrame"
     if frame and isinstance(given, Entries) and (found := as_data(m, given)):
-        table = along(m, found, []).replace(shaped=0, columns={}, frame=True, names=None, pending=found.pending)
+        table = along(m, found, []).replace(shaped=0, columns=KnownColumns(), frame=True, pending=found.pending)
         table.rows = next(
             leaf.rows for leaf in leaves(m, given) if isinstance(leaf, Data) and leaf.per_row == found.per_row
         )
@@ -205,7 +214,7 @@ def _hold(m: Machine, call: Call) -> Value | None:
     table = table.replace(frame=frame, level=Level.GROUPED if table.level == Level.SUMMARY and frame else table.level)
     names = columns.names_of(m, call.get(None, "columns"))
     if names and table.names != names:
-        table = columns.renamed(table, None).replace(names=names)
+        table = columns.renamed(table, None).named(names)
     if call.name == "TimeseriesGenerator":
         table.shaped &= ~m.trace.of_kind(Kind.WINDOW)
     return table

@@ -10,10 +10,11 @@ from typing import Any
 
 from leaklab.codecheck.rows import Branch, Cut, Part, Rows, RowSource, Site
 from leaklab.codecheck.trace import Event, Kind, Trace
-from leaklab.codecheck.values import Call, Class, Data, Function, Loop, Plain, Scope, Value
+from leaklab.codecheck.values import Call, Class, Data, Function, Loop, Plain, Scope, Trail, Value
 
 MOST_EVENTS = 50_000
 MOST_APPLICATIONS = 4
+MOST_TRAILS = 5_000
 
 
 class TooMuchError(Exception):
@@ -60,6 +61,7 @@ class Machine(ABC):
         self.counted_out: dict[Loop, Value] = {}
         """What a loop's counter last picked from a list, as in `folds[i]`."""
         self._numbers = count(1)
+        self._trails = count()
         self._symbols: dict[Hashable, int] = {}
         self._cuts: dict[Hashable, Cut] = {}
 
@@ -99,10 +101,9 @@ class Machine(ABC):
         mapping[key] = value
 
     def change(self, table: Data, into: Data) -> None:
-        """In place, so that every name for the table sees it."""
         if self.journal and table not in self.journal.tables:
             self.journal.tables[table] = table.replace()
-        table.__dict__ = into.replace(owner=table.owner, estimator=table.estimator).__dict__
+        table.become(into)
 
     def site(self, node: ast.AST) -> Site:
         return Site(self.cell, self.statement, node)
@@ -142,6 +143,12 @@ class Machine(ABC):
                 self.statement is not at.statement for at in event.applied
             ):
                 event.applied.append(self.site(self.statement))
+
+    def trail(self, own: int, shaped: int, earlier: tuple[Trail, ...]) -> tuple[Trail, ...]:
+        """With this line added. Each line keeps its sets of events, so only so many are kept."""
+        if next(self._trails) >= MOST_TRAILS:
+            return earlier
+        return (Trail(self.site(self.statement).place, own, shaped, earlier),)
 
     def skip(self, node: ast.AST, why: str, name: str = "") -> None:
         self.trace.skipped.setdefault(self.site(node).place, (why, name))

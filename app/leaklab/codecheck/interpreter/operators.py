@@ -3,6 +3,7 @@
 import ast
 import operator
 from collections.abc import Callable, Hashable
+from dataclasses import replace
 from typing import Any
 
 from leaklab.codecheck import rows as sets
@@ -11,7 +12,19 @@ from leaklab.codecheck.interpreter.flow import along, as_data, bound, combine, l
 from leaklab.codecheck.interpreter.machine import Machine, identity
 from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.trace import Kind
-from leaklab.codecheck.values import UNKNOWN, Call, Data, Entries, Items, Plain, Sureness, Value, constant
+from leaklab.codecheck.values import (
+    UNKNOWN,
+    Amount,
+    Call,
+    Data,
+    Entries,
+    Expression,
+    Items,
+    Plain,
+    Sureness,
+    Value,
+    constant,
+)
 
 LONGEST_TEXT, LARGEST_NUMBER = 500, 1e15
 _ARITHMETIC: dict[type[ast.AST], Callable[[Any, Any], Any]] = {
@@ -40,9 +53,11 @@ def binary(m: Machine, op: ast.operator, left: Value, right: Value, node: ast.AS
         return _plain(m, op, left, right)
     if not isinstance(left, Data) and not isinstance(right, Data):
         return _containers(m, op, left, right)
-    lists = [side for side in (left, right) if isinstance(side, Items) or getattr(side, "is_list", False)]
+    lists = [
+        side for side in (left, right) if isinstance(side, Items) or (isinstance(side, Data) and side.view.is_list)
+    ]
     if len(lists) == 2 and isinstance(op, ast.Add):
-        return stack(m, [table for side in lists if (table := as_data(m, side))]).replace(is_list=True)
+        return stack(m, [table for side in lists if (table := as_data(m, side))]).replace(view=Expression(is_list=True))
     call = Call("errors", node, [left, right], cell=m.cell)
     if isinstance(op, ast.MatMult):
         return scoring.product(m, call)
@@ -50,9 +65,10 @@ def binary(m: Machine, op: ast.operator, left: Value, right: Value, node: ast.AS
         left, right = _less_origin(m, left, right), _less_origin(m, right, left)
     result = combine(m, [left, right], Kind.SCALE)
     if isinstance(result, Data) and isinstance(left, Data) and isinstance(right, Data):
-        if isinstance(op, ast.BitAnd | ast.BitOr) and left.test and right.test:
-            tested = left.test[0].columns | right.test[0].columns
-            result.test = m.cut((type(op).__name__, left.test, right.test), (), "mask", node, columns=tested), 0
+        if isinstance(op, ast.BitAnd | ast.BitOr) and left.view.test and right.view.test:
+            tested = left.view.test[0].columns | right.view.test[0].columns
+            both = m.cut((type(op).__name__, left.view.test, right.view.test), (), "mask", node, columns=tested)
+            result.view = Expression(test=(both, 0))
         elif isinstance(op, ast.Sub):
             result.truth = scoring.truth_among(m, left, right) or result.truth
     return result
@@ -82,11 +98,11 @@ def _plain(m: Machine, op: ast.operator, left: Plain, right: Plain) -> Plain:
     if isinstance(a, str) or isinstance(b, str) or left.prefix:
         result.prefix, result.single = a.partition("%")[0] if isinstance(a, str) else left.prefix, True
     elif isinstance(op, ast.Add | ast.Sub) and left.size and not right.size:
-        result.size, result.exact = left.size, False
+        result.amount = Amount(left.size, exact=False)
     elif isinstance(op, ast.Mult | ast.Div | ast.FloorDiv):
         result.sign = (left.sign or 1) * (right.sign or 1)
         if isinstance(op, ast.Mult) and (left.size or right.size):
-            result.share = next((value for value in (a, b) if isinstance(value, float)), None)
+            result.amount = Amount(share=next((value for value in (a, b) if isinstance(value, float)), None))
     return result
 
 
@@ -121,8 +137,9 @@ def less(m: Machine, names: Plain | Items, others: Value | None) -> Plain | Item
 
 def unary(m: Machine, op: ast.unaryop, value: Value) -> Value:
     if isinstance(value, Data):
-        flips = value.test and isinstance(op, ast.Invert | ast.Not | ast.USub)
-        return value.replace(test=(value.test[0], 1 - value.test[1]) if flips and value.test else None)
+        if (test := value.view.test) and isinstance(op, ast.Invert | ast.Not | ast.USub):
+            return value.replace(view=Expression(test=(test[0], 1 - test[1])))
+        return value.replace()
     if isinstance(op, ast.Not):
         truth = truth_of(value)
         return m.unknown(shaped=shaping(m, value)) if truth is None else known(not truth)
@@ -131,7 +148,7 @@ def unary(m: Machine, op: ast.unaryop, value: Value) -> Value:
     if isinstance(value.value, int | float):
         return known(-value.value, value.shaped)
     negative = m.unknown("-", identity(value))
-    return value.replace(value=UNKNOWN, symbol=negative.symbol, sign=-(value.sign or 1))
+    return replace(value, value=UNKNOWN, symbol=negative.symbol, sign=-(value.sign or 1))
 
 
 def truth_of(value: Value) -> bool | None:
@@ -159,11 +176,12 @@ def compare(m: Machine, op: ast.cmpop, left: Value, right: Value, node: ast.Comp
         return scoring.metric(m, Call("accuracy_score", node, [left, other], cell=m.cell))
     result = along(m, left, [right], Kind.BIN)
     sign, side = _SIDES[type(op)]
-    if left.test and isinstance(b, bool | int) and sign == "==":
-        result.test = left.test[0], left.test[1] ^ side ^ (not b)
+    if left.view.test and isinstance(b, bool | int) and sign == "==":
+        result.view = Expression(test=(left.view.test[0], left.view.test[1] ^ side ^ (not b)))
         return result
     at = bound(right)
-    result.test = mask(m, left, node.left, (sign, at), start=at if sign == "==" else None, stop=at), side
+    cut = mask(m, left, node.left, (sign, at), start=at if sign == "==" else None, stop=at)
+    result.view = Expression(test=(cut, side))
     return result
 
 

@@ -1,5 +1,7 @@
 """Estimators that hold others, in a row or side by side."""
 
+from dataclasses import replace
+
 from leaklab.codecheck.interpreter import columns
 from leaklab.codecheck.interpreter.flow import as_rows, leaves
 from leaklab.codecheck.interpreter.machine import Machine
@@ -125,6 +127,5 @@ def _side_by_side(m: Machine, whole: Estimator, table: Data, labels: Value | Non
             event.branch = use, position
     passes = whole.call.constant(None, "remainder", default="drop") != "drop"
     result = columns.beside(m, [table, *outputs] if passes else outputs) or table
-    return result.replace(
-        frame=False, names=table.names if passes else result.names or table.names, dropped=table.dropped
-    )
+    names = table.names if passes else result.names or table.names
+    return result.replace(frame=False, columns=replace(result.columns, names=names, dropped=table.columns.dropped))

@@ -2,6 +2,7 @@
 
 import ast
 import re
+from dataclasses import replace
 
 from leaklab.codecheck import rows as sets
 from leaklab.codecheck.interpreter.flow import along, as_data, has_rows, leaves
@@ -27,7 +28,7 @@ def read(m: Machine, call: Call) -> Value:
     one = call.name in functions.ONE_ROW_READERS or call.path.startswith(("PIL", "librosa"))
     first = call.values[0] if call.values else None
     if isinstance(first, Data) and first.level == Level.ONE and has_rows(m, first):
-        return first.replace(names=None)
+        return first.named(None)
     path = _path(first)
     if path is not None and (written := m.files.get(("written", path))) is not None and call.name != "open":
         return written.replace() if isinstance(written, Data) else written
@@ -40,12 +41,12 @@ def read(m: Machine, call: Call) -> Value:
         if isinstance(same := m.files.setdefault(key, table.replace()), Data):
             table.rows = same.rows
     if call.name in functions.MAKERS or call.constant(None, "return_X_y") is True:
-        return Items([features_of(table.replace(names=None)), table.replace(names=(functions.BUNDLED_TARGET,))])
+        return Items([features_of(table.named(None)), table.named((functions.BUNDLED_TARGET,))])
     return table
 
 
 def features_of(bundle: Data) -> Data:
-    return bundle.replace(dropped=bundle.dropped | {functions.BUNDLED_TARGET})
+    return bundle.replace(columns=replace(bundle.columns, dropped=bundle.columns.dropped | {functions.BUNDLED_TARGET}))
 
 
 def write(m: Machine, value: Value | None, to: Value | None) -> None:

@@ -122,7 +122,12 @@ def pile(m: Machine, tables: list[Data], call: Call) -> Data:
     for a, b in permutations(whole, 2):
         of_one_class = any(cut.kind == "mask" for cut, _ in sets.beyond(a.rows, b.rows))
         # Arrays of one column are often stacked to be turned on their side.
-        again = a.rows == b.rows and call.name in ("concat", "concatenate", "vstack") and not a.vague and not a.names
+        again = (
+            a.rows == b.rows
+            and call.name in ("concat", "concatenate", "vstack")
+            and not a.columns.vague
+            and not a.names
+        )
         again = again and call.constant(1, "axis", default=0) == 0
         if a.names == b.names and sets.within(a.rows, b.rows) and (of_one_class or again):
             return draw(m, piled, call, copies=True)

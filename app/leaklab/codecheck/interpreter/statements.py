@@ -12,6 +12,8 @@ from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.trace import Kind
 from leaklab.codecheck.values import Call, Class, Data, Function, Imported, Items, Level, Plain, Scope, Slice
 
+MOST_BY_HAND = 500
+
 
 def _expression(m: Machine, node: ast.Expr) -> None:
     value = m.evaluate(node.value)
@@ -22,16 +24,24 @@ def _expression(m: Machine, node: ast.Expr) -> None:
 def _assign(m: Machine, node: ast.Assign) -> None:
     value = m.evaluate(node.value)
     if isinstance(value, Data) and value.level == Level.ROWS and _changes_values(node.value):
-        value.shaped |= m.event(Kind.FIXED, Call("by hand", node, cell=m.cell), value.rows).bit
+        value.shaped |= _by_hand(m, node, value)
     for target in node.targets:
         bind(m, target, value)
+
+
+def _by_hand(m: Machine, node: ast.Assign, table: Data) -> int:
+    """Only a recipe needs these, and not many, so one event stands for all further ones."""
+    fixed = m.trace.of_kind(Kind.FIXED)
+    if fixed.bit_count() >= MOST_BY_HAND:
+        return 1 << fixed.bit_length() - 1
+    return m.event(Kind.FIXED, Call("by hand", node, cell=m.cell), table.rows).bit
 
 
 def _changes_values(node: ast.expr) -> bool:
     if isinstance(node, ast.BinOp):
         # The builder also counts dates in days.
         return getattr(getattr(node.right, "func", None), "attr", "") != "Timedelta"
-    return isinstance(node, ast.Call) and getattr(node.func, "attr", "") in functions.ROW_WISE
+    return isinstance(node, ast.Call) and getattr(node.func, "attr", "") in functions.CHANGE_VALUES
 
 
 def _annotated(m: Machine, node: ast.AnnAssign) -> None:

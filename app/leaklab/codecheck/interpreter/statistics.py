@@ -1,11 +1,13 @@
 """Learning by hand: statistics of rows, and windows along them."""
 
+from dataclasses import replace
+
 from leaklab.codecheck.interpreter import columns, scoring
 from leaklab.codecheck.interpreter.flow import along, shaping, without
 from leaklab.codecheck.interpreter.machine import Machine
 from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.trace import Event, Kind
-from leaklab.codecheck.values import UNKNOWN, Call, Data, Items, Level, Plain, Value
+from leaklab.codecheck.values import UNKNOWN, Call, Data, Items, KnownColumns, Level, Plain, Value
 
 _ONE_FOR_EACH = ("value_counts", "Counter", "FreqDist", "pivot_table", "crosstab")
 
@@ -25,9 +27,9 @@ def learn(m: Machine, kind: Kind, table: Data, call: Call, by: tuple[str, ...] =
 
 def summarise(m: Machine, table: Data, call: Call, others: list[Value]) -> Data:
     """`call` holds the arguments after the table."""
-    name, via = call.name, table.via.name if table.via else ""
-    if via in functions.WINDOWS and table.via:
-        return _window(m, table, table.via)
+    name, via = call.name, table.view.via.name if table.view.via else ""
+    if via in functions.WINDOWS and table.view.via:
+        return _window(m, table, table.view.via)
     by_row = across_columns(call, None if name in ("quantile", "percentile", "nanpercentile", "corr") else 0)
     if via in ("resample", "str", "dt") or (by_row and table.level != Level.SUMMARY and not via):
         return table.replace(frame=table.frame and via == "resample")
@@ -39,22 +41,25 @@ def summarise(m: Machine, table: Data, call: Call, others: list[Value]) -> Data:
         return along(m, table, others).replace(level=Level.ONE)
     result = along(m, table, others)
     result.level = Level.GROUPED if via == "groupby" or name in _ONE_FOR_EACH else Level.SUMMARY
-    counts_gaps = table.test and table.test[0].call and table.test[0].call.name in functions.NULL_TESTS
+    counts_gaps = table.view.test and table.view.test[0].call and table.view.test[0].call.name in functions.NULL_TESTS
     if table.level == Level.SUMMARY or counts_gaps or (name == "count" and not via):
         return result
     associates = name in functions.ASSOCIATIONS
-    keys = group_keys(m, table.via)
+    keys = group_keys(m, table.view.via)
     event = learn(m, Kind.SELECT if associates else Kind.STATISTIC, table, call, keys)
     event.labels = associates and bool(others)
-    result.pending, result.inputs = event.bit, frozenset()
-    return result
+    return result.with_inputs().replace(pending=event.bit)
 
 
 def decompose(m: Machine, table: Data, call: Call) -> Items:
     """U, S and Vt. U has a row for each of the table's, and all the others shaped it."""
     summary = summarise(m, table, call, [])
     return Items(
-        [table.replace(shaped=table.total | summary.pending, columns={}, names=None), summary, summary.replace()]
+        [
+            table.replace(shaped=table.total | summary.pending, columns=KnownColumns(dropped=table.columns.dropped)),
+            summary,
+            summary.replace(),
+        ]
     )
 
 
@@ -95,9 +100,9 @@ def _window(m: Machine, table: Data, window: Call) -> Data:
     # A centred window of two ends on the row itself.
     if window.constant(2, "center") is True and window.constant(0, "window") not in (1, 2):
         shaped |= m.event(Kind.AHEAD, window, table.rows, reads=table.names).bit
-    elif not table.lagged and window.constant(None, "closed") not in ("left", "neither"):
+    elif not table.own.lagged and window.constant(None, "closed") not in ("left", "neither"):
         shaped |= m.event(Kind.WINDOW, window, table.rows, reads=table.names).bit
-    return table.replace(shaped=table.shaped | shaped, inputs=frozenset())
+    return table.with_inputs().replace(shaped=table.shaped | shaped)
 
 
 def running(m: Machine, table: Data, call: Call) -> Data:
@@ -105,7 +110,7 @@ def running(m: Machine, table: Data, call: Call) -> Data:
     if table.level in (Level.ONE, Level.SUMMARY) or across_columns(call, 0):
         return table.replace()
     shaped = m.event(Kind.PAST, call, table.rows).bit
-    if call.name != "cumcount" and not table.lagged and getattr(m.statement, "value", None) is call.node:
+    if call.name != "cumcount" and not table.own.lagged and getattr(m.statement, "value", None) is call.node:
         shaped |= m.event(Kind.WINDOW, call, table.rows, reads=table.names).bit
     return table.replace(shaped=table.shaped | shaped)
 
@@ -121,8 +126,8 @@ def shift(m: Machine, table: Data, call: Call) -> Data:
     result = table.replace(shaped=table.shaped | m.event(Kind.PAST, call, table.rows, reads=table.names).bit)
     if call.name in ("shift", "roll"):
         own = m.trace.of_kind(Kind.WINDOW) | _caught_up(m, table, periods)
-        result.shaped, result.columns, result.lagged = result.shaped & ~own, without(result.columns, own), True
-        result.inputs, result.formulas = frozenset(), {}
+        result.shaped, result.columns = result.shaped & ~own, replace(without(result.columns, own), formulas={})
+        result.own = result.own._replace(inputs=frozenset(), lagged=True)
     return result
 
 

@@ -2,24 +2,29 @@
 
 import ast
 from collections.abc import Callable
+from dataclasses import replace
 
 from leaklab.codecheck import rows as sets
 from leaklab.codecheck.interpreter import columns, estimators, indexing, operators, scoring, sources, splitting
 from leaklab.codecheck.interpreter import statistics as stats
-from leaklab.codecheck.interpreter.flow import along, as_data, has_rows, leaves, unfollowed
+from leaklab.codecheck.interpreter.flow import along, as_data, has_rows, leaves, unfollowed, unlisted
 from leaklab.codecheck.interpreter.machine import Machine, identity
 from leaklab.codecheck.knowledge import functions
+from leaklab.codecheck.knowledge.libraries import METHODS, Effect
 from leaklab.codecheck.trace import Kind
 from leaklab.codecheck.values import (
     ANY_COLUMN,
+    Amount,
     BoundMethod,
     Call,
     Data,
     Entries,
     Estimator,
+    Expression,
     Function,
     Imported,
     Items,
+    KnownColumns,
     Level,
     Plain,
     Slice,
@@ -33,29 +38,36 @@ _ITSELF = ("values", "T", "data", "frame", "cat", "codes", "dataset", "tensors",
 
 
 def size(m: Machine, table: Data) -> Plain:
-    return m.unknown("len", table.rows, size=table.rows, sign=1)
+    return m.unknown("len", table.rows, amount=Amount(table.rows), sign=1)
 
 
 def attribute(m: Machine, table: Data, name: str, node: ast.AST) -> Value:
     if table.estimator:
         return estimators.attribute(m, table.estimator, name, node)
     if name in _ACCESSORS:
-        return table.replace(via=Call(name, node), owner=table)
-    if name == "data" and not table.frame:
-        return sources.features_of(table).replace(owner=table, test=table.test)
-    if name in _ITSELF or (table.via and table.via.name == "dt"):
-        return table.replace(frame=table.frame and name in ("T", "frame"), owner=table, test=table.test)
+        return table.replace(view=Expression(via=Call(name, node), owner=table))
+    if name in ("data", "images") and not table.frame:
+        return sources.features_of(table).replace(view=Expression(table.view.test, owner=table))
+    if name in _ITSELF or (table.view.via and table.view.via.name == "dt"):
+        return table.replace(
+            frame=table.frame and name in ("T", "frame"), view=Expression(table.view.test, owner=table)
+        )
     if name == "shape":
         return Items([size(m, table), m.unknown(sign=1), m.unknown(sign=1)], open=True)
     if name in ("columns", "feature_names"):
         chosen = table.total & m.trace.of_kind(Kind.SELECT, Kind.CHOICE)
         if table.names and table.frame and not chosen:
             return Items([Plain(each) for each in table.names])
-        return m.unknown(all_but=table.dropped, shaped=chosen)
+        return m.unknown(all_but=table.columns.dropped, shaped=chosen)
     if name in ("dtypes", "dtype", "ndim", "size", "name", "device", "empty"):
         return m.unknown()
     if name in ("index", "indices") and table.per_row:
-        return Data(table.rows, table.level, shaped=table.total & m.trace.of_kind(Kind.OVERSAMPLE), names=("index",))
+        return Data(
+            table.rows,
+            table.level,
+            shaped=table.total & m.trace.of_kind(Kind.OVERSAMPLE),
+            columns=KnownColumns(names=("index",)),
+        )
     if not table.per_row and not table.frame:
         return table.replace()
     if part := sources.named_part(m, table, name, node):
@@ -63,7 +75,7 @@ def attribute(m: Machine, table: Data, name: str, node: ast.AST) -> Value:
     if name == "index" or (table.names and not table.frame and table.level != Level.ONE):
         return table.replace()
     picked = columns.select(m, table, Plain(name))
-    picked.via = table.via
+    picked.view = picked.view._replace(via=table.view.via)
     return picked
 
 
@@ -72,7 +84,7 @@ def method(m: Machine, table: Data, call: Call) -> Value:
     if table.estimator or (name in estimators.VERBS and _may_be_estimator(m, table, call)):
         table.estimator = table.estimator or Estimator(table.rows[0].source.call or call)
         return estimators.method(m, table.estimator, call)
-    result = _HANDLERS.get(name, _by_table)(m, table, call)
+    result = perform(m, METHODS.get(name), table, call)
     if isinstance(result, Data) and (
         call.constant(None, "inplace") is True or name in ("update", "fillna_", "sub_", "div_")
     ):
@@ -81,63 +93,91 @@ def method(m: Machine, table: Data, call: Call) -> Value:
 
 
 def _may_be_estimator(m: Machine, table: Data, call: Call) -> bool:
-    return not table.via and (
+    return not table.view.via and (
         call.name != "transform" or has_rows(m, *call.values) or as_data(m, call.get(0)) is not None
     )
 
 
-def _by_table(m: Machine, table: Data, call: Call) -> Value:
-    name = call.name
-    if name in functions.DECOMPOSITIONS and table.per_row and call.constant(None, "compute_uv") is not False:
-        return stats.decompose(m, table, call)
-    if name in functions.STATISTICS or name in functions.ASSOCIATIONS or name == "pivot_table":
-        others: list[Value] = [value for value in call.args if isinstance(value, Data)]
-        return stats.summarise(m, table, call, others)
-    if name in functions.WINDOWS or name in ("groupby", "resample"):
-        if table.via and name in functions.WINDOWS:
-            call.keywords["within"] = Items([Plain(key) for key in stats.group_keys(m, table.via)])
-        return table.replace(via=call)
-    if name in functions.OPAQUE_METHODS and call.values:
-        return unfollowed(m, call, table)
-    if name in functions.SHIFTS:
-        return stats.shift(m, table, call)
-    if name in functions.RUNNING:
-        return stats.running(m, table, call)
-    if name in functions.LOOK_AHEAD:
-        carries_forward = call.constant(0, "method") in ("pad", "ffill")
-        return table.replace() if carries_forward else stats.look_ahead(m, table, call)
-    if name in functions.LEARN_AND_APPLY:
-        return stats.learn_and_apply(m, functions.LEARN_AND_APPLY[name], table, call)
-    if name in functions.TESTS:
-        return test(m, table, call)
-    if name in ("any", "all") and stats.across_columns(call, 0):
-        return table.replace(test=table.test)
-    if name in functions.STRUCTURE:
-        return (
-            attribute(m, table, "columns", call.node) if name == "keys" and table.frame else stats.structure(m, table)
-        )
-    if name in functions.WRITERS:
-        sources.write(m, table, call.get(0))
-    if name in functions.SHOWING_METHODS or name in functions.WRITERS:
-        return m.unknown()
-    if name in functions.RANKINGS and table.total & m.trace.of_kind(Kind.SCORE):
-        return stats.best(m, table, call)
-    if name in functions.TIDYING and table.per_row:
-        tidied = m.event(Kind.TIDY, call, table.rows, reads=table.names)
-        dummies = {f"{key}_{ANY_COLUMN}": shaped for key, shaped in table.columns.items() if name == "get_dummies"}
-        return table.replace(shaped=table.shaped | tidied.bit, columns={**table.columns, **dummies})
-    if name in functions.ONLY_FIRST or name in functions.TO_ARRAYS:
-        return table.replace(
-            frame=table.frame and name not in functions.TO_ARRAYS,
-            test=table.test,
-            is_list=name in ("tolist", "to_list"),
-        )
-    if table.sureness < Sureness.TABLE and not table.frame and has_rows(m, *call.values) and name not in _ARITHMETIC:
+def perform(m: Machine, effect: Effect | None, table: Data, call: Call) -> Value:
+    """`call` holds the arguments after the table."""
+    return (_HANDLERS[effect] if effect else _unlisted)(m, table, call)
+
+
+def _unlisted(m: Machine, table: Data, call: Call) -> Value:
+    if table.view.via and table.view.via.name in ("str", "dt"):
+        return along(m, table, call.values)
+    if table.sureness < Sureness.TABLE and not table.frame and has_rows(m, *call.values):
         return unfollowed(m, call)
-    return along(m, table, call.values, Kind.SCALE if name in _ARITHMETIC else Kind.TRANSFORM)
+    return unlisted(m, call, table)
 
 
-_ARITHMETIC = ("sub", "subtract", "div", "divide", "truediv", "mul", "multiply", "add", "write", "writerow", "join")
+def _summarise(m: Machine, table: Data, call: Call) -> Value:
+    return stats.summarise(m, table, call, [value for value in call.args if isinstance(value, Data)])
+
+
+def _decompose(m: Machine, table: Data, call: Call) -> Value:
+    has_parts = table.per_row and call.constant(None, "compute_uv") is not False
+    return (stats.decompose if has_parts else _summarise)(m, table, call)
+
+
+def _group(m: Machine, table: Data, call: Call) -> Value:
+    if table.view.via and call.name in functions.WINDOWS:
+        call.keywords["within"] = Items([Plain(key) for key in stats.group_keys(m, table.view.via)])
+    return table.replace(view=Expression(via=call))
+
+
+def _look_ahead(m: Machine, table: Data, call: Call) -> Value:
+    if call.constant(0, "method") in ("pad", "ffill"):
+        return _tidy(m, table, call.to("ffill"))
+    return stats.look_ahead(m, table, call)
+
+
+def _smooth(m: Machine, table: Data, call: Call) -> Value:
+    """The last axis of one column runs along the rows. That of a table lies within each row."""
+    if call.get(None, "axis") or (table.names and not table.frame):
+        return stats.look_ahead(m, table, call)
+    return table.replace(frame=False) if table.frame else unlisted(m, call, table)
+
+
+def _scale(m: Machine, table: Data, call: Call) -> Value:
+    if call.name in ("boxcox", "yeojohnson"):
+        if call.get(0, "lmbda"):
+            return along(m, table, call.values, Kind.SCALE)
+        return Items([stats.learn_and_apply(m, Kind.SCALE, table, call), m.unknown()])
+    return stats.learn_and_apply(m, Kind.SCALE, table, call)
+
+
+def _structure(m: Machine, table: Data, call: Call) -> Value:
+    if call.name in ("any", "all") and stats.across_columns(call, 0):
+        return table.replace(view=Expression(table.view.test))
+    is_names = call.name == "keys" and table.frame
+    return attribute(m, table, "columns", call.node) if is_names else stats.structure(m, table)
+
+
+def _write(m: Machine, table: Data, call: Call) -> Value:
+    sources.write(m, table, call.get(0, "path_or_buf", "path"))
+    return m.unknown()
+
+
+def _rank(m: Machine, table: Data, call: Call) -> Value:
+    return stats.best(m, table, call) if table.total & m.trace.of_kind(Kind.SCORE) else along(m, table, call.values)
+
+
+def _tidy(m: Machine, table: Data, call: Call) -> Value:
+    if call.name in functions.RANKINGS and table.total & m.trace.of_kind(Kind.SCORE):
+        return stats.best(m, table, call)
+    if not table.per_row:
+        return along(m, table, call.values)
+    columns = table.columns
+    if call.name == "get_dummies":
+        dummies = {f"{key}_{ANY_COLUMN}": shaped for key, shaped in columns.shaped.items()}
+        columns = replace(columns, shaped={**columns.shaped, **dummies})
+    tidied = m.event(Kind.TIDY, call, table.rows, reads=table.names)
+    return table.replace(shaped=table.shaped | tidied.bit, columns=columns)
+
+
+def _to_array(m: Machine, table: Data, call: Call) -> Value:
+    return table.replace(frame=False, view=Expression(table.view.test, call.name in ("tolist", "to_list")))
 
 
 def test(m: Machine, table: Data, call: Call) -> Data:
@@ -147,19 +187,22 @@ def test(m: Machine, table: Data, call: Call) -> Data:
         return scoring.score(m, along(m, table, [other]), other, call.to("accuracy_score"))
     result = along(m, table, call.values, Kind.BIN)
     if call.name == "isin" and other and (sides := sets.beyond(other.rows, table.rows)):
-        result.test = sides[-1]
+        result.view = Expression(sides[-1])
         if table.names and table.rows and other.rows[0].source is not table.rows[0].source:
             sides[-1][0].subject = table.names[0]
     elif call.name in functions.NULL_TESTS:
-        result.test = operators.mask(m, table, call.node, "gaps", call=call), functions.NULL_TESTS[call.name]
+        gaps = operators.mask(m, table, call.node, "gaps", call=call)
+        result.view = Expression((gaps, functions.NULL_TESTS[call.name]))
     else:
-        result.test = operators.mask(m, table, call.node, (call.name, *map(identity, call.args))), 0
+        result.view = Expression((operators.mask(m, table, call.node, (call.name, *map(identity, call.args))), 0))
     return result
 
 
 def _fill(m: Machine, table: Data, call: Call) -> Value:
     if call.constant(None, "method") in ("bfill", "backfill"):
         return stats.look_ahead(m, table, call)
+    if call.constant(None, "method") in ("pad", "ffill"):
+        return _tidy(m, table, call.to("ffill"))
     values = call.get(0, "value")
     if isinstance(values, Entries) and table.frame:
         for name, value in values.entries.items():
@@ -169,11 +212,11 @@ def _fill(m: Machine, table: Data, call: Call) -> Value:
 
 
 def _apply(m: Machine, table: Data, call: Call) -> Value:
-    function, grouped = call.get(0, "func", "arg"), bool(table.via and table.via.name == "groupby")
-    if table.via and table.via.name in functions.WINDOWS:
+    function, grouped = call.get(0, "func", "arg"), bool(table.view.via and table.view.via.name == "groupby")
+    if table.view.via and table.view.via.name in functions.WINDOWS:
         return stats.summarise(m, table, call, [])
     if isinstance(function, Plain) and isinstance(function.value, str):
-        result = method(m, table, call.to(function.value if function.value not in _HANDLERS else "mean"))
+        result = method(m, table, call.to(function.value if METHODS.get(function.value) != Effect.APPLY else "mean"))
     elif isinstance(function, Function | Imported | BoundMethod):
         whole = grouped or call.name in ("pipe", "transform")
         whole |= call.name == "apply" and table.frame and not stats.across_columns(call, 1)
@@ -182,12 +225,12 @@ def _apply(m: Machine, table: Data, call: Call) -> Value:
         extra = call.args[1:] if call.name == "pipe" else getattr(call.get(None, "args"), "items", [])
         keywords = {name: value for name, value in call.keywords.items() if name not in ("axis", "args", "func")}
         if isinstance(function, Imported) and grouped:
-            given.via = table.via
+            given.view = Expression(via=table.view.via)
         before = len(m.trace.events)
         result = m.call(function, call.to(call.name, given, *extra, **keywords))
-        if grouped and table.via:
+        if grouped and table.view.via:
             for event in m.trace.events[before:]:
-                event.by = event.by or stats.group_keys(m, table.via)
+                event.by = event.by or stats.group_keys(m, table.view.via)
         if call.name == "pipe":
             return result
         if whole and call.name == "apply" and isinstance(result, Data) and not result.per_row:
@@ -202,7 +245,7 @@ def _apply(m: Machine, table: Data, call: Call) -> Value:
     if found and found.level == table.level == Level.GROUPED:
         found = found.replace(level=Level.SUMMARY) if grouped else found
     if grouped:
-        return along(m, table.replace(inputs=frozenset()), [found], Kind.ENCODE)
+        return along(m, table.with_inputs(), [found], Kind.ENCODE)
     return along(m, table, [found])
 
 
@@ -237,10 +280,10 @@ def _rename(m: Machine, table: Data, call: Call) -> Value:
     names = call.get(0, "columns", "mapper", "name")
     if isinstance(names, Entries):
         renaming = {str(old): str(constant(new)) for old, new in names.entries.items()}
-        m.trace.new_columns |= table.dropped.intersection(renaming.values())
-        return columns.renamed(table, renaming).replace(dropped=table.dropped.difference(renaming.values()))
+        m.trace.new_columns |= table.columns.dropped.intersection(renaming.values())
+        return columns.renamed(table, renaming)
     if isinstance(name := constant(names), str) and not table.frame:
-        return table.replace(names=(name,))
+        return table.named((name,))
     return table.replace() if names is None else columns.renamed(table, None)
 
 
@@ -303,16 +346,44 @@ def _backward(m: Machine, table: Data, call: Call) -> Value:
     return Plain(None)
 
 
-_HANDLERS: dict[str, Callable[[Machine, Data, Call], Value]] = {
-    **dict.fromkeys(("fillna", "replace", "combine_first", "fill_null"), _fill),
-    **dict.fromkeys(("apply", "map", "applymap", "transform", "pipe", "progress_apply"), _apply),
-    **dict.fromkeys(("head", "tail", "take", "skip"), _end),
-    **dict.fromkeys(("filter", "select_dtypes", "get", "reindex"), _some_columns),
-    **dict.fromkeys(("iterrows", "items", "iteritems"), _pairs),
-    **{"merge": merge, "join": merge, "append": _append, "sample": _sample, "query": _query, "split": _split},
-    **{"drop": _drop, "pop": _pop, "assign": _assign, "insert": _insert, "rename": _rename, "backward": _backward},
-    "repeat": splitting.repeat,
-    "dot": lambda m, table, call: scoring.product(m, call.to("dot", table, *call.args)),
-    "randomSplit": lambda m, table, call: splitting.into_pieces(m, call.to(call.name, table, *call.args)),
-    "align": lambda m, table, call: Items([table.replace(), *call.args[:1]]),
+_HANDLERS: dict[Effect, Callable[[Machine, Data, Call], Value]] = {
+    Effect.ROW_WISE: lambda m, table, call: along(m, table, call.values),
+    Effect.ARITHMETIC: lambda m, table, call: along(m, table, call.values, Kind.SCALE),
+    Effect.SAME: lambda m, table, call: table.replace(view=Expression(table.view.test)),
+    Effect.TO_ARRAY: _to_array,
+    Effect.TIDY: _tidy,
+    Effect.RANK: _rank,
+    Effect.TEST: test,
+    Effect.STRUCTURE: _structure,
+    Effect.SHOW: lambda m, table, call: m.unknown(),
+    Effect.WRITE: _write,
+    Effect.STATISTIC: _summarise,
+    Effect.DECOMPOSE: _decompose,
+    Effect.SCALE: _scale,
+    Effect.BIN: lambda m, table, call: stats.learn_and_apply(m, Kind.BIN, table, call),
+    Effect.SHIFT: stats.shift,
+    Effect.RUNNING: stats.running,
+    Effect.LOOK_AHEAD: _look_ahead,
+    Effect.SMOOTH: _smooth,
+    Effect.GROUP: _group,
+    Effect.FILL: _fill,
+    Effect.APPLY: _apply,
+    Effect.END: _end,
+    Effect.SOME_COLUMNS: _some_columns,
+    Effect.PAIRS: _pairs,
+    Effect.MERGE: merge,
+    Effect.APPEND: _append,
+    Effect.SAMPLE: _sample,
+    Effect.QUERY: _query,
+    Effect.SPLIT: _split,
+    Effect.DROP: _drop,
+    Effect.POP: _pop,
+    Effect.ASSIGN: _assign,
+    Effect.INSERT: _insert,
+    Effect.RENAME: _rename,
+    Effect.BACKWARD: _backward,
+    Effect.REPEAT: splitting.repeat,
+    Effect.DOT: lambda m, table, call: scoring.product(m, call.to("dot", table, *call.args)),
+    Effect.RANDOM_SPLIT: lambda m, table, call: splitting.into_pieces(m, call.to(call.name, table, *call.args)),
+    Effect.ALIGN: lambda m, table, call: Items([table.replace(), *call.args[:1]]),
 }

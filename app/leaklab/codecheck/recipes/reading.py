@@ -212,7 +212,7 @@ def _name_arrival(refit: Event, evaluation: Evaluation, roles: dict[str, Any], r
 
 def _dropped_by_hand(table: Data) -> frozenset[str]:
     from_file = any(part.source.call and part.source.call.name.startswith("read_") for part in table.rows)
-    return table.dropped if from_file else table.dropped - {functions.BUNDLED_TARGET}
+    return table.columns.dropped if from_file else table.columns.dropped - {functions.BUNDLED_TARGET}
 
 
 def _name_columns(
@@ -227,7 +227,7 @@ def _name_columns(
     needed = [name for step in steps for name in step.block.get("columns", ()) if name not in made]
     blocks_own = {name for step in steps for name in step.event.into}
     if lost := sorted(
-        (made if table.names is None else made & set(table.names)) - blocks_own - table.dropped - {"label"}
+        (made if table.names is None else made & set(table.names)) - blocks_own - table.columns.dropped - {"label"}
     ):
         reading.note("new_columns", None, listing(lost))
     if gone := sorted(trace.missing_columns.intersection(table.names or ())):
@@ -241,7 +241,7 @@ def _name_columns(
         roles |= {"features": names} if names else {}
     elif without := sorted(_dropped_by_hand(table) - made - evaluation.target - set(needed)):
         roles["without"] = without
-    if table.names is None and table.vague and not table.dropped:
+    if table.names is None and table.columns.vague and not table.columns.dropped:
         reading.note("features")
     for step in steps:
         if step.block["block"] == "rolling":
