@@ -27,7 +27,7 @@ class Strength(Enum):
 
 
 @dataclass
-class Change:
+class RowChange:
     rows: Array
     columns: list[ReadColumn]
     labels: list[ReadColumn]

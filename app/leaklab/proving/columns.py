@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from leaklab.proving.inside.arrays import Array, ArrayFile
-from leaklab.proving.recording import Evaluation, Recording
+from leaklab.proving.recording import Recording, WatchedTest
 
 FEW_VALUES, SAMPLE = 12, 5000
 _DATE = re.compile(r"\d{4}[-/]\d\d?([-/]\d\d?|$)|\d\d?[-/.]\d\d?[-/.]\d{2,4}")
@@ -92,7 +92,7 @@ def read_columns(run: Recording, *, with_index: bool = False) -> Iterator[ReadCo
             yield ReadColumn(number, at, name, *where, noted, run.file)
 
 
-def label_columns(run: Recording, evaluation: Evaluation, columns: list[ReadColumn]) -> list[ReadColumn]:
+def label_columns(run: Recording, evaluation: WatchedTest, columns: list[ReadColumn]) -> list[ReadColumn]:
     """The column that the labels are, or were made from row by row, in every table that has it."""
     fit = evaluation.fits[-1]
     rows = fit.outer.rows

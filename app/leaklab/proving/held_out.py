@@ -5,10 +5,10 @@ from functools import cached_property
 
 import numpy as np
 
-from leaklab.proving.changes import Change, first_copies
+from leaklab.proving.changes import RowChange, first_copies
 from leaklab.proving.columns import ReadColumn, label_columns, read_columns
 from leaklab.proving.inside.arrays import UNKNOWN, Array
-from leaklab.proving.recording import Evaluation, ModelCall, Recording, distinct
+from leaklab.proving.recording import ModelCall, Recording, WatchedTest, distinct
 from leaklab.words import count
 
 
@@ -17,7 +17,7 @@ class HeldOut:
     """One set of held-out rows, with every evaluation on it."""
 
     run: Recording
-    evaluations: list[Evaluation]
+    evaluations: list[WatchedTest]
     only_chooses: bool = False
     """Its score picks a model, and a fair test follows."""
 
@@ -73,14 +73,14 @@ class HeldOut:
             return f"{count(rows, 'row')} that a fold holds back"
         return count(rows, "validation row" if self.only_chooses else "test row")
 
-    def change(self, rows: Array, columns: list[ReadColumn]) -> Change:
+    def change(self, rows: Array, columns: list[ReadColumn]) -> RowChange:
         used = distinct(np.concatenate([self.train, self.test]))
         if not any((own := fit.outer.rows) is None or (own == UNKNOWN).any() for fit in self.fits):
             # Copies that the code drops must stay copies.
             is_copy = np.isin(self._copies, self._copies[rows])
             is_copy[used], is_copy[rows] = False, True
             rows = np.flatnonzero(is_copy)
-        return Change(rows, columns, self.labels, used, self._copies)
+        return RowChange(rows, columns, self.labels, used, self._copies)
 
     def halves(self) -> tuple[Array, Array]:
         """The earlier held-out rows and the later, by what the split went by, or else by their order in the file."""

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from leaklab.proving.inside.arrays import INVENTED, UNKNOWN, Array
-from leaklab.proving.recording import NO_ROWS, Line, ModelCall, Recording, Stage
+from leaklab.proving.recording import NO_ROWS, Line, ModelCall, Recording, TableStage
 
 
 @dataclass
@@ -17,7 +17,7 @@ class Movement:
     same_rows: bool
 
 
-class Contrast:
+class RunContrast:
     """`what` says what was changed. `watched` are the rows that must not move:
     left out, all the others."""
 
@@ -25,9 +25,9 @@ class Contrast:
         self, first: Recording, second: Recording, changed: Array, what: str, watched: Array | None = None
     ) -> None:
         self.first, self.second, self.changed, self.what, self._watched = first, second, changed, what, watched
-        self._spread: dict[Stage, bool] = {}
+        self._spread: dict[TableStage, bool] = {}
 
-    def movement(self, stage: Stage, other: Stage | None = None) -> Movement | None:
+    def movement(self, stage: TableStage, other: TableStage | None = None) -> Movement | None:
         """None if the second run never made that table."""
         if (other := other or self.second.stage.get(stage.key)) is None:
             return None
@@ -55,7 +55,7 @@ class Contrast:
         found = self.of_call(call, part)
         return int(np.isin(found.rows[found.moved], rows).sum()) if found else 0
 
-    def moved_at(self, stage: Stage, rows: Array) -> Array:
+    def moved_at(self, stage: TableStage, rows: Array) -> Array:
         """For each of the rows, whether it moved in that table."""
         found = self.movement(stage)
         return np.isin(rows, found.rows[found.moved] if found else NO_ROWS)
@@ -66,29 +66,29 @@ class Contrast:
         watched: Array = (rows == INVENTED) | ((rows >= 0) & ~np.isin(rows, self.changed))
         return watched
 
-    def has_spread(self, stage: Stage) -> bool:
+    def has_spread(self, stage: TableStage) -> bool:
         if stage not in self._spread:
             found = self.movement(stage)
             self._spread[stage] = found is not None and bool(self.is_watched(found.rows[found.moved]).any())
         return self._spread[stage]
 
-    def has_moved(self, stage: Stage) -> bool:
+    def has_moved(self, stage: TableStage) -> bool:
         found = self.movement(stage)
         return found is None or not found.same_rows or bool(found.moved.any())
 
-    def origin(self, stage: Stage) -> Stage:
+    def origin(self, stage: TableStage) -> TableStage:
         """The first table, on the way to this one, in which watched rows moved."""
         way = stage.history(lambda parent: self.has_spread(parent) or (parent.rows is None and self.has_moved(parent)))
         return next(filter(self.has_spread, way), stage)
 
-    def line_of(self, origin: Stage) -> Line:
+    def line_of(self, origin: TableStage) -> Line:
         """A fitted step is at fault where it was fitted."""
         return origin.learned[0] if self.was_fitted(origin) and origin.learned else origin.line
 
-    def was_fitted(self, origin: Stage) -> bool:
+    def was_fitted(self, origin: TableStage) -> bool:
         return origin.learned is not None and origin.learned[1].holds(self.changed)
 
-    def other_rows_kept(self, stage: Stage, *, by_label: bool) -> Stage | None:
+    def other_rows_kept(self, stage: TableStage, *, by_label: bool) -> TableStage | None:
         """The step above the split that kept other rows than before, among those that were not changed.
 
         None if the rows differ only because the split itself came out differently.
@@ -104,10 +104,10 @@ class Contrast:
                 return spread and self.origin(spread)
         return None
 
-    def where_label_enters(self, stage: Stage) -> Stage:
+    def where_label_enters(self, stage: TableStage) -> TableStage:
         """The first table to have the feature that moves with its own row's label."""
 
-        def moved_columns(one: Stage) -> set[str]:
+        def moved_columns(one: TableStage) -> set[str]:
             other = self.second.stage.get(one.key)
             return {name for name, mark in one.columns.items() if other and other.columns.get(name) != mark}
 

@@ -6,12 +6,12 @@ from dataclasses import replace
 import numpy as np
 
 from leaklab.leaks.catalogue import LEAKS, WHY_WITH_LABELS, LeakCode
-from leaklab.proving.changes import Change, Strength
+from leaklab.proving.changes import RowChange, Strength
 from leaklab.proving.held_out import HeldOut
 from leaklab.proving.inside.arrays import INVENTED, Array
-from leaklab.proving.movement import Contrast
+from leaklab.proving.movement import RunContrast
 from leaklab.proving.program import Program
-from leaklab.proving.recording import Evaluation, Line, ModelCall, Recording, Stage
+from leaklab.proving.recording import Line, ModelCall, Recording, TableStage, WatchedTest
 from leaklab.proving.report import NotProbed, Probe, ProvenLeak, RowCounts
 from leaklab.proving.reuse import choice_by_test
 from leaklab.words import count
@@ -74,7 +74,7 @@ class Prober:
         if contrast := self._run(held, change, what, held.fits[:1], held.fits[-1]):
             self._training_moved(held, change, contrast)
 
-    def labels(self, held: HeldOut, other_tests: list[Evaluation] | None) -> None:
+    def labels(self, held: HeldOut, other_tests: list[WatchedTest] | None) -> None:
         """With `other_tests`, the program is run to its end, to see what it chooses."""
         if not held.labels:
             self.doubt(held.fits[-1].line, "These labels are not a column that was read, so they could not be changed.")
@@ -122,7 +122,7 @@ class Prober:
         elif len(later) > 3 and not contrast.moved_among(call, later):
             self.doubt(call.line, f"Changing {what} did not move even those rows, so the model may not be seeing them.")
 
-    def _training_moved(self, held: HeldOut, change: Change, contrast: Contrast) -> bool:
+    def _training_moved(self, held: HeldOut, change: RowChange, contrast: RunContrast) -> bool:
         for fit in held.fits:
             scored = [call.lines for call in held.predictions if call.number < fit.number]
             outer = contrast.of_call(fit, "outer")
@@ -149,7 +149,9 @@ class Prober:
         self._saw_rows(contrast, 0, size, count(size, "training row"), len(held.test))
         return False
 
-    def _cause(self, held: HeldOut, change: Change, contrast: Contrast, stage: Stage) -> tuple[LeakCode, Line]:
+    def _cause(
+        self, held: HeldOut, change: RowChange, contrast: RunContrast, stage: TableStage
+    ) -> tuple[LeakCode, Line]:
         """What spread the change: a step that makes rows, one that reads a row's neighbours, or one that learns."""
         origin = contrast.origin(stage)
         line, rows = contrast.line_of(origin), origin.rows
@@ -162,7 +164,7 @@ class Prober:
         earlier, later = held.cut(rows[rows >= 0], np.flatnonzero(rows >= 0))
         what = f"the last {count(len(later), 'row')} of the table at that line"
         self._announce(what)
-        second = Contrast(
+        second = RunContrast(
             held.run, self.program.run(replace(change, rows=np.sort(later)), held.fits[-1].key), later, what
         )
         if not second.movement(origin):
@@ -178,7 +180,7 @@ class Prober:
         below = (one for one in stage.history() if one.number > origin.number and one.is_followed)
         return "time_shuffled", next((one for one in below if not one.holds(change.rows)), stage).line
 
-    def _own_label(self, held: HeldOut, change: Change, contrast: Contrast) -> None:
+    def _own_label(self, held: HeldOut, change: RowChange, contrast: RunContrast) -> None:
         """A test row that moved with the labels may have moved with its own, or fairly with an earlier row's."""
         changed = np.concatenate([rows + column.first_row for column, rows, _, _ in change.cells()])
         calls, what = held.predictions, f"the label of {held.named(1)}"
@@ -195,12 +197,12 @@ class Prober:
     def _run(
         self,
         held: HeldOut,
-        change: Change,
+        change: RowChange,
         what: str,
         needed: list[ModelCall],
         stop: ModelCall | None,
         watched: Array | None = None,
-    ) -> Contrast | None:
+    ) -> RunContrast | None:
         """A changed run in which the `needed` calls were given the same rows as before."""
         line = needed[0].line
         for strength in list(Strength)[: 2 if change.is_of_labels else 3]:
@@ -213,7 +215,7 @@ class Prober:
                 return None
             self._announce(what + strength.value)
             second = self.program.run(change, stop.key if stop else None)
-            contrast = Contrast(held.run, second, change.rows, what + strength.value, watched)
+            contrast = RunContrast(held.run, second, change.rows, what + strength.value, watched)
             found = [contrast.of_call(call, "outer") for call in needed]
             if all(one and one.same_rows for one in found):
                 # New numbers in a column of codes make new categories, and a list of those is no leak.
@@ -238,11 +240,11 @@ class Prober:
         assert run.error
         self.doubt(run.error["line"], f"After changing {what}, the code failed: {self.program.cause(run.error)}")
 
-    def _saw(self, contrast: Contrast, moved: str, rows: RowCounts | None = None) -> Probe:
+    def _saw(self, contrast: RunContrast, moved: str, rows: RowCounts | None = None) -> Probe:
         self.probes.append(Probe(changed=contrast.what, moved=moved, rows=rows))
         return self.probes[-1]
 
-    def _saw_rows(self, contrast: Contrast, moved: int, watched: int, named: str, changed: int) -> Probe:
+    def _saw_rows(self, contrast: RunContrast, moved: int, watched: int, named: str, changed: int) -> Probe:
         rows = RowCounts(changed=changed, watched=watched, moved=moved)
         return self._saw(contrast, f"{moved:,} of {named}" if moved else f"none of {named}", rows)
 
@@ -271,11 +273,11 @@ def _too_early(held: HeldOut) -> LeakCode:
     return "fit_outside_folds" if held.in_folds else "fit_before_split"
 
 
-def _has_other_columns(contrast: Contrast, fit: ModelCall) -> bool:
+def _has_other_columns(contrast: RunContrast, fit: ModelCall) -> bool:
     return fit.outer.layout != contrast.second.call[fit.key].outer.layout
 
 
-def _repeats_rows(stage: Stage) -> bool:
+def _repeats_rows(stage: TableStage) -> bool:
     rows = stage.rows
     return rows is not None and stage.is_followed and len(stage.known_rows) < (rows >= 0).sum()
 

@@ -12,7 +12,7 @@ from typing import Any
 from leaklab.codecheck.document import MOST_BYTES, from_bytes
 from leaklab.codecheck.parsing import parse
 from leaklab.errors import LabError
-from leaklab.proving.changes import Change
+from leaklab.proving.changes import RowChange
 from leaklab.proving.inside.arrays import ArrayFile
 from leaklab.proving.recording import Line, Recording
 from leaklab.proving.report import FilePlace
@@ -58,7 +58,7 @@ class Program:
         self._first, self._made_table = None, made_table
         return self.run()
 
-    def run(self, change: Change | None = None, stop: str | None = None) -> Recording:
+    def run(self, change: RowChange | None = None, stop: str | None = None) -> Recording:
         """With a change, or after the first time, it keeps to the first run's splits. `stop` is a call's key."""
         self.runs += 1
         record, aside = self._scratch / "work" / f"run-{self.runs}", self._scratch / "work" / "aside"

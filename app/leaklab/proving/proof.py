@@ -13,10 +13,10 @@ import numpy as np
 
 from leaklab.errors import LabError
 from leaklab.proving.held_out import HeldOut
-from leaklab.proving.movement import Contrast
+from leaklab.proving.movement import RunContrast
 from leaklab.proving.probes import MOST_RUNS, Prober
 from leaklab.proving.program import Program
-from leaklab.proving.recording import NO_ROWS, Evaluation, Recording, Stage
+from leaklab.proving.recording import NO_ROWS, Recording, TableStage, WatchedTest
 from leaklab.proving.report import CodeProof, Probe
 from leaklab.proving.sandbox import OutOfTimeError, Sandbox
 from leaklab.words import count
@@ -27,7 +27,7 @@ RunProgress = Callable[[int, int, str], None]
 
 
 @dataclass
-class Outcome:
+class ProofOutcome:
     proof: CodeProof
     held_out: HeldOut | None
     """The split that stands for the program's, if it made one."""
@@ -40,7 +40,7 @@ def proved(
     arguments: Sequence[str] = (),
     seconds: float = USUAL_SECONDS,
     progress: RunProgress | None = None,
-) -> Iterator[Outcome]:
+) -> Iterator[ProofOutcome]:
     """The outcome's rows can be read until the block ends. Then nothing is left of the runs."""
     if not seconds > 0:
         raise LabError(f"The time limit must be more than 0 seconds, not {seconds:g}.", field="seconds")
@@ -52,7 +52,7 @@ def proved(
         except OutOfTimeError:
             message = f"The time limit of {seconds:g} s ended run {program.runs}. Give it longer with --seconds."
             session.prober.doubt(None, message)
-        yield Outcome(session.answer(), session.main)
+        yield ProofOutcome(session.answer(), session.main)
 
 
 class _Session:
@@ -91,7 +91,7 @@ class _Session:
             for probe in plan:
                 probe()
 
-    def _followed(self, first: Recording) -> list[Evaluation]:
+    def _followed(self, first: Recording) -> list[WatchedTest]:
         evaluations, doubt = first.evaluations(), self.prober.doubt
         if not evaluations and not first.error:
             self._tests_nothing = True
@@ -126,7 +126,7 @@ class _Session:
             )
         return followed
 
-    def _plan(self, run: Recording, evaluations: list[Evaluation]) -> list[Callable[[], None]]:
+    def _plan(self, run: Recording, evaluations: list[WatchedTest]) -> list[Callable[[], None]]:
         prober = self.prober
         fair = [evaluation for evaluation in evaluations if not evaluation.shared]
         plan: list[Callable[[], None]] = []
@@ -163,7 +163,7 @@ class _Session:
     def _repeats(self, first: Recording) -> bool:
         self._announce("nothing, to see that it repeats")
         second = self.program.run(stop=first.calls[-1].key)
-        contrast = Contrast(first, second, NO_ROWS, "nothing")
+        contrast = RunContrast(first, second, NO_ROWS, "nothing")
         for call in first.calls:
             other, found = second.call.get(call.key), contrast.of_call(call)
             if not (other and found and found.same_rows and not found.moved.any() and other.settings == call.settings):
@@ -207,7 +207,7 @@ class _Session:
         )
 
 
-def _made_table(run: Recording) -> Stage | None:
+def _made_table(run: Recording) -> TableStage | None:
     """Where no row of a model was read: the first frame to hold the column that its labels were taken from."""
     fit = next((call.fits[-1] for call in run.calls if call.fits), None)
     if fit is None or fit.labels is None or any(stage.rows is not None for stage in fit.outer.history()):
@@ -221,7 +221,7 @@ def _made_table(run: Recording) -> Stage | None:
     return None
 
 
-def _is_beside_a_test(evaluation: Evaluation, fair: list[Evaluation]) -> bool:
+def _is_beside_a_test(evaluation: WatchedTest, fair: list[WatchedTest]) -> bool:
     """A training score, or a look at a few rows, is fine where rows that the model has not met are scored too."""
     if any(one.fits[-1] is evaluation.fits[-1] for one in fair):
         return True

@@ -17,10 +17,10 @@ Line = tuple[str, int]
 NO_ROWS: Array = np.zeros(0, np.int32)
 
 
-class Stage:
+class TableStage:
     """One table that the code made. A row is known by its number among all the rows that were read."""
 
-    def __init__(self, number: int, noted: dict[str, Any], file: ArrayFile, earlier: list["Stage"]) -> None:
+    def __init__(self, number: int, noted: dict[str, Any], file: ArrayFile, earlier: list["TableStage"]) -> None:
         self.number, self._noted, self._file = number, noted, file
         self.key: str = noted["key"]
         self.line: Line = tuple(noted["line"])
@@ -29,7 +29,7 @@ class Stage:
         self.size: int = noted["hashes"][2]
         self.columns: dict[str, int] = noted["columns"]
         self.parents = [earlier[parent] for parent in noted["parents"]]
-        self.learned: tuple[Line, Stage] | None = None
+        self.learned: tuple[Line, TableStage] | None = None
         """Where a fitted object that had a hand in it was fitted, and on what."""
         if learned := noted["learned"]:
             self.learned = tuple(learned["line"]), earlier[learned["from"]]
@@ -59,7 +59,7 @@ class Stage:
     def holds(self, rows: Array) -> bool:
         return bool(np.isin(self.known_rows, rows).any())
 
-    def history(self, through: Callable[["Stage"], bool] = lambda stage: True) -> list["Stage"]:
+    def history(self, through: Callable[["TableStage"], bool] = lambda stage: True) -> list["TableStage"]:
         """Itself and what it was made from, earliest first."""
         found, waiting = {self}, [self]
         while waiting:
@@ -76,11 +76,11 @@ class ModelCall:
     kind: str
     lines: tuple[Line, ...]
     model: str
-    given: Stage
-    outer: Stage
+    given: TableStage
+    outer: TableStage
     """What the pipeline around the model was given."""
     in_search: bool
-    labels: Stage | None
+    labels: TableStage | None
     settings: dict[str, str]
     fits: list["ModelCall"]
     y: Address | None
@@ -92,7 +92,7 @@ class ModelCall:
 
 
 @dataclass(eq=False)
-class Evaluation:
+class WatchedTest:
     """A fitted model, and rows that it predicted."""
 
     predictions: list[ModelCall]
@@ -134,7 +134,7 @@ class Evaluation:
 @dataclass
 class Recording:
     file: ArrayFile
-    stages: list[Stage] = field(default_factory=list)
+    stages: list[TableStage] = field(default_factory=list)
     calls: list[ModelCall] = field(default_factory=list)
     reads: list[dict[str, Any]] = field(default_factory=list)
     splits: dict[str, Any] = field(default_factory=dict)
@@ -150,7 +150,7 @@ class Recording:
         record = json.loads((folder / "record.json").read_text())
         self = cls(file, [], [], record["reads"], record["splits"], record["stopped"], record["error"])
         for number, noted in enumerate(record["steps"]):
-            self.stages.append(Stage(number, noted, file, self.stages))
+            self.stages.append(TableStage(number, noted, file, self.stages))
         for number, call in enumerate(record["calls"]):
             self.calls.append(
                 ModelCall(
@@ -172,7 +172,7 @@ class Recording:
         return self
 
     @cached_property
-    def stage(self) -> dict[str, Stage]:
+    def stage(self) -> dict[str, TableStage]:
         return {stage.key: stage for stage in self.stages}
 
     @cached_property
@@ -182,27 +182,27 @@ class Recording:
     def answer(self, call: ModelCall) -> bytes:
         return self.file.read(call.answer).tobytes() if call.answer else b""
 
-    def _narrowed(self, evaluation: Evaluation) -> Evaluation:
+    def _narrowed(self, evaluation: WatchedTest) -> WatchedTest:
         if evaluation.shared and len(fresh := np.setdiff1d(evaluation.test, evaluation.train)):
             fitted_at = evaluation.fits[-1].line
             for stage in self.stages[evaluation.predictions[-1].given.number :]:
                 is_fresh = stage.size == len(fresh) and np.array_equal(stage.known_rows, fresh)
                 if is_fresh and any(one.learned and one.learned[0] == fitted_at for one in stage.history()):
-                    return Evaluation(evaluation.predictions, picked=fresh)
+                    return WatchedTest(evaluation.predictions, picked=fresh)
         return evaluation
 
-    def evaluations(self) -> list[Evaluation]:
+    def evaluations(self) -> list[WatchedTest]:
         by_model: dict[Any, list[ModelCall]] = defaultdict(list)
         for call in self.calls:
             if call.fits:
                 by_model[call.fits[-1].number, call.lines].append(call)
         found = []
         for calls in by_model.values():
-            whole = Evaluation(calls)
+            whole = WatchedTest(calls)
             # Test rows that arrive in batches are one test. Two calls are more likely validation and test rows.
-            found += [whole] if len(calls) > 2 and not whole.shared else [Evaluation([call]) for call in calls]
+            found += [whole] if len(calls) > 2 and not whole.shared else [WatchedTest([call]) for call in calls]
         found = [self._narrowed(evaluation) for evaluation in found]
-        by_site: dict[Any, list[Evaluation]] = defaultdict(list)
+        by_site: dict[Any, list[WatchedTest]] = defaultdict(list)
         for evaluation in found:
             if not evaluation.shared:
                 by_site[evaluation.site].append(evaluation)

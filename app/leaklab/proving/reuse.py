@@ -5,12 +5,12 @@ from collections.abc import Hashable
 from itertools import zip_longest
 from typing import NamedTuple
 
-from leaklab.proving.movement import Contrast
+from leaklab.proving.movement import RunContrast
 from leaklab.proving.recording import Line, ModelCall, Recording
 from leaklab.words import shorten
 
 
-class Choice(NamedTuple):
+class MovedChoice(NamedTuple):
     line: Line
     """Where the test rows were used to choose."""
     what: str
@@ -18,7 +18,7 @@ class Choice(NamedTuple):
     """The number of the first call that it bears on."""
 
 
-def choice_by_test(contrast: Contrast, last: ModelCall, answers_repeat: bool) -> Choice | None:
+def choice_by_test(contrast: RunContrast, last: ModelCall, answers_repeat: bool) -> MovedChoice | None:
     """`contrast` is with a whole run in which the test labels were changed. `last` is the last test on those rows."""
     first, second = contrast.first, contrast.second
     scorings = [call for call in first.calls if call.fits and call.outer.holds(contrast.changed)]
@@ -32,7 +32,7 @@ def choice_by_test(contrast: Contrast, last: ModelCall, answers_repeat: bool) ->
         earlier = Counter(call.lines for call in scorings if call.number < ours.number)
         what = _difference(ours, theirs)
         if what and earlier.total() > 1:
-            return Choice(earlier.most_common(1)[0][0][0], what, ours.number)
+            return MovedChoice(earlier.most_common(1)[0][0][0], what, ours.number)
         if what or theirs is None or contrast.has_moved(ours.given):
             if ours.outer.holds(contrast.changed) and not what:
                 continue
@@ -41,7 +41,9 @@ def choice_by_test(contrast: Contrast, last: ModelCall, answers_repeat: bool) ->
             fit = ours.fits[-1]
             if not fit.labels or contrast.has_moved(fit.labels):
                 return None
-            return Choice(fit.line, "the fitted model's answers, though it was trained on the same rows", fit.number)
+            return MovedChoice(
+                fit.line, "the fitted model's answers, though it was trained on the same rows", fit.number
+            )
     return _threshold(contrast, last)
 
 
@@ -49,7 +51,7 @@ def _use(call: ModelCall) -> Hashable:
     return call.lines, call.model, *call.settings.values(), *(fit.key for fit in call.fits)
 
 
-def _telling(run: Recording, contrast: Contrast, last: ModelCall) -> list[ModelCall]:
+def _telling(run: Recording, contrast: RunContrast, last: ModelCall) -> list[ModelCall]:
     """The calls that must not differ. A model that learns from the changed rows may, but for a last fit's settings."""
     calls, is_after = [], False
     for call in run.calls:
@@ -75,7 +77,7 @@ def _difference(ours: ModelCall, theirs: ModelCall | None) -> str | None:
     return "which features are used" if ours.outer.layout != theirs.outer.layout else None
 
 
-def _threshold(contrast: Contrast, last: ModelCall) -> Choice | None:
+def _threshold(contrast: RunContrast, last: ModelCall) -> MovedChoice | None:
     """A comparison of the model's answers that comes out differently, though those answers are the same."""
     for stage in contrast.first.stages:
         if (
@@ -86,5 +88,5 @@ def _threshold(contrast: Contrast, last: ModelCall) -> Choice | None:
             and not any(map(contrast.has_moved, stage.parents))
             and any(earlier.learned and earlier.learned[0] == last.fits[-1].line for earlier in stage.history())
         ):
-            return Choice(stage.line, "the threshold that turns the model's answers into classes", last.number)
+            return MovedChoice(stage.line, "the threshold that turns the model's answers into classes", last.number)
     return None

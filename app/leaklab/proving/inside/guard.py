@@ -37,7 +37,7 @@ _NETWORK_EVENTS = {
 _PROGRAM_EVENTS = ("subprocess.Popen", "os.system", "os.exec", "os.spawn", "os.posix_spawn", "os.startfile")
 
 
-class Guard:
+class WriteGuard:
     def __init__(self, scratch: Path, aside: Path, stopped: list[str], written: set[str]) -> None:
         self.scratch, self.aside, self.stopped, self.written = os.path.realpath(scratch), aside, stopped, written
 

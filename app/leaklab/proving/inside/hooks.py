@@ -16,7 +16,7 @@ import numpy as np
 from . import frames
 from .arrays import ArrayFile
 from .lineage import Snapshot
-from .reading import READERS, Reading
+from .reading import READERS, ReadHooks
 from .recorder import Recorder
 from .rewriting import OWN_FILES
 
@@ -33,7 +33,7 @@ class Hooks:
     """Libraries are hooked once, before the fork. Each run then gives `start` its own recorder."""
 
     recorder: Recorder
-    reading: Reading
+    reading: ReadHooks
 
     def __init__(self) -> None:
         self._running = False
@@ -44,7 +44,7 @@ class Hooks:
         """As the outermost pipeline was given them, before any of its steps added rows."""
 
     def start(self, recorder: Recorder) -> None:
-        self.recorder, self.reading, self._running = recorder, Reading(recorder), True
+        self.recorder, self.reading, self._running = recorder, ReadHooks(recorder), True
         random.seed(0)
         np.random.seed(0)
         make, seeds = np.random.default_rng, itertools.count()

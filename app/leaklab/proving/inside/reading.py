@@ -21,7 +21,7 @@ READERS = {
 FEWEST_ROWS = 4
 
 
-class Reading:
+class ReadHooks:
     def __init__(self, recorder: Recorder) -> None:
         self.recorder = recorder
         self.reads: list[dict[str, Any]] = recorder.record["reads"]

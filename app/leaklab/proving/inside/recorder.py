@@ -17,7 +17,7 @@ import numpy as np
 from . import frames
 from .arrays import Address, Array, ArrayFile
 from .lineage import Snapshot, follow
-from .rewriting import OWN_FILES, SITES, Site
+from .rewriting import OWN_FILES, SITES, WatchedLine
 
 MOST_VISITS = 100
 """A line that runs more often than this is in a loop over rows or epochs. Its tables are looked up when needed."""
@@ -109,7 +109,7 @@ class Recorder:
                 with suppress(Exception):
                     self._add(value, (site.file, site.line), [old, *self._tables(operands)], self._learned(operands))
 
-    def _operands_of(self, site: Site) -> Operands:
+    def _operands_of(self, site: WatchedLine) -> Operands:
         return [self._operands.pop(operand) for operand in site.operands if operand in self._operands]
 
     def _look(self, number: int, value: Any, operands: Operands) -> None:

@@ -18,7 +18,7 @@ _INSTALLED = tuple(sysconfig.get_path(name) for name in ("stdlib", "platstdlib")
 
 
 @dataclass
-class Site:
+class WatchedLine:
     """An expression, or a statement that may change a table in place."""
 
     file: str
@@ -29,7 +29,7 @@ class Site:
     visits: int = 0
 
 
-SITES: list[Site] = []
+SITES: list[WatchedLine] = []
 OWN_FILES: set[str] = set()
 
 
@@ -115,7 +115,7 @@ class _Rewriter(ast.NodeTransformer):
     def _site(self, line: int, kind: str) -> int:
         for operand in self.operands:
             SITES[operand].is_operand = True
-        SITES.append(Site(self.file, line, kind, self.operands))
+        SITES.append(WatchedLine(self.file, line, kind, self.operands))
         return len(SITES) - 1
 
     def _statement(self, node: ast.stmt) -> list[ast.stmt]:

@@ -13,7 +13,7 @@ from types import ModuleType
 from typing import Any, NoReturn
 
 from . import rewriting
-from .guard import Guard, is_driver
+from .guard import WriteGuard, is_driver
 from .hooks import Hooks
 from .recorder import Recorder
 
@@ -61,7 +61,7 @@ def run(job: dict[str, Any]) -> NoReturn:
     sys.meta_path.insert(0, rewriting.OwnModules())
     recorder = Recorder(job)
     HOOKS.start(recorder)
-    guard = Guard(Path(job["scratch"]), Path(job["aside"]), recorder.record["stopped"], HOOKS.reading.written)
+    guard = WriteGuard(Path(job["scratch"]), Path(job["aside"]), recorder.record["stopped"], HOOKS.reading.written)
     guard.start()
 
     def after(site: int, *values: Any) -> None:
