@@ -43,8 +43,12 @@ class Job(Frozen, Generic[T]):
         """Runs in a worker. The annotated return type is what the caller gets back."""
         raise NotImplementedError
 
+    @classmethod
+    def answer_type(cls) -> type[BaseModel]:
+        return result_type(cls.compute)
+
     def parse(self, body: bytes) -> T:
-        return cast(T, result_type(type(self).compute).model_validate_json(body))
+        return cast(T, self.answer_type().model_validate_json(body))
 
     def recipes(self) -> Sequence[Recipe]:
         """The recipes this job runs. Its data sets and its cost follow from them unless it says otherwise."""

@@ -2,7 +2,6 @@
 
 import time
 from collections.abc import Sequence
-from typing import cast
 
 from pydantic import BaseModel
 
@@ -31,8 +30,9 @@ class SplitJob(Job[T]):
         recipes = self.recipes()
         return self.finish(run_many(recipes, context.dataset(recipes[0].dataset), context.progress))
 
-    def parse(self, body: bytes) -> T:
-        return cast(T, result_type(type(self).finish).model_validate_json(body))
+    @classmethod
+    def answer_type(cls) -> type[BaseModel]:
+        return result_type(cls.finish)
 
     def seconds(self, catalog: Catalog) -> float:
         # What recipes share is fitted once, which usually spares more than half.

@@ -1,6 +1,6 @@
 """The lessons as JSON: their questions, and the results behind their pictures."""
 
-from typing import Annotated, Any, Self, get_type_hints
+from typing import Annotated, Any, Self
 
 from fastapi import APIRouter, Path, Query, Response
 from pydantic import BaseModel, Field, create_model
@@ -79,9 +79,7 @@ async def lesson_detail(slug: Annotated[str, Path(json_schema_extra={"enum": lis
 
 def _add_results_route(lesson: Lesson) -> None:
     """Each lesson has its own controls and results, and so its own entry in the schema."""
-    types: dict[str, Any] = {
-        name: (get_type_hints(job.compute)["return"], ...) for name, job in lesson.controls().jobs().items()
-    }
+    types: dict[str, Any] = {name: (job.answer_type(), ...) for name, job in lesson.controls().jobs().items()}
     model = create_model(f"{lesson.controls.__name__}Results", **types)
 
     async def results(controls: Controls, compute: Compute) -> Response:
