@@ -3,7 +3,7 @@ PYTHON ?= python3
 UV_VERSION = 0.13.15
 UV = .tools/bin/uv
 SYNC = $(UV) sync --quiet --locked --inexact --compile-bytecode --python "$$($(PYTHON) -c 'import sys; print(sys.executable)')"
-BENCHMARKS ?= comparison builder reading audit checking proving cases throughput classroom lecture_hall cold_start uploads room full_room deadline
+BENCHMARKS ?= comparison builder reading audit checking proving cases throughput classroom lecture_hall cold_start uploads room full_room deadline platform_rush gradebook
 
 .PHONY: run test test-slow test-floors lint bench
 

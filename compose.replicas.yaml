@@ -5,11 +5,26 @@ x-replica: &replica
   environment:
     LEAKLAB_DATABASE_URL: postgresql://leaklab@postgres/leaklab
     PGPASSWORD: ${POSTGRES_PASSWORD:?Choose a password for the database}
-    LEAKLAB_PUBLIC_URL:
+    # Passed on from your shell or an .env file, when set.
+    LEAKLAB_WORKERS:
+    LEAKLAB_JOB_SECONDS:
+    LEAKLAB_JOB_MEMORY_MB:
+    LEAKLAB_QUEUE_SIZE:
+    LEAKLAB_CACHE_MEMORY_MB:
+    LEAKLAB_CACHE_DISK_MB:
+    LEAKLAB_WARM_UP:
+    LEAKLAB_ACCESS_LOG:
     LEAKLAB_ROOT_PATH:
+    LEAKLAB_PUBLIC_URL:
     LEAKLAB_FRAME_ANCESTORS:
-    LEAKLAB_ROOM_KEY:
     LEAKLAB_UPLOADS:
+    LEAKLAB_UPLOAD_DAYS:
+    LEAKLAB_UPLOAD_QUOTA_MB:
+    LEAKLAB_COURSE_DAYS:
+    LEAKLAB_COURSE_QUOTA_MB:
+    LEAKLAB_ROOM_HOURS:
+    LEAKLAB_ASSIGNMENT_DAYS:
+    LEAKLAB_ROOM_KEY:
   # The image gives each replica a /data of its own, which holds only caches.
   tmpfs:
     - /tmp:mode=1777,size=512m

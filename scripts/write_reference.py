@@ -10,7 +10,7 @@ from leaklab.datasets.reading import limits as reading
 from leaklab.engine import cost, grid, recipe, resolve
 from leaklab.engine.blocks import BLOCKS, boundaries
 from leaklab.lab.cases import answers
-from leaklab.lab.homework import plan, roster
+from leaklab.lab.homework import class_storage, plan, roster, sign_in
 from leaklab.lab.homework import storage as homework
 from leaklab.lab.jobs import lane, pool
 from leaklab.lab.rooms import model as room
@@ -54,8 +54,11 @@ def limits() -> str:
         "An answer to a case": f"a script of {answers.LONGEST_CODE:,} characters, and a pipeline estimated at "
         f"{answers.MOST_SECONDS:g} s",
         "A course file": "see [Course files](course-files.md#limits)",
-        "Homework": f"{homework.MOST_ASSIGNMENTS:,} assignments; {plan.MOST_ITEMS} items, {plan.MOST_TRIES} tries and "
-        f"{roster.MOST_STUDENTS:,} students in each; {homework.MOST_DEVICES} devices a student",
+        "Classes": f"{class_storage.MOST_CLASSES:,} classes; {roster.MOST_STUDENTS:,} students, "
+        f"{class_storage.MOST_STAFF} staff and {homework.MOST_IN_A_CLASS} assignments in each; "
+        f"{sign_in.MOST_DEVICES} devices a person",
+        "Homework": f"{homework.MOST_ASSIGNMENTS:,} assignments; {plan.MOST_ITEMS} items and "
+        f"{plan.MOST_TRIES} tries in each",
         "Rooms": f"{rooms.MOST_ROOMS:,} rooms; {rooms.MOST_STUDENTS} students and {rooms.MOST_ROUNDS} rounds in each; "
         f"nicknames of {room.NICKNAME_LENGTH} characters",
     }

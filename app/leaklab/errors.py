@@ -42,6 +42,10 @@ class UnexplainedError(RecipeError):
     """A library refused for a reason that the lab does not know. People get its words; a test that meets one fails."""
 
 
+class ServerFaultError(RecipeError):
+    """The server could not finish the work, which says nothing about what was asked. It must never cost a mark."""
+
+
 class NotFoundError(LabError):
     title = "Not found"
 

@@ -20,7 +20,7 @@ def nginx(folder, inside_http):
         skip_or_fail("No nginx. Install it to test the lab behind a proxy.")
     temporary = "".join(f"{kind}_temp_path {folder}; " for kind in ("client_body", "proxy", "fastcgi", "uwsgi", "scgi"))
     (folder / "nginx.conf").write_text(
-        f"daemon off; master_process off; pid {folder}/pid; error_log stderr crit; events {{}} "
+        f"daemon off; master_process off; pid {folder}/pid; error_log stderr; events {{}} "
         f"http {{ {temporary}\n{inside_http}\n}}"
     )
     with subprocess.Popen([program, "-e", "stderr", "-c", folder / "nginx.conf"]) as process:

@@ -19,6 +19,8 @@ SUBCOMMANDS = {
     "prove": Subcommand("leaklab.commands.prove", "Run your code, change its held-out rows, and see what moves."),
     "course": Subcommand("leaklab.lab.commands.course", "Check a teacher's course file, without a server."),
     "backup": Subcommand("leaklab.lab.commands.backup", "Write every upload and room to one file."),
-    "restore": Subcommand("leaklab.lab.commands.restore", "Add a backup's uploads and rooms to the store."),
+    "restore": Subcommand("leaklab.lab.commands.restore", "Add what a backup holds to the store."),
+    "store": Subcommand("leaklab.lab.commands.store", "Print the teachers' key, or see and free the store's room."),
+    "lti": Subcommand("leaklab.lab.commands.lti", "Register a Moodle, a Canvas or another LTI 1.3 platform."),
     "warm": Subcommand("leaklab.lab.commands.warm", "Compute the first pages' results ahead of a start."),
 }

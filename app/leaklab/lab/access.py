@@ -1,11 +1,9 @@
-"""Who may do what. There are no accounts: a token stands for a teacher or a student, and a key lets people teach."""
+"""Who may do what. There are no accounts: a token stands for a teacher or a student."""
 
-import secrets
 from dataclasses import dataclass
 from typing import ClassVar, TypeVar
 
 from leaklab.errors import ForbiddenError
-from leaklab.lab.settings import Settings
 
 
 @dataclass
@@ -25,9 +23,3 @@ def require(caller: Caller, role: type[C]) -> C:
     if not isinstance(caller, role):
         raise ForbiddenError(role.wrong_role)
     return caller
-
-
-def check_key(settings: Settings, given: str, doing: str) -> None:
-    """Keeps strangers from opening rooms and storing courses. `doing` starts the refusal, as in "Opening a room"."""
-    if settings.room_key and not secrets.compare_digest(given.encode(errors="replace"), settings.room_key.encode()):
-        raise ForbiddenError(f"{doing} here needs the right key. Ask whoever runs this lab for it.", field="key")

@@ -2,9 +2,9 @@
 
 import asyncio
 import gc
-import sys
 import threading
 from collections.abc import AsyncIterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import asynccontextmanager, suppress
 
 from leaklab.datasets.builtin import BUILT_IN
@@ -13,9 +13,10 @@ from leaklab.lab.course.courses import Courses
 from leaklab.lab.course.warm_up import read_first_results, warm_up
 from leaklab.lab.homework.callers import homework_caller
 from leaklab.lab.homework.service import HomeworkService
-from leaklab.lab.homework.storage import HomeworkStorage
 from leaklab.lab.jobs.process import release_memory
 from leaklab.lab.jobs.runner import Runner
+from leaklab.lab.lti.sender import MarkSender
+from leaklab.lab.lti.tool import LtiTool
 from leaklab.lab.rooms.callers import RoomCaller, room_caller
 from leaklab.lab.rooms.service import RoomService
 from leaklab.lab.rooms.storage import RoomStorage
@@ -25,6 +26,9 @@ from leaklab.lab.store.database import News, StorageError
 from leaklab.lab.store.tokens import tidy_code
 from leaklab.lab.tables.catalog import Catalog
 from leaklab.lab.uploads.manager import UploadManager
+
+THREADS = 40
+"""Python's default of six on two cores would all be taken by one room's writers while they wait for its lock."""
 
 
 class Services:
@@ -37,8 +41,8 @@ class Services:
         self.courses = Courses(self.runner)
         room_storage = RoomStorage(self.database, settings.room_hours, self.courses.get_in_thread)
         self.rooms = RoomService(room_storage, self.runner, self.courses)
-        homework_storage = HomeworkStorage(self.database, settings.assignment_days)
-        self.homework = HomeworkService(homework_storage, self.runner, self.courses)
+        self.homework = HomeworkService(self.database, self.runner, self.courses)
+        self.lti = LtiTool(self.homework.classes)
         self.closing = asyncio.Event()
         """Set when the server is told to stop. Event streams end then, or they would hold it up."""
 
@@ -52,6 +56,7 @@ class Services:
     async def running(self) -> AsyncIterator[None]:
         for name in BUILT_IN:
             self.catalog.info(name)
+        asyncio.get_running_loop().set_default_executor(ThreadPoolExecutor(THREADS))
         self.database.loop_thread = threading.get_ident()
         if self.settings.first_results:
             self.runner.cache.first_results = read_first_results(self.settings.first_results)
@@ -59,12 +64,13 @@ class Services:
         release_memory()
         # Keeps full collections short: they would otherwise walk all of pandas and scikit-learn, and stall requests.
         gc.freeze()
-        # The threads that feed the workers would otherwise wait 5 ms at each step while a page is being drawn.
-        sys.setswitchinterval(0.0005)
         background = [asyncio.create_task(warm_up(self.runner))] if self.settings.warm_up else []
         await self.uploads.sweep(starting=True)
+        with suppress(StorageError):
+            await self.lti.look_for_platforms()
         sweepers = self.uploads, self.rooms, self.courses, self.homework
         background += [asyncio.create_task(sweeper.keep_sweeping()) for sweeper in sweepers]
+        background.append(asyncio.create_task(MarkSender(self.lti, self.homework.storage).keep_sending()))
         background.append(asyncio.create_task(self._follow_other_replicas()))
         try:
             yield

@@ -86,8 +86,17 @@ class Settings(BaseSettings):
     course_days: float = Field(365, gt=0, le=3650, description="How long a teacher's course is kept.")
     course_quota_mb: int = Field(1024, ge=1, description="Disk for all courses together, with their tables and copies.")
     room_hours: float = Field(48, gt=0, le=87_600, description="How long a class room is kept.")
-    assignment_days: float = Field(180, gt=0, le=3650, description="How long homework is kept after its last deadline.")
-    room_key: str = Field("", description="If set, opening a room, loading a course or setting homework needs it.")
+    assignment_days: float = Field(180, gt=0, le=3650, description="How long a class is kept after its last deadline.")
+    room_key: str = Field(
+        "",
+        description="The key for opening a room, loading a course or setting homework. Without one, a lab that "
+        "other machines can reach makes its own.",
+    )
+
+    @property
+    def own_address(self) -> str:
+        """For a command, which has no request to learn it from."""
+        return self.public_url or f"http://127.0.0.1:{self.port}{self.root_path}"
 
     @field_validator("database_url")
     @classmethod

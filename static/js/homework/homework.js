@@ -60,7 +60,10 @@
     const pages = section.dataset.remembered;
     offer(section.querySelector(".actions"), lab.recall(`${pages}-assignments`, {}), (code) => `/${pages}/${code}`);
   }
-  for (const place of all("[data-courses]")) offer(place, lab.recall("courses", {}), (id) => `/teach?course=${id}#set-homework`);
+  for (const place of all("[data-courses]")) {
+    const form = place.dataset.courses.slice(lab.root.length);
+    offer(place, lab.recall("courses", {}), (id) => `${form}${form.includes("?") ? "&" : "?"}course=${id}#set-homework`);
+  }
 
   // A mend that is not yet handed in outlives a reload, or a look at the lesson. Only this tab keeps it.
   for (const source of all("[data-draft] textarea[name=source]")) {

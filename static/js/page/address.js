@@ -89,9 +89,13 @@
     else delete main.dataset.state;
   }
 
-  function stop(message) {
+  function halt() {
     rest("stopped");
     drawn = waitingClick = null;
+  }
+
+  function stop(message) {
+    halt();
     lab.notify(message, "Run it again", () => draw());
   }
 
@@ -113,7 +117,10 @@
 
   function stopFilling() {
     request?.abort();
-    stop("Stopped before the last split, so there is no verdict.");
+    const message = "Stopped before the last split, so there is no verdict.";
+    if (!main.querySelector("[data-go-on]")) return stop(message);
+    halt(); // The result itself says so, and offers to go on.
+    lab.announce(message);
   }
 
   async function ask(query, { isPreview = false, wait = false, shown = null }) {
@@ -141,6 +148,7 @@
     if (!isPreview) {
       showServersValues();
       noteControls();
+      main.dispatchEvent(new Event("lab:drawn", { bubbles: true }));
     }
     const pending = !isPreview && main.querySelector("[data-pending]");
     if (pending) fill(pending);

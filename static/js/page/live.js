@@ -81,6 +81,27 @@
     change(form);
   });
 
+  // Work is sent until it arrives. A form that is simply posted would end on the browser's error page.
+  on("submit", "[data-hands-in] form[method=post], form[data-hands-in]", async (form, event) => {
+    event.preventDefault();
+    if (form.dataset.sending) return;
+    form.dataset.sending = "true";
+    await new Promise((resolve) => setTimeout(resolve)); // Other listeners may still fill in its fields.
+    const onCancel = () => lab.notify("Stopped. The lab has not said that it has your answer, so hand it in again.");
+    const request = { method: "POST", body: new URLSearchParams(new FormData(form)), redirect: "manual", repeatable: true, onCancel };
+    try {
+      const { type } = await lab.fetch(form.action, request);
+      // What was refused is refused again, on a page that says why.
+      if (type !== "opaqueredirect") return form.submit();
+      form.dispatchEvent(new Event("lab:handed-in", { bubbles: true }));
+      location.assign(form.dataset.handsIn || new URL(form.action).pathname);
+    } catch {
+      // It was cancelled.
+    } finally {
+      delete form.dataset.sending;
+    }
+  });
+
   on("click", "[data-copy-link]", async (button) => {
     const [address, what] = [button.dataset.copyLink || location.href, button.dataset.what ?? "link"];
     if (await copy(address, button)) lab.notify(`The ${what} is copied.`);

@@ -118,6 +118,8 @@
       const dot = row.querySelector(`.dot[data-number="${ownDot}"], .dot[data-score="${ownScores.split(" ")[index]}"]`);
       if (dot) row.appendChild(dot).classList.add("own");
     });
+    const casePage = document.querySelector("a[data-case-page]")?.pathname;
+    if (byId("unsent-work")) byId("unsent-work").hidden = !lab.recall("case-drafts", []).some(({ path }) => path === casePage);
     showWaitingVote();
     restoreEntry();
     offerEarlierWork();

@@ -1,11 +1,14 @@
 """The main jobs work in other browsers, and at an address that a browser does not trust."""
 
 import json
+from contextlib import closing
 from urllib.parse import quote
 
 import pytest
 from playwright.sync_api import expect
 
+from leaklab.lab.store.lab_secrets import teachers_key
+from leaklab.lab.store.sqlite import SqliteDatabase
 from tests.lab.browser.other_browsers import Firefox, WebKit
 from tests.support.browsing import PLAIN_HOST, settled, visit
 from tests.support.building import body
@@ -77,7 +80,9 @@ def test_plain_http_on_a_school_network(new_page, server):
     visit(page, BUILDER).locator("#steps [data-block=minmax_scaler]").get_by_role("button", name="up").click()
     expect(page.locator(".finding[data-code=fit_before_split]")).to_be_visible()
 
-    visit(page, "/class").get_by_role("button", name="Open a room").click()
+    with closing(SqliteDatabase(server.data_dir)) as database:
+        visit(page, "/class").get_by_label("The teachers' key").fill(teachers_key(database))
+    page.get_by_role("button", name="Open a room").click()
     student = visit(new_page(360, 740, base_url=origin), f"/class/{page.locator('h1.room-code').inner_text()}")
     student.get_by_label("Nickname").fill("Ada")
     student.get_by_role("button", name="Join").click()

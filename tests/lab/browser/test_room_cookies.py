@@ -61,12 +61,57 @@ def test_a_seat_that_was_left_no_longer_opens_its_case(page, http):
     join(page, "Ada")
     own = page.get_by_role("link", name="Open the case").get_attribute("href")
     assert page.request.get(own).status == 200
+    in_a_frame = {"Authorization": "Bearer " + page.evaluate("lab.room.token")}
     page.once("dialog", lambda dialog: dialog.accept())
     page.get_by_role("button", name="Join as someone else").click()
     expect(page.locator("#join-room")).to_be_visible()
-    assert page.request.get(own).status == 403
+    assert page.request.get(own).status == http.get(own, headers=in_a_frame).status_code == 403
     join(page, "Bo")
     assert page.request.get(own).status == 404
+
+
+def test_unsent_work_on_a_case_is_called_that_and_kept(page, http):
+    teacher = open_room(http)
+    teacher("PUT", "/activity", CASE)
+    page.goto(f"/class/{teacher.code}")
+    join(page, "Ada")
+    page.get_by_role("link", name="Open the case").click()
+    hand_in(page)
+    page.get_by_role("link", name="Change my answer").click()
+    expect(page.locator("#place-notice")).to_contain_text("Your answer is in")
+    page.wait_for_load_state()
+    page.get_by_label("What will yours score").fill("70%")
+    expect(page.locator("#place-notice")).to_contain_text("not handed in")
+    page.once("dialog", lambda dialog: dialog.accept())
+    page.get_by_role("link", name="Back to the room").click()
+    expect(page.locator("#unsent-work")).to_be_visible()
+    page.get_by_role("link", name="Change my answer").click()
+    expect(page.get_by_label("What will yours score")).to_have_value("70%")
+    page.wait_for_load_state()
+    page.context.set_offline(True)
+    page.get_by_role("button", name="Put it to use").click()
+    expect(page.locator("#activity")).to_contain_text("No connection")
+    page.context.set_offline(False)
+    expect(page.locator("#screen")).to_contain_text("Your answer is in")
+    expect(page.locator("#unsent-work")).to_be_hidden()
+
+
+def test_a_teacher_is_asked_before_a_case_is_left_and_can_free_a_seat(new_page, http):
+    teacher, projector, phone, asked = open_room(http), new_page(), new_page(), []
+    teacher("PUT", "/activity", CASE)
+    phone.goto(f"/class/{teacher.code}")
+    join(phone, "Ada")
+    projector.goto(f"/class/{teacher.code}/teach#{teacher.token}")
+    expect(projector.locator("#answered")).to_have_text("0")
+    projector.once("dialog", lambda dialog: (asked.append(dialog.message), dialog.dismiss()))
+    for button in ("Activities", "Start a new contest", "Students"):
+        projector.get_by_role("button", name=button).click()
+    assert "still be working" in asked[0]
+    projector.once("dialog", lambda dialog: dialog.accept())
+    projector.get_by_role("button", name="Free seat 1").click()
+    expect(phone.locator("#join-room")).to_be_visible()
+    join(phone, "Ada")
+    expect(projector.locator("#roster tbody tr")).to_have_id("seat-2")
 
 
 def test_a_stream_that_falls_silent_is_opened_again(page, http):
@@ -98,7 +143,9 @@ def course_site(tmp_path_factory):
 
 @pytest.fixture(scope="module")
 def framed(course_site, tmp_path_factory):
-    with Server(tmp_path_factory.mktemp("framed"), frame_ancestors=course_site, root_path="/lab") as server:
+    with Server(
+        tmp_path_factory.mktemp("framed"), frame_ancestors=course_site, root_path="/lab", room_key="k"
+    ) as server:
         yield server
 
 
@@ -112,7 +159,7 @@ def test_a_room_and_its_case_work_in_another_sites_frame(new_page, framed, cours
         page.set_content(f'<iframe width="1200" height="750" src="http://{host}:{port}/lab{path}"></iframe>')
         return page.context, page.frame_locator("iframe")
 
-    teacher, port, streams = open_room(framed.http), framed.settings["port"], []
+    teacher, port, streams = open_room(framed.http, key="k"), framed.settings["port"], []
     teachers_browser, projector = in_frame(f"/class/{teacher.code}/teach#{teacher.token}")
     students_browser, phone = in_frame(f"/class/{teacher.code}")
     join(phone, "Ada")

@@ -3,6 +3,7 @@
 import copy
 import json
 import random
+import re
 from urllib.parse import parse_qs, urlsplit
 
 import pytest
@@ -64,7 +65,7 @@ class Walk:
         while self.held:
             self.held.pop().continue_()
         if self.page.locator("main[data-state=stopped]").count():
-            self.page.get_by_role("button", name="Run it again").click()
+            self.page.get_by_role("button", name=re.compile("Run it again|Go on")).first.click()
 
     def cancel(self):
         if self.slow and self.page.locator("main[data-state]:not([data-state=stopped])").count():

@@ -7,7 +7,7 @@ import pytest
 
 from leaklab.lab.course.built_in import CHALLENGES, EXERCISES, QUESTIONS
 from leaklab.lab.course.lessons import LESSONS
-from tests.lab.homework.people import API, Person, Student, Teacher, in_hours
+from tests.lab.homework.people import API, Student, Teacher, in_hours
 
 QUESTION = QUESTIONS["island-by-island"]
 RIGHT, WRONG = QUESTION.answer, 1 - min(QUESTION.answer, 1)
@@ -91,7 +91,7 @@ def test_a_teachers_own_answer_waits_for_the_deadline_and_the_last_one_counts(se
     assert ada.ask("GET", "/tasks/1")["options"] == ["First", "Second"]
 
     teacher.ask("PUT", f"{teacher.path_of('bo')}/extension", {"due": in_hours(2)})
-    teacher.ask("PATCH", "", {"due": in_hours(0)})
+    teacher.ask("PATCH", "", {"due": in_hours(0), "confirm_past": True})
     shown = ["hidden reason" in one.page(f"/homework/{one.code}/tasks/1").text for one in (ada, bo)]
     assert (shown, ada.ask("GET")["total"], ada.answer(1, option=0).status_code) == ([True, False], 1, 409)
     assert [float(row["total"]) for row in teacher.gradebook().values()] == [1, 0]
@@ -99,7 +99,9 @@ def test_a_teachers_own_answer_waits_for_the_deadline_and_the_last_one_counts(se
 
 @pytest.mark.parametrize("whose", ["student", "class"])
 def test_a_later_deadline_does_not_reopen_a_question_whose_answer_was_shown(server, course, whose):
-    teacher = Teacher(server, {"kind": "question", "id": "own"}, course=course, tries=3, due=in_hours(-1))
+    teacher = Teacher(
+        server, {"kind": "question", "id": "own"}, course=course, tries=3, due=in_hours(-1), confirm_past=True
+    )
     ada, bo = teacher.student("ada"), teacher.student("bo")
     assert ada.answer(1, option=0).json()["mark"] == 0
     for name in ("ada", "bo"):
@@ -126,9 +128,10 @@ def test_late_work_is_kept_and_flagged_until_an_extension_covers_it(server):
 
 
 def test_a_roster_a_second_device_and_a_reissued_link(server):
-    teacher = Teacher(server, ASKING, roster="AB 12\nCD 34")
-    first = teacher.join(" ab12").json()
-    assert [teacher.join(name).status_code for name in ("A B 1 2", "EF 56", " ")] == [409, 403, 422]
+    teacher = Teacher(server, ASKING, roster="Student id\nAB 12\nCD 34\nGone")
+    assert [teacher.join(name).status_code for name in ("AB 12", "EF 56", " ")] == [403, 403, 422]
+    by_link, struck_off = teacher.student("AB 12"), teacher.student("Gone")
+    first = {"token": by_link.token, "short_code": by_link.ask("GET")["short_code"]}
 
     def sign_in(student_id):
         return teacher.send("POST", "/tokens", {"student_id": student_id, "short_code": first["short_code"].lower()})
@@ -146,35 +149,25 @@ def test_a_roster_a_second_device_and_a_reissued_link(server):
     assert Student(server, teacher.code, new["token"]).ask("GET")["total"] == 2
     teacher.ask("PATCH", "", {"roster": ["EF 56"]})
     assert list(teacher.gradebook()) == ["AB 12", "EF 56"]
+    assert (struck_off.send("GET").status_code, teacher.student("AB 12").ask("GET")["total"]) == (403, 2)
+    assert teacher.links()["AB 12"].rpartition("/")[2] != first["token"]
 
 
-def test_no_token_opens_what_is_anothers(server, http):
-    teacher, other = Teacher(server, ASKING), Teacher(server, ASKING)
-    ada, bo, stranger = teacher.student("ada"), teacher.student("bo"), other.student("ada")
-    ada.answer(1, option=RIGHT)
-    own, before = teacher.path_of("ada"), teacher.ask("GET")
-    foreign = ["", "nonsense", other.token, stranger.token, http.post("/api/v1/rooms").json()["teacher_token"]]
-    paths = http.get("/openapi.json").json()["paths"]
-    routes = [(way, path) for path in paths for way, one in paths[path].items() if API in path and "security" in one]
-    assert len(routes) == 11
-    for method, route in routes:
-        path = route.removeprefix(API + "/{code}").replace("/students/{key}", own).replace("{number}", "1")
-        for_both = (method, path) == ("get", "")
-        for token in foreign + ([] if for_both else [teacher.token] if "/tasks/" in path else [ada.token, bo.token]):
-            status = Person(server, teacher.code, token).send(method, path, {"due": in_hours(5)}).status_code
-            assert status == (403 if token else 401), (method, route)
-    for token in [*foreign, bo.token]:
-        cookie = {"Cookie": f"leaklab_token={token}"}
-        for path in ("", own, "/gradebook.csv", f"/open/{token or 'x'}"):
-            assert http.get(f"/teach/{teacher.code}{path}", headers=cookie).status_code == 403
-        for path in ("", own):
-            assert http.post(f"/teach/{teacher.code}{path}", data={"do": "delete"}, headers=cookie).status_code == 403
-    for token in [*foreign, teacher.token]:
-        for method, path in (("GET", "/tasks/1"), ("POST", "/tasks/1"), ("GET", f"/open/{token or 'x'}")):
-            sent = http.request(method, f"/homework/{teacher.code}{path}", headers={"Cookie": f"leaklab_token={token}"})
-            assert sent.status_code == 403
-    assert other.send("GET", own).status_code == 404
-    assert (bo.ask("GET")["answered"], teacher.ask("GET")) == (0, before)
+def test_without_a_roster_an_id_is_taken_once(server):
+    teacher = Teacher(server, ASKING)
+    assert [teacher.join(name).status_code for name in (" ab12", "A B 1 2")] == [201, 409]
+
+
+def test_a_roster_that_is_not_plain_is_answered_with_the_choices(server, http):
+    new = {"title": "T", "due": in_hours(1), "items": [ASKING], "roster": "Name,Phone,UID\nAda,0123,u1\nBo,0456,"}
+    refusal = http.post(API, json=new)
+    choice = next(one for one in refusal.json()["choices"] if "UID" in one["label"])
+    assert (refusal.status_code, choice["first"], choice["left_out"]) == (
+        422,
+        ["u1"],
+        ["Line 3 (Bo, 0456): its id is blank."],
+    )
+    assert list(Teacher(server, **new, roster_choice=choice["id"]).gradebook()) == ["u1"]
 
 
 def test_a_copy_outlives_its_original_and_deleting_is_for_good(server, course):

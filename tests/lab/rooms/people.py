@@ -17,6 +17,6 @@ class Person:
         return Person(self.http, self.code, joined["token"], joined["seed"])
 
 
-def open_room(http):
-    room = http.post("/api/v1/rooms").raise_for_status().json()
+def open_room(http, **opening):
+    room = http.post("/api/v1/rooms", json=opening).raise_for_status().json()
     return Person(http, room["code"], room["teacher_token"])

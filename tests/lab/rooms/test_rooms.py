@@ -119,6 +119,7 @@ def test_the_leaders_fall_in_every_simulated_class():
         ("PATCH", "", {"locked": True}),
         ("DELETE", "", None),
         ("DELETE", "/students/1/nickname", None),
+        ("DELETE", "/students/1", None),
         ("GET", "/export.csv", None),
     ],
 )
@@ -179,6 +180,14 @@ def test_a_contest_that_was_left_can_be_resumed_and_unsealed(teacher):
     assert student("POST", "/entries", {}).json()["tries"] == 2
     assert teacher("POST", "/reveal").json()["round"]["board"]["leaders"][0]["sealed_score"] > 0.5
     assert not teacher("PUT", "/activity", ASK).json()["can_resume"]
+
+
+def test_a_stale_screen_closes_and_reveals_nothing(teacher):
+    question = {"kind": "predict", "typed": {"text": "Which?", "options": ["a", "b"]}}
+    stale, now = (teacher("PUT", "/activity", question).json()["round"]["number"] for _ in range(2))
+    assert [teacher("POST", f"/{act}?round={stale}").status_code for act in ("close", "reveal")] == [409, 409]
+    assert teacher.view()["round"]["stage"] == "open"
+    assert teacher("POST", f"/reveal?round={now}").json()["round"]["stage"] == "revealed"
 
 
 def test_lock_rename_and_delete(teacher, http, server):

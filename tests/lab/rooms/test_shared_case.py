@@ -67,7 +67,7 @@ def test_nobody_sees_a_mark_before_the_reveal_which_counts_the_last_answers(serv
     mark = bo.view()["you"]["case"]["mark"]
     assert mark == 2 * reveal["mean_mark"] >= 0.9
     rows = csv.DictReader(io.StringIO(teacher("GET", "/export.csv").content.decode("utf-8-sig")))
-    cells = [[cell for name, cell in row.items() if re.search("case mark|faults", name)] for row in rows]
+    cells = [[cell for name, cell in row.items() if re.search("case mark|faults", name)][-3:] for row in rows]
     assert (float(cells[0][0]), cells[0][2]) == (0, "")
     assert (float(cells[1][0]), cells[1][1:]) == (mark, [" ".join(sorted(case.planted)), " ".join(case.planted)])
     assert cells[2] == ["", "", ""]

@@ -19,14 +19,14 @@ class Lab:
         self.catalog, self.rooms = Catalog(self.settings, self.database), RoomStorage(self.database, hours=1)
         self.uploads = self.catalog.uploaded.uploads
 
-    def add(self, content=TABLE):
-        upload_id = self.uploads.add(io.BytesIO(content), "table.csv").id
+    def add(self, content=TABLE, owner=None):
+        upload_id = self.uploads.add(io.BytesIO(content), "table.csv", owner=owner).id
         self.read(upload_id, "first")
         return upload_id
 
     def read(self, upload_id, revision, **options):
-        size = self.catalog.uploaded.read(upload_id, ReadOptions(**options), revision)
-        self.uploads.record_table(upload_id, revision, size, "{}")
+        self.catalog.uploaded.read(upload_id, ReadOptions(**options), revision)
+        self.uploads.record_table(upload_id, revision, "{}")
 
     def sweep(self, starting):
         for upload_id in self.uploads.sweep(starting=starting).due:
@@ -34,8 +34,7 @@ class Lab:
 
     @property
     def files(self):
-        files = self.uploads.files
-        return sorted((upload_id, name) for upload_id in files.uploads() for name in files.written(upload_id))
+        return sorted(self.uploads.files.keys())
 
 
 @pytest.fixture

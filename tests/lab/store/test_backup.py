@@ -2,6 +2,9 @@
 
 import json
 import sqlite3
+import subprocess
+import sys
+import time
 import zipfile
 from contextlib import closing
 
@@ -11,6 +14,17 @@ import pytest
 from leaklab.cli import main
 from tests.lab.store.contents import LARGE, room_with_votes
 from tests.support.project import ROOT
+
+KILLED = """
+import os, shutil, sys, zipfile
+from leaklab.cli import main
+
+def die(*_):
+    os._exit(9)
+
+%s = die
+main(sys.argv[1:])
+"""
 
 
 def command(name, lab, *arguments):
@@ -44,7 +58,7 @@ def test_later_answers_are_overwritten_only_on_request(lab, tmp_path):
 
 
 @pytest.mark.parametrize(
-    "fault", ["cut short", "garbled", "a path for an id", "a file lacking", "a row twice", "newer"]
+    "fault", ["cut short", "garbled", "a path for an id", "a path for a key", "a file lacking", "a row twice", "newer"]
 )
 def test_a_bad_backup_changes_nothing(lab, new_store, tmp_path, capsys, fault):
     source, good, bad = new_store("sqlite")(), tmp_path / "good.zip", tmp_path / "bad.zip"
@@ -54,8 +68,11 @@ def test_a_bad_backup_changes_nothing(lab, new_store, tmp_path, capsys, fault):
         files = {name: whole.read(name) for name in whole.namelist()}
         if fault == "a path for an id":
             files = {name.replace(table, ".."): text.replace(table.encode(), b"..") for name, text in files.items()}
+        elif fault == "a path for a key":
+            key = source.files[0]
+            files = {name.replace(key, "../x"): text.replace(key.encode(), b"../x") for name, text in files.items()}
         elif fault == "a file lacking":
-            del files[f"uploads/{table}/original"]
+            del files[f"uploads/{source.files[0]}"]
         elif fault == "a row twice":
             files["tables/students.json"] = json.dumps(2 * json.loads(files["tables/students.json"]))
         elif fault == "newer":
@@ -125,3 +142,44 @@ def test_a_room_that_was_deleted_by_mistake_comes_back(lab, tmp_path):
 def test_a_place_with_no_store_gives_no_empty_backup(lab, tmp_path, capsys):
     assert (command("backup", lab, tmp_path / "course.zip"), lab.database.stored_format()) == (2, 0)
     assert "There is no store" in capsys.readouterr().err and not (tmp_path / "course.zip").exists()
+
+
+def killed_in_mid_write(lab, within, *words):
+    place = ["--data-dir", lab.settings.data_dir, "--database-url", ""]
+    return subprocess.run([sys.executable, "-c", KILLED % within, *words, *place]).returncode
+
+
+@pytest.mark.skipif(sys.platform != "linux", reason="Only Linux has files with no name.")
+def test_a_killed_backup_leaves_no_file(new_store, tmp_path):
+    lab = new_store("sqlite")()
+    lab.add()
+    assert (
+        killed_in_mid_write(lab, "zipfile.ZipFile.close", "backup", tmp_path / "b.zip"),
+        list(tmp_path.iterdir()),
+    ) == (9, [])
+
+
+def test_a_killed_restore_harms_no_table_and_leaves_no_junk(new_store, tmp_path, monkeypatch):
+    lab = new_store("sqlite")()
+    table, before = lab.add(), lab.files
+    command("backup", lab, tmp_path / "b.zip")
+    assert killed_in_mid_write(lab, "shutil.copyfileobj", "restore", tmp_path / "b.zip", "--replace") == 9
+    monkeypatch.setattr(time, "time", lambda now=time.time(): now + 3601)  # noqa: B008
+    lab.sweep(starting=False)
+    assert len(lab.catalog.load(table).frame) == 3
+    assert sorted(path.name for path in (lab.settings.data_dir / "uploads").iterdir()) == before
+
+
+def test_the_lab_can_write_while_a_restore_copies_bytes(lab, open_store, tmp_path, monkeypatch):
+    table, running, read = lab.add(), open_store(), zipfile.ZipFile.read
+    command("backup", lab, tmp_path / "b.zip")
+    before, opened = lab.files, []
+    lab.read(table, "second", header=False)
+
+    def read_and_open_a_room(archive, name):
+        opened.append(name.startswith("uploads/") and running.rooms.create())
+        return read(archive, name)
+
+    monkeypatch.setattr(zipfile.ZipFile, "read", read_and_open_a_room)
+    assert command("restore", lab, tmp_path / "b.zip", "--replace") == 0
+    assert (sum(map(bool, opened)), lab.files) == (3, before)

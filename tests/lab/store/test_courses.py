@@ -8,8 +8,9 @@ from leaklab.errors import NotFoundError
 from leaklab.lab.course.courses import Courses
 from leaklab.lab.jobs.job import Context
 from leaklab.lab.jobs.runner import Runner
-from leaklab.lab.store.backup import back_up, restore
+from leaklab.lab.store.backup import back_up
 from leaklab.lab.store.database import StorageError
+from leaklab.lab.store.restore import restore
 from tests.lab.course.writing import ORCHARD, zipped
 from tests.lab.store.contents import LARGE
 from tests.support.loops import awaited
@@ -67,8 +68,10 @@ def test_courses_and_uploads_do_not_take_each_others_room(open_store):
     async def act(courses, load):
         table = ORCHARD + ORCHARD.partition(b"\n")[2] * 35
         kept = await load(zipped({"course.yaml": TEXT, "t.csv": table}))
-        with pytest.raises(StorageError, match="1 MB kept for all courses"):
+        for _ in range(5):
             await courses.copy(kept, time.time() + 60)
+        with pytest.raises(StorageError, match="1 MB kept for all courses"):
+            await load(zipped({"course.yaml": TEXT, "t.csv": table + ORCHARD.partition(b"\n")[2]}))
 
     with_courses(lab, act)
     lab.add(b"a,b\n1,2\n")

@@ -6,18 +6,26 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from leaklab.errors import ConflictError, NotFoundError
-from leaklab.lab.homework.model import Marking
+from leaklab.lab.homework.class_storage import ClassStorage
+from leaklab.lab.homework.model import Marking, Override
 from leaklab.lab.homework.plan import CaseItem, lay_out
-from leaklab.lab.homework.storage import HomeworkStorage
+from leaklab.lab.homework.sign_in import SignIns
+from leaklab.lab.homework.storage import HomeworkStorage, PlannedAssignment
 from leaklab.lab.homework.views import work_view
+from leaklab.lab.store.lab_secrets import teachers_key
 from tests.lab.store.test_backup import command
 
 DAY = 86_400
 ITEMS = lay_out([CaseItem(kind="case")], 2, None)
 
 
-def set_one(storage, due=0):
-    return storage.create("Zoë's\0 week", time.time() + due, ITEMS, [], None)[0]
+class Homework(HomeworkStorage):
+    def __init__(self, database, days=1):
+        super().__init__(database, days)
+        self.sign_ins, self.classes = SignIns(database, days), ClassStorage(database, days)
+
+    def set_one(self, due=0):
+        return self.create_alone(PlannedAssignment("Zoë's\0 week", time.time() + due, ITEMS, None), [])
 
 
 def succeeded(action, replicas):
@@ -32,36 +40,42 @@ def succeeded(action, replicas):
 
 
 def test_an_id_and_the_tries_hold_under_concurrent_writers(open_store):
-    replicas = [HomeworkStorage(open_store().database, days=1) for _ in "ab"]
-    assignment = set_one(replicas[0])
-    ((student, _),) = succeeded(lambda storage, number: storage.join(assignment.code, "aA"[number % 2]), replicas)
+    replicas = [Homework(open_store().database) for _ in "ab"]
+    assignment = replicas[0].set_one().assignment
+    (student,) = succeeded(lambda storage, number: storage.sign_ins.join(assignment.code, "aA"[number % 2]), replicas)
     task, now = assignment.task(1), time.time()
-    kept = succeeded(lambda storage, n: storage.hand_in(assignment.code, student.key, task, str(n), now), replicas)
+    kept = succeeded(lambda storage, n: storage.hand_in(student.member, assignment.code, task, str(n), now), replicas)
     assert len(kept) == 2
     assert set(replicas[1].unmarked(before=now + 1)) == set(kept)
 
 
 @pytest.mark.parametrize("to", ["sqlite", "postgres"])
-def test_it_is_in_the_backup(lab, new_store, to, tmp_path):
-    storage, other = HomeworkStorage(lab.database, days=1), new_store(to)()
-    assignment = set_one(storage)
-    student, token = storage.join(assignment.code, "007")
-    kept = storage.hand_in(assignment.code, student.key, assignment.task(1), "{}", time.time())
-    storage.record_marking(kept, Marking(share=0.5))
-    assert command("backup", lab, tmp_path / "all.zip") == command("restore", other, tmp_path / "all.zip") == 0
-    restored = HomeworkStorage(other.database, days=1)
-    assert restored.identify(assignment.code, token) == (assignment, student)
-    views = [work_view(one.work(assignment.code, student.key)) for one in (storage, restored)]
-    assert (views[0], views[0].total) == (views[1], 0.5)
+def test_a_class_is_in_the_backup(lab, new_store, to, tmp_path):
+    storage, other = Homework(lab.database), new_store(to)()
+    teacher = storage.set_one()
+    code, student = teacher.assignment.code, storage.sign_ins.join(teacher.assignment.code, "007")
+    kept = storage.hand_in(student.member, code, teacher.assignment.task(1), "{}", time.time())
+    storage.record_marking(student.member, kept, Marking(share=0.5))
+    storage.override(teacher.member, code, student.member.key, 1, Override(0.75, "Nearly"))
+    key = teachers_key(lab.database)
+    assert command("backup", lab, tmp_path / "all.zip") == 0
+    assert [command("restore", other, tmp_path / "all.zip", *flags) for flags in ((), (), ["--replace"])] == [0] * 3
+    restored = Homework(other.database)
+    assert restored.sign_ins.identify(code, student.token) == storage.sign_ins.identify(code, student.token)
+    views = [work_view(one.work(code, student.member.key), 0) for one in (storage, restored)]
+    assert (views[0], views[0].total, views[0].items[0].tasks[0].machine_mark) == (views[1], 0.75, 0.5)
+    assert (restored.classes.actions(code), teachers_key(other.database)) == (storage.classes.actions(code), key)
 
 
 def test_it_is_kept_for_its_time_after_the_last_deadline(lab, monkeypatch):
-    storage, now = HomeworkStorage(lab.database, days=10), time.time()
-    plain, extended = set_one(storage, DAY), set_one(storage, DAY)
-    storage.extend(extended.code, storage.join(extended.code, "a")[0].key, now + 5 * DAY)
+    storage, now = Homework(lab.database, days=10), time.time()
+    plain, extended, standing = (storage.set_one(DAY) for _ in range(3))
+    keys = [storage.sign_ins.join(one.assignment.code, "a").member.key for one in (extended, standing)]
+    storage.extend(extended.member, extended.assignment.code, keys[0], now + 5 * DAY)
+    storage.classes.extend_always(standing.member, keys[1], 4)
     monkeypatch.setattr(time, "time", lambda: now + 12 * DAY)
-    storage.sweep()
+    storage.classes.sweep()
     monkeypatch.undo()
-    assert len(storage.class_work(extended.code)) == 1
+    assert [len(storage.classes.students(one.term_class.code)) for one in (plain, extended, standing)] == [0, 1, 1]
     with pytest.raises(NotFoundError):
-        storage.find(plain.code)
+        storage.find(plain.assignment.code)

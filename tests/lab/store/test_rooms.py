@@ -6,7 +6,7 @@ import pytest
 from alembic.autogenerate import compare_metadata
 from alembic.migration import MigrationContext
 
-from leaklab.errors import ConflictError, NotFoundError
+from leaklab.errors import ConflictError, LabError, NotFoundError
 from leaklab.lab.rooms import storage as rooms_module
 from leaklab.lab.rooms.activities.contest import BestTry, Contest
 from leaklab.lab.rooms.contest_scoring import ContestEntry
@@ -39,6 +39,18 @@ def test_the_last_seats_go_to_one_student_each(open_store, monkeypatch):
     seated = [one for one in joined if not isinstance(one, ConflictError)]
     assert sorted(one.number for one in seated) == list(range(1, 21))
     assert len({one.nickname for one in seated}) == 20
+
+
+def test_a_freed_seat_takes_another_student_and_loses_its_open_vote(lab, monkeypatch):
+    monkeypatch.setattr("leaklab.lab.rooms.storage.MOST_STUDENTS", 2)
+    code = lab.rooms.create()[0]
+    (_, token), _ = lab.rooms.join(code, "Ada"), lab.rooms.join(code, "Bo")
+    lab.rooms.answer(code, 1, lambda *_: None)
+    lab.rooms.free_seat(code, 1)
+    assert (lab.rooms.join(code, "Ada")[0].name, lab.rooms.load_round(code).answers) == ("Ada", {})
+    for refused in (lambda: lab.rooms.identify(code, token), lambda: lab.rooms.join(code, None)):
+        with pytest.raises(LabError):
+            refused()
 
 
 def test_no_answer_is_lost_between_replicas(open_store):

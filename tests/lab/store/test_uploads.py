@@ -15,6 +15,7 @@ from leaklab.datasets.reading import ReadOptions, read_table
 from leaklab.errors import LabError, NotFoundError
 from leaklab.lab.store.database import StorageError
 from tests.lab.store.contents import LARGE, TABLE
+from tests.support.server import wait_until
 
 KILLED_WRITER = """
 import io, os, sys
@@ -51,7 +52,7 @@ def test_another_process_s_cache_notices_a_new_reading_expiry_and_deletion(lab, 
     lab.read(upload_id, "second", header=False)
     assert len(other.load(upload_id).frame) == other.info(upload_id).rows == 4
     assert other.info(upload_id).fingerprint != before.info.fingerprint
-    assert [name for _, name in lab.files] == ["original", "second.json", "second.npz"]
+    assert len(lab.files) == 3
     with monkeypatch.context() as later, pytest.raises(NotFoundError):
         later.setattr(time, "time", lambda now=time.time(): now + 7 * 86_400)  # noqa: B008
         other.info(upload_id)
@@ -93,8 +94,43 @@ def test_the_quota_refuses_what_does_not_fit_until_room_is_made(open_store):
 def test_the_quota_holds_when_replicas_upload_at_once(open_store):
     replicas = [open_store(upload_quota_mb=1).uploads for _ in range(6)]
     with ThreadPoolExecutor(6) as pool:
-        tries = [pool.submit(uploads.add, io.BytesIO(LARGE), "table.csv") for uploads in replicas]
+        tries = [pool.submit(uploads.add, io.BytesIO(LARGE + bytes([at])), "t") for at, uploads in enumerate(replicas)]
     assert sorted(type(one.exception()).__name__ for one in tries) == ["NoneType"] * 2 + ["StorageError"] * 4
+
+
+def test_equal_bytes_are_kept_once_and_go_with_their_last_owner(open_store):
+    lab = open_store(upload_quota_mb=2)
+    first, *others = (lab.add(LARGE, owner=f"student {number}") for number in range(6))
+    copy = lab.catalog.uploaded.copy_for_course(first)
+    assert len(lab.files) == 2 + 7, "one original and one table, and a description each"
+    for upload_id in (first, *others[1:]):
+        lab.uploads.delete(upload_id)
+    lab.read(others[0], "second", header=False)
+    assert (len(lab.catalog.load(others[0]).frame), len(lab.catalog.load(copy).frame)) == (35_001, 35_000)
+    lab.uploads.delete(others[0])
+    assert len(lab.files) == 3
+    lab.uploads.delete(copy)
+    assert lab.files == []
+
+
+def test_a_full_lab_does_not_tell_whether_it_has_a_file(open_store):
+    lab, refusals = open_store(upload_quota_mb=1), set()
+    lab.add(LARGE)
+    for content in (LARGE, LARGE[::-1]):
+        with pytest.raises(StorageError) as refusal:
+            lab.uploads.add(io.BytesIO(content), "table.csv")
+        refusals.add(refusal.value.message)
+    assert len(refusals) == 1
+
+
+def test_one_browser_leaves_room_for_the_rest(open_store):
+    lab = open_store(upload_quota_mb=4)
+    first = lab.add(LARGE, owner="greedy")
+    with pytest.raises(StorageError, match="1 MB that one browser may keep"):
+        lab.add(LARGE + b"1\n", owner="greedy")
+    lab.add(LARGE + b"1\n", owner="another")
+    lab.uploads.delete(first)
+    lab.add(LARGE + b"3\n", owner="greedy")
 
 
 def test_a_full_disk_refuses_and_harms_nothing(open_folder, monkeypatch):
@@ -107,7 +143,7 @@ def test_a_full_disk_refuses_and_harms_nothing(open_folder, monkeypatch):
 
     monkeypatch.setattr(os, "fsync", full)
     with pytest.raises(StorageError, match="No space left") as refusal:
-        lab.add()
+        lab.add(LARGE)
     assert lab.files == before and upload_id not in refusal.value.message
     with pytest.raises(StorageError):
         lab.read(upload_id, "second", header=False)
@@ -136,7 +172,7 @@ def test_no_file_is_deleted_because_the_store_is_lost(open_folder, loss):
     restarted = open_folder()
     for starting in (True, False):
         if loss in ("missing", "empty"):
-            assert restarted.uploads.sweep(starting=starting) == ([], 1)
+            assert restarted.uploads.sweep(starting=starting) == ([], 3)
         else:
             with pytest.raises(StorageError, match="is damaged"):
                 restarted.sweep(starting)
@@ -155,6 +191,14 @@ def test_a_deleted_tables_name_is_in_none_of_sqlites_files(open_folder):
     assert b"table.csv" in stored()
     lab.uploads.delete(upload_id)
     assert b"table.csv" not in stored()
+
+    upload_id = lab.add()
+    with open_folder().database.reading() as long_reader:
+        long_reader.exec_driver_sql("SELECT * FROM uploads").all()
+        lab.uploads.delete(upload_id)
+        lab.rooms.create()
+        assert b"table.csv" in stored(), "the reader holds up the erasing, but no writer"
+    wait_until(lambda: b"table.csv" not in stored())
 
 
 def test_a_newer_format_is_refused_and_left_as_it_is(lab, open_store):

@@ -24,16 +24,22 @@ def cached_results(server, upload_id):
     return query(server.data_dir / "cache.sqlite3", "SELECT count(*) FROM results WHERE owner = ?", upload_id)[0][0]
 
 
-def folders(server):
-    return {path.name for path in (server.data_dir / "uploads").iterdir()}
+def files(server):
+    return {path.name for path in (server.data_dir / "uploads").iterdir() if path.suffix != ".part"}
+
+
+def files_of(server, upload_id):
+    rows = query(server.data_dir / "leaklab.sqlite3", "SELECT key FROM upload_files WHERE upload = ?", upload_id)
+    return {key for (key,) in rows}
 
 
 def test_deleting_takes_the_files_and_the_cached_results(server, http):
-    upload_id = upload(http, clean(40))
+    upload_id = upload(http, clean(43))
+    assert len(own := files_of(server, upload_id) & files(server)) == 3
     assert run(http, upload_id).status_code == 200
     wait_until(lambda: cached_results(server, upload_id))
     assert http.delete(f"/api/v1/datasets/{upload_id}").status_code == 204
-    assert upload_id not in folders(server) and not cached_results(server, upload_id)
+    assert not own & files(server) and not cached_results(server, upload_id)
     assert run(http, upload_id).status_code == http.delete(f"/api/v1/datasets/{upload_id}").status_code == 404
 
 
@@ -51,7 +57,7 @@ def test_a_kill_then_expiry_then_the_quota(tmp_path):
             worker.suspend()
         with ThreadPoolExecutor() as pool, httpx.Client(base_url=server.url, trust_env=False) as other:
             unanswered = pool.submit(send, other, clean(60))
-            wait_until(lambda: len(folders(server)) == 3)
+            wait_until(lambda: len(files(server)) == 7)
             server.stop(kill=True)
             for worker in workers:
                 worker.kill()
@@ -60,13 +66,13 @@ def test_a_kill_then_expiry_then_the_quota(tmp_path):
         query(server.data_dir / "leaklab.sqlite3", "UPDATE uploads SET expires = 1 WHERE id = ?", old)
         server.settings |= {"upload_days": 1.5 / 86_400, "upload_quota_mb": 1}
         server.start()
-        assert folders(server) == {kept} and not cached_results(server, old)
+        assert files(server) == files_of(server, kept) and not cached_results(server, old)
         assert run(server.http, kept).json()["mean"] == score
 
         refused = send(server.http, as_csv(clean(30_000)))
         assert refused.status_code == 503 and "1 MB" in refused.json()["detail"] and "retry-after" in refused.headers
         brief = upload(server.http, clean(40))
-        wait_until(lambda: folders(server) == {kept})
+        wait_until(lambda: files(server) == files_of(server, kept))
         assert run(server.http, brief).status_code == 404
         assert "Unexpected" not in server.log and old not in server.log
 
@@ -83,7 +89,7 @@ def test_a_data_folder_that_cannot_be_written_stops_only_uploads(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("content", "words"), [(b"", "no record of 1 folder"), (b"x" * 9000, "is damaged")], ids=["lost", "damaged"]
+    ("content", "words"), [(b"", "no record of 1 file"), (b"x" * 9000, "is damaged")], ids=["lost", "damaged"]
 )
 def test_a_lost_or_damaged_store_shows_in_the_log_and_the_health_check(tmp_path, caplog, content, words):
     original = tmp_path / "uploads" / ("a" * 32) / "original"

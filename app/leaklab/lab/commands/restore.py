@@ -17,7 +17,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 def run(options: argparse.Namespace) -> int:
     from leaklab.lab.store import database_for, saying_why
-    from leaklab.lab.store.backup import restore
+    from leaklab.lab.store.restore import restore
     from leaklab.lab.store.uploads import Uploads
 
     settings = settings_from(options)

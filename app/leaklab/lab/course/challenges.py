@@ -17,6 +17,7 @@ from leaklab.lab.jobs.job import Context, Job
 
 OTHER_DATASET = "This challenge is about another data set. Start it again."
 KEPT_ROLES = ("target", "task", "subject", "subject_separator", "time", "part")
+NOT_MENDED, WHERE_TO_LOOK = "Not mended yet.", " Check the marked block: its place, and its settings."
 
 
 class Challenge(Item):
@@ -50,7 +51,7 @@ class Challenge(Item):
                 return f"Keep the block “{step.title}”, and let it do its work. The task is to use it honestly."
         if own.grid and len({repr(tried.params) for tried in result.grid_scores}) < 2:
             return "Keep the grid, with two or more settings to try. The task is to search honestly."
-        return "Not mended yet. Check the marked block: its place, and its settings." if result.findings else None
+        return NOT_MENDED + WHERE_TO_LOOK if result.findings else None
 
 
 def _purpose(step: Block, target: str) -> tuple[str, str]:

@@ -77,9 +77,8 @@ class Courses:
             tables[path], revision = upload.id, secrets.token_hex(8)
             job = ReadUpload(upload=upload.id, options=ReadOptions(), revision=revision, file_bytes=len(content))
             try:
-                await asyncio.to_thread(
-                    self._uploads.record_table, upload.id, revision, (await compute(job)).size, "{}"
-                )
+                await compute(job)
+                await asyncio.to_thread(self._uploads.record_table, upload.id, revision, "{}")
             except BusyError:
                 raise
             except LabError as error:
@@ -131,7 +130,7 @@ class Courses:
         )
 
     async def copy(self, course_id: str, expires: float) -> str:
-        """The copy has its own id, handle and tables, so nothing that happens to the original reaches it."""
+        """The copy shares only its tables' bytes, so nothing that happens to the original reaches it."""
         stored = await self.stored(course_id)
         async with self._new_tables() as tables:
             for path, upload_id in stored.tables.items():
@@ -157,12 +156,9 @@ class Courses:
             await asyncio.to_thread(self._rows.set_expiry, course_id, expires)
 
     async def delete(self, course_id: str) -> None:
-        """With its tables and their results. It expires first, so that a sweep takes what a crash leaves."""
-        with suppress(NotFoundError):
-            for upload_id in await asyncio.to_thread(self._rows.set_expiry, course_id, 0):
-                await asyncio.to_thread(self._uploads.delete, upload_id)
-                await self._runner.forget(upload_id)
-        await asyncio.to_thread(self._rows.delete_expired)
+        """With its tables and their results."""
+        for upload_id in await asyncio.to_thread(self._rows.delete, course_id):
+            await self._runner.forget(upload_id)
         with self._lock:
             self._parsed.pop(course_id, None)
 
@@ -175,7 +171,7 @@ class Courses:
             return CourseFile(f"{name}.yaml", "application/yaml", *files.values())
         for path, upload_id in stored.tables.items():
             try:
-                files[path] = await asyncio.to_thread(self._uploads.files.read, upload_id, ORIGINAL)
+                files[path] = await asyncio.to_thread(self._uploads.read, upload_id, ORIGINAL)
             except OSError:
                 raise self._uploads.not_found() from None
         return CourseFile(f"{name}.zip", "application/zip", await asyncio.to_thread(pack, files))

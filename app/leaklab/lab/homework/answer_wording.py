@@ -41,7 +41,7 @@ async def _shown(work: StudentWork, task: Task, hand_in: HandIn, compute: Comput
         case ExerciseAnswer(lines=lines, source=source):
             return ShownAnswer(f"Ticked lines: {listing(lines, most=10) or 'none'}.", source)
         case CaseAnswer() as answer:
-            seed, pipeline = case_seed(work.student, task), answer.recipe
+            seed, pipeline = case_seed(work.assignment, work.student, task), answer.recipe
             if answer.code is not None:
                 with suppress(LabError):
                     pipeline = (await compute(ReadScript(seed=seed, code=answer.code))).recipe

@@ -8,11 +8,11 @@ from leaklab.errors import LabError
 from leaklab.lab.cases.answers import Answer as CaseAnswer
 from leaklab.lab.cases.marking import Outcome
 from leaklab.lab.cases.seeds import secret_seed
-from leaklab.lab.course.challenges import Challenge, MarkChallenge
+from leaklab.lab.course.challenges import WHERE_TO_LOOK, Challenge, MarkChallenge
 from leaklab.lab.course.exercises import LONGEST_MEND, Exercise, LineNumbers, MarkExercise
 from leaklab.lab.course.markdown import plain_text
 from leaklab.lab.course.questions import Question
-from leaklab.lab.homework.model import EnrolledStudent, Marking
+from leaklab.lab.homework.model import Assignment, Marking, Member
 from leaklab.lab.homework.plan import Material, Task, TaskKind
 from leaklab.lab.jobs.cases import MarkAnswer, check_answer
 from leaklab.lab.jobs.job import Computing
@@ -42,8 +42,8 @@ ANSWER_TYPES: dict[TaskKind, type[BaseModel]] = {
 }
 
 
-def case_seed(student: EnrolledStudent, task: Task) -> int:
-    return secret_seed(task.level, f"{student.secret} {task.number}".encode())
+def case_seed(assignment: Assignment, student: Member, task: Task) -> int:
+    return secret_seed(task.level, f"{student.secret} {task.number}{assignment.case_salt}".encode())
 
 
 async def case_outcome(seed: int, answer: CaseAnswer, compute: Computing) -> Outcome:
@@ -61,7 +61,7 @@ async def mark(subject: Subject, answer: BaseModel, compute: Computing) -> Marki
             if recipe.dataset != challenge.recipe.dataset:
                 raise LabError("That pipeline is for another data set. Start the challenge again.", field="recipe")
             tried = await compute(MarkChallenge(challenge=challenge, recipe=recipe))
-            return Marking(share=tried.mended, message=tried.message)
+            return Marking(share=tried.mended, message=tried.message.removesuffix(WHERE_TO_LOOK))
         case Exercise() as exercise, ExerciseAnswer(lines=lines, source=source):
             judged = await compute(MarkExercise(exercise=exercise, lines=lines, source=source))
             if not judged.followed:
@@ -69,6 +69,6 @@ async def mark(subject: Subject, answer: BaseModel, compute: Computing) -> Marki
             return Marking(share=judged.share, message=f"{judged.about_lines} {judged.about_mend}")
         case int(seed), CaseAnswer() as verdict:
             outcome = await case_outcome(seed, verdict, compute)
-            missed = [fault.code for fault in outcome.faults if not fault.named]
-            return Marking(share=outcome.mark, planted=outcome.planted, missed=missed)
+            missed = tuple(fault.code for fault in outcome.faults if not fault.named)
+            return Marking(share=outcome.mark, planted=tuple(outcome.planted), missed=missed)
     raise TypeError(f"{type(answer).__name__} is no answer to a {type(subject).__name__}")

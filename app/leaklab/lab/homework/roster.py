@@ -1,18 +1,23 @@
-"""Student ids, and a list of them as people paste it."""
+"""Student ids, and a roster as people paste it. Where a paste can be read in several ways, the teacher picks one."""
 
 import re
 import unicodedata
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
-from leaklab.datasets.reading.records import is_blank, records
+from pydantic import BaseModel, Field
+
+from leaklab.datasets.reading.records import TextRow, filled, is_blank, records
 from leaklab.errors import LabError
 from leaklab.words import shorten
 
 ID_LENGTH = 100
 MOST_STUDENTS = 2000
 MOST_LINES = 25 * MOST_STUDENTS
-MOST_CELLS = 500 * MOST_STUDENTS
-"""With short rows filled up to the longest. Both bound the work that one paste can ask for."""
+MOST_COLUMNS = 30
+"""Ids are looked for in this many of a table's first columns."""
+SEPARATORS = {"\t": "tabs", ";": "semicolons", ",": "commas", " ": "spaces"}
 _ID_HEADINGS = (
     re.compile(
         r"(student|user|sis|campus|login|net|matric\w*|roll|reg|registration)(user|login)?(ids?|idnumber|numbers?|no|nr)"
@@ -22,13 +27,37 @@ _ID_HEADINGS = (
     re.compile(r"usernames?|login"),
 )
 """The one that a student is likeliest to know comes first. Canvas's plain `ID` is its own."""
-_NUMBER_HEADING = re.compile(r"numbers?|no|nr")
-_OTHER_HEADING = re.compile(r"(user|student)s?(names?)?|e?mails?(address(es)?)?|(first|last|full|sur)?names?")
+_OTHER_HEADING = re.compile(r"students?|e?mails?(address(es)?)?|(first|last|full|sur)?names?")
 _ROUNDED = re.compile(r"\d[.,]\d+E\+\d+")
-_QUOTED_AMONG_COMMAS = re.compile(r'(?<![^,\n]) ?"[^"\n]*"(?![^,\n])')
-_BULLET = re.compile(r"^([-*•·]|\d{1,4}[.)])\s+")
-# It starts only where a word does. Otherwise a long word would take quadratic time.
-_EMAIL = re.compile(r"(?<![^\s<>,;\"])[^\s<>,;\"]+@[^\s<>,;\"]+")
+
+
+class RosterChoice(BaseModel):
+    id: str = Field(description="Send this as `roster_choice`.")
+    label: str
+    students: int
+    first: list[str] = Field(description="The first few ids.")
+    left_out: list[str] = Field(description="Each row that gives no student, and why.")
+
+
+class UnclearRosterError(LabError):
+    def __init__(self, choices: list[RosterChoice]) -> None:
+        super().__init__("It is not plain where the ids are in this roster. Pick one of the choices.", field="roster")
+        self.choices = choices
+
+
+class RosterReading(NamedTuple):
+    name: str
+    label: str
+    ids: list[str]
+    left_out: list[str]
+    heading: str = ""
+
+    @property
+    def choice(self) -> RosterChoice:
+        # So that a choice made for one paste cannot leave rows of another out unseen.
+        name = self.name + (f"-less-{len(self.left_out)}" if self.left_out else "")
+        first = [shorten(one, 30) for one in self.ids[:3]]
+        return RosterChoice(id=name, label=self.label, students=len(self.ids), first=first, left_out=self.left_out)
 
 
 def tidy_id(text: str, field: str = "student_id") -> str:
@@ -47,137 +76,132 @@ def id_key(shown: str) -> str:
     return "".join(unicodedata.normalize("NFKC", shown).casefold().split())
 
 
-def read_roster(roster: str | Iterable[str]) -> list[str]:
+def read_roster(roster: str | Iterable[str], choice: str | None = None) -> list[str]:
     """Each id once, spelled as it first appears."""
     ids: dict[str, str] = {}
-    for cell in _pasted_ids(roster) if isinstance(roster, str) else roster:
-        if cell.strip():
-            shown = tidy_id(cell, "roster")
-            if _ROUNDED.fullmatch(shown):
-                message = f"The spreadsheet has rounded an id to {shown}. Make it show every digit, and paste again."
-                raise LabError(message, field="roster")
-            ids.setdefault(id_key(shown), shown)
-        if len(ids) > MOST_STUDENTS:
-            message = f"An assignment takes {MOST_STUDENTS:,} students. Set one for each part of the class."
+    for cell in filter(str.strip, _pasted_ids(roster, choice) if isinstance(roster, str) else roster):
+        if _ROUNDED.fullmatch(shown := tidy_id(cell, "roster")):
+            message = f"The spreadsheet has rounded an id to {shown}. Make it show every digit, and paste again."
             raise LabError(message, field="roster")
+        ids.setdefault(id_key(shown), shown)
+        if len(ids) > MOST_STUDENTS:
+            raise _too_many()
     return list(ids.values())
 
 
-def _pasted_ids(text: str) -> list[str]:
-    lines = [_BULLET.sub("", line.strip(" ")) for line in text.replace("\ufeff", "").splitlines() if line.strip()]
-    if lines and _is_id_heading(lines[0]) and not re.search(r"[\t;,]", lines[0]):
-        return [line.strip('"') for line in lines[1:]]
-    if "\t" not in text and re.search(r"<[^\s<>@]+@[^\s<>@]+>", text):
-        return _EMAIL.findall(text)
-    if not re.search(r"[\t;,]", text) and all("  " in line for line in lines):
-        lines = [re.sub(r" {2,}", "\t", line) for line in lines]
-    separator = _separator("\n".join(lines))
-    rows = _rows(lines, separator or "\t")
-    if len(rows) == 1 and all(map(_is_heading, filter(None, rows[0]))):
-        raise LabError("The roster has headings, but no ids. Paste the rows below them too.", field="roster")
-    if len(rows) == 1 and not (separator == "\t" and sum(map(_could_be_a_number, rows[0])) == 1):
-        words = rows[0][0].split()
-        return words if separator is None and all(map(_could_be_a_number, words)) else rows[0]
-    return _from_table(_without_title(rows)) if rows else []
+def _too_many() -> LabError:
+    return LabError(f"A class takes {MOST_STUDENTS:,} students. Start one for each part of it.", field="roster")
 
 
-def _separator(text: str) -> str | None:
-    """The rarest mark that stands outside quotes.
-
-    The table reader's guess needs a real table. In a short or ragged list, it takes the commas in names for separators.
-    """
-    if "\t" in text:
-        return "\t"
-    if ";" in text and ("," not in text or ";" in _QUOTED_AMONG_COMMAS.sub("", text)):
-        return ";"
-    return "," if "," in text else None
-
-
-def _rows(lines: list[str], separator: str) -> list[list[str]]:
-    """Each line is read alone, so that a stray quote cannot swallow the students below it."""
-    too_large = LabError("The roster is too large to read. Paste only the column of ids.", field="roster")
+def _pasted_ids(text: str, choice: str | None) -> list[str]:
+    text = text.replace("\ufeff", "")
+    lines = filled([line.strip().strip(",;") for line in text.splitlines()])
     if len(lines) > MOST_LINES:
-        raise too_large
-    try:
-        rows = [record.cells for line in lines for record in records(line, separator) if not is_blank(record.cells)]
-    except LabError:
-        raise LabError("The roster cannot be read. Put one id on each line.", field="roster") from None
-    if len(rows) * max(map(len, rows), default=0) > MOST_CELLS:
-        raise too_large
-    return [[cell.strip() for cell in row] for row in rows]
+        raise _too_many()
+    if (listed := _plain_list(lines)) is not None:
+        return listed
+    columns = list(_columns(text))
+    if headed := _plain_column(columns):
+        return headed.ids
+    distinct = {tuple(one.ids): one for one in reversed([*columns, *_lists(lines)]) if one.ids}
+    readings = [one for one in reversed(distinct.values()) if len(one.ids) <= MOST_STUDENTS]
+    if not readings:
+        raise _too_many() if distinct else LabError("The roster has no ids. Paste its rows too.", field="roster")
+    for reading in readings:
+        if reading.choice.id == choice:
+            return reading.ids
+    raise UnclearRosterError([reading.choice for reading in readings])
 
 
-def _without_title(rows: list[list[str]]) -> list[list[str]]:
-    """A table may have lines of one cell above its headings."""
-    first = next((at for at, row in enumerate(rows) if sum(map(bool, row)) > 1), 0)
-    if first and any(map(_is_heading, rows[first])):
-        return rows[first:]
-    return rows[1:] if len(rows[0]) == 1 and rows[0][0].endswith(":") and rows[1:] else rows
+def _plain_list(lines: list[str]) -> list[str] | None:
+    """One id on each line, or one line of ids that look alike."""
+    if lines[1:] and _heading_rank(lines[0]) is not None and not re.search(r"[\t;,]", lines[0]):
+        return [line.strip('"') for line in lines[1:]]
+    words = [word.strip('"') for line in lines for word in re.split(r"[\s,;]+", line)]
+    if len(words) == len(lines):
+        has_no_heading = len(words) < 2 or _looks(words[0]) in map(_looks, words[1:])
+        return words if has_no_heading and not any(map(_is_heading, words[:1])) else None
+    is_one_row = len(lines) == 1 and all(map(_is_numbered, words))
+    return words if is_one_row and len({re.sub(r"\d", "9", re.sub(r"\D+", "a", word)) for word in words}) == 1 else None
 
 
-def _from_table(rows: list[list[str]]) -> list[str]:
-    columns = [[row[at] if at < len(row) else "" for row in rows] for at in range(max(map(len, rows)))]
-    if any(map(_is_heading, rows[0])) or _has_unknown_headings(columns):
-        for pattern in (*_ID_HEADINGS, _NUMBER_HEADING):
-            for heading, *cells in columns:
-                counts = pattern is _NUMBER_HEADING and _counts_rows(cells)
-                if pattern.fullmatch(_as_heading(heading)) and any(cells) and not counts:
-                    return cells
-        columns = [column[1:] for column in columns]
-    cells = [cell for row in zip(*columns, strict=True) for cell in row if cell]
-    if len(columns) > 1 and _are_alike(cells):
-        return cells
-    return _without_names(max(([cell for cell in column if cell] for column in columns), key=_likeness_to_ids))
+def _plain_column(columns: Sequence[RosterReading]) -> RosterReading | None:
+    """The column whose heading says that it has the ids, if no row is lost by it."""
+    ranked = [(rank, one) for one in columns if (rank := _heading_rank(one.heading)) is not None]
+    best = min(ranked, key=lambda pair: pair[0])[1] if ranked else None
+    return best if best and best.ids and not best.left_out else None
 
 
-def _as_heading(cell: str) -> str:
-    return re.sub(r"[\W_]", "", cell.casefold())
+def _columns(text: str) -> Iterator[RosterReading]:
+    tables: dict[str, list[TextRow]] = {}
+    for separator in SEPARATORS:
+        with suppress(LabError):
+            rows = [row for row in records(text, separator) if not is_blank(row.cells)]
+            if 2 * sum(len(row.cells) > 1 for row in rows) > len(rows) and (separator != " " or not tables):
+                tables[separator] = rows
+    for separator, rows in tables.items():
+        # A table may have a title above its headings.
+        top = next((at for at, row in enumerate(rows[:5]) if any(map(_is_heading, row.cells[:MOST_COLUMNS]))), None)
+        above = [_named(row, "it is above the headings") for row in rows[: top or 0] if any(row.cells[1:])]
+        for place in range(min(max(len(row.cells) for row in rows), MOST_COLUMNS)):
+            name, label = f"{SEPARATORS[separator]}-column-{place + 1}", f"Column {place + 1}"
+            label += f" between {SEPARATORS[separator]}" if len(tables) > 1 else ""
+            heading = _cell(rows[top or 0], place)
+            if top is not None or not _is_numbered(heading):
+                ids, left_out = _column(rows[(top or 0) + 1 :], place)
+                yield RosterReading(name, f"{label}, headed “{shorten(heading, 30)}”", ids, above + left_out, heading)
+            if top is None:
+                yield RosterReading(f"{name}-whole", f"{label}, from the first row", *_column(rows, place))
 
 
-def _is_id_heading(cell: str) -> bool:
-    return any(pattern.fullmatch(_as_heading(cell)) for pattern in (*_ID_HEADINGS, _NUMBER_HEADING))
+def _column(rows: Sequence[TextRow], place: int) -> tuple[list[str], list[str]]:
+    firsts: dict[str, TextRow] = {}
+    left_out = []
+    for row in rows:
+        if not (key := id_key(_cell(row, place))):
+            left_out.append(_named(row, "its id is blank"))
+        elif (first := firsts.setdefault(key, row)).cells != row.cells:
+            left_out.append(_named(row, f"line {first.line:,} has the same id"))
+    return [_cell(row, place) for row in firsts.values()], left_out
+
+
+def _lists(lines: list[str]) -> Iterator[RosterReading]:
+    if len(lines) == 1 and all(map(_is_heading, re.split(r"[\t,;]+", lines[0]))):
+        return
+    has_headings = any(map(_is_heading, re.split(r"[\t,;]+", lines[0])[:MOST_COLUMNS]))
+    if not any("\t" in line for line in lines):
+        if not _is_numbered(lines[0]):
+            yield RosterReading("lines", f"Each line below the heading “{shorten(lines[0], 30)}”", lines[1:], [])
+        if not has_headings:
+            yield RosterReading("lines-whole", "Each whole line", lines, [])
+    text = "\n".join(lines)
+    if not has_headings:
+        yield RosterReading("cells", "Every cell", filled(re.split(r"[\t\n,;]+", text)), [])
+        yield RosterReading("words", "Every word", filled(re.split(r"[\s,;]+", text)), [])
+    yield RosterReading("addresses", "The addresses between < and >", re.findall(r"<([^\s<>@]+@[^\s<>@]+)>", text), [])
+
+
+def _cell(row: TextRow, place: int) -> str:
+    return row.cells[place].strip() if place < len(row.cells) else ""
+
+
+def _named(row: TextRow, why: str) -> str:
+    return f"Line {row.line:,} ({shorten(', '.join(filled(row.cells[:4])), 40)}): {why}."
+
+
+def _heading_rank(cell: str) -> int | None:
+    word = re.sub(r"[\W_]", "", cell[:ID_LENGTH].casefold())
+    return next((rank for rank, pattern in enumerate(_ID_HEADINGS) if pattern.fullmatch(word)), None)
 
 
 def _is_heading(cell: str) -> bool:
-    return _is_id_heading(cell) or bool(_OTHER_HEADING.fullmatch(_as_heading(cell)))
+    word = re.sub(r"[\W_]", "", cell[:ID_LENGTH].casefold())
+    return _heading_rank(cell) is not None or bool(_OTHER_HEADING.fullmatch(word))
 
 
-def _has_unknown_headings(columns: list[list[str]]) -> bool:
-    """Words in the first row, above a column of numbers."""
-    if len(columns) < 2 or any(_could_be_a_number(column[0]) for column in columns):
-        return False
-    return any(heading and cells and all(map(_could_be_a_number, cells)) for heading, *cells in columns)
+def _is_numbered(word: str) -> bool:
+    return "@" in word or any(map(str.isdigit, word))
 
 
-def _could_be_a_number(word: str) -> bool:
-    return "@" in word or (len(word) >= 2 and any(map(str.isdigit, word)))
-
-
-def _are_alike(cells: Sequence[str]) -> bool:
-    """As a list of ids is that runs over several lines, and a table of ids and marks is not."""
-    shapes = {"@" if "@" in cell else re.sub(r"[^\W\d]+", "a", re.sub(r"\d+", "9", cell)) for cell in cells}
-    digits = [0 if "@" in cell else sum(map(str.isdigit, cell)) for cell in cells]
-    return len(shapes) == 1 and all(map(_could_be_a_number, cells)) and max(digits) - min(digits) <= 1
-
-
-def _counts_rows(column: Sequence[str]) -> bool:
-    return list(column) == [str(number + 1) for number in range(len(column))]
-
-
-def _likeness_to_ids(column: Sequence[str]) -> tuple[bool, bool, bool, bool, bool]:
-    """Ids all differ, and hold a digit or are addresses. Numbers come before addresses, and a mark is too short."""
-    numbered = bool(column) and all(map(_could_be_a_number, column)) and not _counts_rows(column)
-    differ, is_one_word = bool(column) and len(set(column)) == len(column), not any(" " in cell for cell in column)
-    is_number = numbered and not any("@" in cell for cell in column)
-    is_long = is_number and all(len(cell) > 3 for cell in column)
-    return differ, numbered, is_number, is_long, is_one_word and not numbered and not _counts_rows(column)
-
-
-def _without_names(cells: list[str]) -> list[str]:
-    """From lines such as `s1001 Ada Lovelace`. An id such as `AB 1001` keeps its space."""
-    numbers = [[word for word in cell.split() if _could_be_a_number(word)] for cell in cells]
-    if any(len(found) != 1 for found in numbers):
-        return cells
-    rest = {cell.replace(found[0], "").strip() for cell, found in zip(cells, numbers, strict=True)}
-    are_names = len(rest) > 1 and any(len(name) > (4 if name.isupper() else 2) for name in rest)
-    return [found[0].strip("()[]:") for found in numbers] if are_names else cells
+def _looks(word: str) -> tuple[bool, bool]:
+    return _is_numbered(word), not _is_numbered(word) and word[:1].isupper()

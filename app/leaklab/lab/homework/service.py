@@ -1,145 +1,186 @@
-"""Sets assignments and takes answers. An answer is stored first and marked afterwards, so a queue makes nobody late."""
+"""Sets assignments, takes answers and sums up a class. It joins the store, the courses and the workers."""
 
 import asyncio
-import logging
 import time
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from functools import partial
 
 from pydantic import BaseModel
 
-from leaklab.errors import BusyError, LabError
+from leaklab.errors import BusyError, ConflictError, LabError, NotFoundError
 from leaklab.lab.course.built_in import BUILT_IN_COURSE
 from leaklab.lab.course.course import Course
 from leaklab.lab.course.courses import Courses
-from leaklab.lab.homework.marking import ANSWER_TYPES, Subject, case_seed, mark
-from leaklab.lab.homework.model import Assignment, EnrolledStudent, HandIn, Marking
-from leaklab.lab.homework.plan import Item, SetItem, Task, lay_out, shelf
-from leaklab.lab.homework.storage import HomeworkStorage
+from leaklab.lab.course.markdown import plain_text
+from leaklab.lab.homework import summaries
+from leaklab.lab.homework.class_storage import ClassStorage
+from leaklab.lab.homework.marker import AnswerMarker
+from leaklab.lab.homework.marking import Subject, case_seed
+from leaklab.lab.homework.model import Assignment, Member, TermClass
+from leaklab.lab.homework.plan import Item, Task, lay_out, shelf
+from leaklab.lab.homework.sign_in import Identity, SignIns
+from leaklab.lab.homework.storage import HomeworkStorage, PlannedAssignment
+from leaklab.lab.homework.summaries import AssignmentLine, ClassView, StaffLine, StudentSummary, TermView
+from leaklab.lab.homework.views import moment
 from leaklab.lab.homework.work import StudentWork
-from leaklab.lab.jobs.job import Job, T
 from leaklab.lab.jobs.runner import Runner
+from leaklab.lab.store.database import Database
 
-log = logging.getLogger("leaklab")
-
-PATIENCE_SECONDS = 5
-"""A reply waits this long for marks, and then says that they are still to come."""
 SWEEP_SECONDS = 20
+SUMMARIES_AT_ONCE = 2
+"""More would take no less time together, and more memory."""
+
+
+class PastDeadlineError(ConflictError):
+    def __init__(self, *, shows_answers: bool = True) -> None:
+        what = (
+            "Students would see the answers to your own questions at once, and those that they have answered would "
+            "close for good."
+            if shows_answers
+            else "All that is handed in from now on would be late."
+        )
+        super().__init__(f"That deadline has passed. {what} Check it, or confirm it.", field="confirm_past")
 
 
 class HomeworkService:
-    def __init__(self, storage: HomeworkStorage, runner: Runner, courses: Courses) -> None:
-        self.storage, self.courses, self._runner = storage, courses, runner
-        # A class that hands in at once waits here, and leaves the runner's queue to those who are still working.
-        self._turns = asyncio.Semaphore(runner.settings.workers + 1)
-        self._marking: dict[HandIn, asyncio.Task[None]] = {}
+    def __init__(self, database: Database, runner: Runner, courses: Courses) -> None:
+        days = runner.settings.assignment_days
+        self.storage, self.classes = HomeworkStorage(database, days), ClassStorage(database, days)
+        self.sign_ins, self.courses = SignIns(database, days), courses
+        self._marker = AnswerMarker(self.storage, runner, self.subject)
+        self._summing = asyncio.Semaphore(SUMMARIES_AT_ONCE)
 
-    async def create(
-        self, title: str, due: float, items: Sequence[Item], tries: int, roster: Sequence[str], course: str | None
-    ) -> tuple[Assignment, str]:
+    async def plan(
+        self, title: str, due: float, items: Sequence[Item], tries: int, course: str | None
+    ) -> PlannedAssignment:
         laid_out = lay_out(items, tries, await self.courses.get(course) if course else None)
-        return await self._create(title, due, laid_out, roster, course)
+        is_used = any(task.is_teachers for item in laid_out for task in item.tasks)
+        return PlannedAssignment(title, due, laid_out, course if is_used else None)
 
-    async def copy(self, original: Assignment, title: str, due: float) -> tuple[Assignment, str]:
-        """Without its students or roster."""
-        return await self._create(title, due, original.items, (), original.course)
+    async def create_alone(self, plan: PlannedAssignment, roster: Sequence[str]) -> Identity:
+        async with self.courses.own_copy(plan.course, self.storage.expiry(plan.due)) as copy:
+            teacher = await asyncio.to_thread(self.storage.create_alone, plan._replace(course=copy), roster)
+        await self.keep_courses(teacher.term_class.code)
+        return teacher
 
-    async def _create(
-        self, title: str, due: float, items: list[SetItem], roster: Sequence[str], course: str | None
-    ) -> tuple[Assignment, str]:
-        is_used = any(task.is_teachers for item in items for task in item.tasks)
-        async with self.courses.own_copy(course if is_used else None, self.storage.expiry(due)) as copy:
-            assignment, token = await asyncio.to_thread(self.storage.create, title, due, items, roster, copy)
-        await self.courses.keep_until(copy, assignment.expires)
-        return assignment, token
+    async def create(self, by: Member, plan: PlannedAssignment) -> Assignment:
+        async with self.courses.own_copy(plan.course, self.storage.expiry(plan.due)) as copy:
+            assignment = await asyncio.to_thread(self.storage.create, by, plan._replace(course=copy))
+        await self.keep_courses(by.class_code)
+        return assignment
 
-    async def change(self, code: str, title: str | None, due: float | None, roster: Sequence[str] | None) -> None:
-        assignment = await asyncio.to_thread(self.storage.change, code, title, due, roster)
-        await self.courses.keep_until(assignment.course, assignment.expires)
+    async def copy_class(self, code: str, title: str, roster: Sequence[str], first_due: float) -> Identity:
+        """Without its people. The deadlines keep their distances from the first."""
+        originals = (await asyncio.to_thread(self.classes.find, code))[1]
+        teacher = await asyncio.to_thread(self.classes.create, title, roster)
+        try:
+            for one in originals:
+                due = first_due + one.due - originals[0].due
+                await self.create(teacher.member, PlannedAssignment(one.title, due, one.items, one.course))
+        except LabError:
+            await self.delete_class(teacher.term_class.code)
+            raise
+        return teacher
 
-    async def extend(self, code: str, key: str, due: float | None) -> None:
-        assignment = await asyncio.to_thread(self.storage.extend, code, key, due)
-        await self.courses.keep_until(assignment.course, assignment.expires)
+    async def keep_courses(self, class_code: str) -> None:
+        """After any deadline has moved: a class's copies of courses last as long as it does."""
+        term_class, assignments = await asyncio.to_thread(self.classes.find, class_code)
+        for assignment in assignments:
+            await self.courses.keep_until(assignment.course, term_class.expires)
 
-    async def delete(self, assignment: Assignment) -> None:
+    async def delete(self, by: Member, assignment: Assignment) -> None:
         # In this order, a crash between the two leaves something that the teacher can delete again.
         if assignment.course:
             await self.courses.delete(assignment.course)
-        await asyncio.to_thread(self.storage.delete, assignment.code)
+        await asyncio.to_thread(self.storage.delete, by, assignment.code)
+        await asyncio.to_thread(self.classes.sweep)
+
+    async def delete_class(self, code: str) -> None:
+        for assignment in (await asyncio.to_thread(self.classes.find, code))[1]:
+            if assignment.course:
+                await self.courses.delete(assignment.course)
+        await asyncio.to_thread(self.classes.delete, code)
 
     async def course_of(self, assignment: Assignment, task: Task) -> Course:
         return await self.courses.get(assignment.course) if task.is_teachers and assignment.course else BUILT_IN_COURSE
 
-    async def subject(self, assignment: Assignment, student: EnrolledStudent, task: Task) -> Subject:
+    async def subject(self, assignment: Assignment, student: Member, task: Task) -> Subject:
         if task.kind == "case":
-            return case_seed(student, task)
+            return case_seed(assignment, student, task)
         return shelf(await self.course_of(assignment, task), task.kind)[task.id]
 
-    async def hand_in(
-        self, code: str, student: EnrolledStudent, task: Task, answer: BaseModel, received: float
-    ) -> StudentWork:
+    async def hand_in(self, student: Member, code: str, task: Task, answer: BaseModel, received: float) -> StudentWork:
         """Raises for an answer that is refused while the student still waits."""
-        given = answer.model_dump_json()
-        kept = await asyncio.to_thread(self.storage.hand_in, code, student.key, task, given, received)
-        await self._wait_for([kept])
+        kept = await asyncio.to_thread(self.storage.hand_in, student, code, task, answer.model_dump_json(), received)
+        await self._marker.wait_for([kept])
         work = await asyncio.to_thread(self.storage.work, code, student.key)
         for one in work.of(task).hand_ins:
             if one.received == kept.received and one.marking and one.marking.refused:
                 raise LabError(f"{one.marking.message} This cost you no try.")
         return work
 
-    async def class_work(self, code: str) -> list[StudentWork]:
-        """The whole class, after a moment's wait for answers that are being marked."""
-        await self._wait_for([one for one in self._marking if one.assignment == code])
-        return await asyncio.to_thread(self.storage.class_work, code)
+    async def class_view(self, term_class: TermClass, assignment: Assignment) -> ClassView:
+        """After a moment's wait for answers that are being marked."""
+        await self._marker.wait_for_assignments(assignment.code)
+        about = assignment, term_class.expires, term_class.has_roster, await self._right_options(assignment)
+        async with self._summing:
+            view = await asyncio.to_thread(self.storage.sum_up, assignment, partial(summaries.class_view, *about))
+        unsent = await asyncio.to_thread(self.storage.unsent, assignment.code)
+        for student in view.students:
+            student.unsent = unsent.get(student.key)
+        return view
+
+    async def _right_options(self, assignment: Assignment) -> dict[int, str]:
+        own = BUILT_IN_COURSE
+        with suppress(NotFoundError):  # The marks can be read without it.
+            own = await self.courses.get(assignment.course) if assignment.course else own
+        asked = ((task, own if task.is_teachers else BUILT_IN_COURSE) for task in assignment.tasks)
+        questions = {task.number: course.questions.get(task.id) for task, course in asked if task.kind == "question"}
+        return {number: plain_text(one.options[one.answer].text) for number, one in questions.items() if one}
+
+    async def term_view(self, term_class: TermClass) -> TermView:
+        await self._marker.wait_for_assignments(*term_class.assignments)
+        async with self._summing:
+            return await asyncio.to_thread(self._term_view, term_class.code)
+
+    def _term_view(self, code: str) -> TermView:
+        def totals(_: list[Member], class_work: Iterator[StudentWork]) -> dict[str, StudentSummary]:
+            return {work.student.key: summaries.student_summary(work, []) for work in class_work}
+
+        term_class, assignments = self.classes.find(code)
+        marks = [self.storage.sum_up(assignment, totals) for assignment in assignments]
+        return TermView(
+            code=code,
+            title=term_class.title,
+            expires_at=moment(term_class.expires),
+            has_roster=term_class.has_roster,
+            assignments=[
+                AssignmentLine(
+                    code=one.code,
+                    title=one.title,
+                    due=moment(one.due),
+                    points=one.points,
+                    answered=sum(bool(student.answered) for student in own.values()),
+                    unsent=len(self.storage.unsent(one.code)),
+                )
+                for one, own in zip(assignments, marks, strict=True)
+            ],
+            students=[
+                summaries.term_student(one, [own.get(one.key) for own in marks]) for one in self.classes.students(code)
+            ],
+            staff=[StaffLine(key=one.key, name=one.label, role=one.role) for one in self.classes.staff(code)],
+        )
 
     async def keep_sweeping(self) -> None:
-        """Deletes what has expired, and marks what a restart or a lost replica left unmarked."""
+        """Deletes what has expired, and marks what a restart, a fault or a lost replica left unmarked."""
         before = time.time()
         try:
             while True:
                 with suppress(BusyError):
-                    await asyncio.to_thread(self.storage.sweep)
-                    self._start(await asyncio.to_thread(self.storage.unmarked, before))
+                    await asyncio.to_thread(self.classes.sweep)
+                    self._marker.start(await asyncio.to_thread(self.storage.unmarked, before))
                 before = time.time()
                 await asyncio.sleep(SWEEP_SECONDS)
         finally:
-            for marking in self._marking.values():
-                marking.cancel()
-
-    async def _wait_for(self, hand_ins: Iterable[HandIn]) -> None:
-        if under_way := self._start(hand_ins):
-            await asyncio.wait(under_way, timeout=PATIENCE_SECONDS)
-
-    def _start(self, hand_ins: Iterable[HandIn]) -> list[asyncio.Task[None]]:
-        unmarked = [one for one in hand_ins if one.marking is None]
-        for one in unmarked:
-            if one not in self._marking:
-                self._marking[one] = asyncio.create_task(self._mark(one))
-        return [self._marking[one] for one in unmarked]
-
-    async def _mark(self, hand_in: HandIn) -> None:
-        try:
-            # What a full queue or a lost database stops is left to the next sweep.
-            with suppress(BusyError):
-                await asyncio.to_thread(self.storage.record_marking, hand_in, await self._marking_of(hand_in))
-        except Exception as error:
-            log.error("Unexpected %s while marking. The answer is kept, and will be tried again.", type(error).__name__)
-        finally:
-            del self._marking[hand_in]
-
-    async def _marking_of(self, hand_in: HandIn) -> Marking:
-        try:
-            work = await asyncio.to_thread(self.storage.work, hand_in.assignment, hand_in.student)
-            task = work.assignment.task(hand_in.task)
-            answer = ANSWER_TYPES[task.kind].model_validate_json(hand_in.given)
-            subject = await self.subject(work.assignment, work.student, task)
-            return await mark(subject, answer, lambda job: self._run(job, hand_in.student))
-        except BusyError:
-            raise
-        except LabError as error:
-            return Marking(refused=True, message=error.message)
-
-    async def _run(self, job: Job[T], client: str) -> T:
-        async with self._turns:
-            return await self._runner.result(job, client)
+            self._marker.stop()

@@ -1,9 +1,7 @@
-"""An assignment and its tasks as a student may see them, and as the teacher does."""
+"""An assignment and its tasks as one student may see them, and as the staff see that student's."""
 
 import math
-from collections import Counter
 from datetime import UTC, datetime
-from statistics import fmean
 from typing import Any, Literal
 
 from pydantic import BaseModel, Field
@@ -14,11 +12,12 @@ from leaklab.lab.course.challenges import Challenge
 from leaklab.lab.course.exercises import Exercise
 from leaklab.lab.course.questions import Question
 from leaklab.lab.homework.marking import Subject
-from leaklab.lab.homework.model import Assignment, HandIn
+from leaklab.lab.homework.model import Assignment, HandIn, Member, TermClass
 from leaklab.lab.homework.plan import SetItem, Task, TaskKind
 from leaklab.lab.homework.work import StudentWork, TaskWork, share_of
 from leaklab.lab.jobs.cases import OpenCase, OpenedCase
 from leaklab.lab.jobs.job import Computing
+from leaklab.lab.store.uploads import DAY_SECONDS
 
 State = Literal["open", "being_marked", "sealed", "marked"]
 
@@ -47,6 +46,9 @@ class TaskView(BaseModel):
     points: float
     state: State = Field(description="A teacher's own question is `sealed` from its answer until the deadline.")
     mark: float | None
+    machine_mark: float | None = Field(description="It differs from `mark` where the staff have corrected that.")
+    corrected: bool
+    comment: str = Field(description="What the staff said with their correction.")
     late: bool
     tries_left: int
     tries: list[TryView]
@@ -63,6 +65,7 @@ class ItemView(BaseModel):
 
 class Heading(BaseModel):
     code: str
+    class_code: str
     title: str
     due: datetime = Field(description="For a student with an extension, their own.")
     expires_at: datetime
@@ -71,63 +74,32 @@ class Heading(BaseModel):
 
 class WorkView(Heading):
     student_id: str
-    short_code: str | None
+    short_code: str | None = Field(description="It goes with the token that asks, so the staff get none.")
     total: float = Field(description="Sealed marks are left out.")
     answered: int
     left: int
     items: list[ItemView]
 
 
-class TaskSummary(BaseModel):
-    number: int
-    title: str
-    points: float
-    answered: int
-    mean_share: float | None = Field(description="Of the points, among those who have been marked.")
-    picked: dict[str, int] = Field(description="A question's options, by how many chose them.")
-
-
-class ItemSummary(BaseModel):
-    kind: str
-    title: str
-    points: float
-    tasks: list[TaskSummary]
-
-
-class FaultSummary(BaseModel):
+class TermWork(BaseModel):
     code: str
-    planted: int
-    missed: int = Field(description="At the first try.")
-
-
-class StudentSummary(BaseModel):
-    key: str = Field(description="Stands for this student in the teacher's routes.")
+    title: str
     student_id: str
-    joined: bool
-    answered: int
-    unmarked: int
-    marks: list[float] = Field(description="One for each item.")
+    name: str | None
+    email: str | None
+    extra_days: float = Field(description="A standing extension, for every deadline.")
+    points: float
     total: float
-    total_on_time: float
-    minutes_late: int
-    extension: datetime | None
-    last_answer: datetime | None
+    assignments: list[WorkView] = Field(description="By deadline.")
 
 
-class ClassView(Heading):
-    has_roster: bool
-    items: list[ItemSummary]
-    faults: list[FaultSummary] = Field(description="The most missed first.")
-    students: list[StudentSummary]
+def heading(assignment: Assignment, due: float, expires: float) -> dict[str, Any]:
+    own = {name: getattr(assignment, name) for name in ("code", "class_code", "title", "points")}
+    return own | {"due": moment(due), "expires_at": moment(expires)}
 
 
-def _heading(assignment: Assignment, due: float) -> dict[str, Any]:
-    times = {"due": moment(due), "expires_at": moment(assignment.expires)}
-    return {"code": assignment.code, "title": assignment.title, "points": assignment.points, **times}
-
-
-def task_view(own: TaskWork, *, for_teacher: bool = False) -> TaskView:
-    task, sealed = own.task, own.is_sealed and not for_teacher
+def task_view(own: TaskWork, *, for_staff: bool = False) -> TaskView:
+    task, sealed = own.task, own.is_sealed and not for_staff
 
     def one_try(hand_in: HandIn) -> TryView:
         marking = None if sealed and hand_in.counts else hand_in.marking
@@ -141,7 +113,9 @@ def task_view(own: TaskWork, *, for_teacher: bool = False) -> TaskView:
         )
 
     state: State
-    if not own.tried:
+    if own.override:
+        state = "marked"
+    elif not own.tried:
         state = "open"
     elif own.is_being_marked:
         state = "being_marked"
@@ -150,26 +124,29 @@ def task_view(own: TaskWork, *, for_teacher: bool = False) -> TaskView:
     return TaskView(
         **task.model_dump(include={"number", "kind", "title", "points"}),
         state=state,
-        mark=round(own.earned(), 2) if own.counted() and not sealed else None,
+        mark=round(own.earned, 2) if own.override or (own.counted and not sealed) else None,
+        machine_mark=round(task.points * share_of(own.counted), 2) if own.counted and not sealed else None,
+        corrected=own.override is not None,
+        comment=own.override.comment if own.override else "",
         late=own.seconds_late > 0,
         tries_left=own.tries_left,
         tries=[one_try(hand_in) for hand_in in own.hand_ins],
     )
 
 
-def work_view(work: StudentWork, *, for_teacher: bool = False) -> WorkView:
+def work_view(work: StudentWork, expires: float, short_code: str | None = None, *, for_staff: bool = False) -> WorkView:
     def known(tasks: list[Task]) -> float:
-        return round(sum(own.earned() for own in map(work.of, tasks) if for_teacher or not own.is_sealed), 2)
+        return round(sum(own.earned for own in map(work.of, tasks) if for_staff or not own.is_sealed), 2)
 
     def item_view(item: SetItem) -> ItemView:
-        tasks = [task_view(work.of(task), for_teacher=for_teacher) for task in item.tasks]
+        tasks = [task_view(work.of(task), for_staff=for_staff) for task in item.tasks]
         return ItemView(**item.model_dump(exclude={"tasks"}), mark=known(item.tasks), tasks=tasks)
 
     assignment = work.assignment
     return WorkView(
-        **_heading(assignment, work.due),
-        student_id=work.student.student_id,
-        short_code=work.student.short_code,
+        **heading(assignment, work.due, expires),
+        student_id=work.student.shown_id,
+        short_code=short_code,
         total=known(assignment.tasks),
         answered=work.answered,
         left=len(assignment.tasks) - work.answered,
@@ -177,54 +154,18 @@ def work_view(work: StudentWork, *, for_teacher: bool = False) -> WorkView:
     )
 
 
-def class_view(assignment: Assignment, class_work: list[StudentWork]) -> ClassView:
-    def task_summary(task: Task) -> TaskSummary:
-        everyones = [work.of(task) for work in class_work]
-        counted = [hand_in for own in everyones if (hand_in := own.counted())]
-        return TaskSummary(
-            **task.model_dump(include={"number", "title", "points"}),
-            answered=sum(bool(own.tried) for own in everyones),
-            mean_share=fmean(map(share_of, counted)) if counted else None,
-            picked=dict(
-                Counter(one.marking.picked for one in counted if one.marking and one.marking.picked).most_common()
-            ),
-        )
-
-    items = [
-        ItemSummary(kind=item.kind, title=item.title, points=item.points, tasks=list(map(task_summary, item.tasks)))
-        for item in assignment.items
-    ]
-    return ClassView(
-        **_heading(assignment, assignment.due),
-        has_roster=assignment.has_roster,
-        items=items,
-        faults=_faults(class_work),
-        students=list(map(_student_summary, class_work)),
-    )
-
-
-def _faults(class_work: list[StudentWork]) -> list[FaultSummary]:
-    firsts = [marking for one in class_work for own in one.tasks if own.tried and (marking := own.tried[0].marking)]
-    planted = Counter(code for marking in firsts for code in marking.planted)
-    missed = Counter(code for marking in firsts for code in marking.missed)
-    found = [FaultSummary(code=code, planted=times, missed=missed[code]) for code, times in planted.items()]
-    return sorted(found, key=lambda fault: (-fault.missed, fault.planted, fault.code))
-
-
-def _student_summary(work: StudentWork) -> StudentSummary:
-    student, last = work.student, work.last_answer
-    return StudentSummary(
-        key=student.key,
-        student_id=student.student_id,
-        joined=student.short_code is not None,
-        answered=work.answered,
-        unmarked=sum(own.is_being_marked for own in work.tasks),
-        marks=[round(work.earned(item), 2) for item in work.assignment.items],
-        total=round(work.total(), 2),
-        total_on_time=round(work.total(on_time=True), 2),
-        minutes_late=minutes(work.seconds_late),
-        extension=moment(student.extension) if student.extension else None,
-        last_answer=moment(last) if last else None,
+def term_work(term_class: TermClass, student: Member, work: list[StudentWork], *, for_staff: bool) -> TermWork:
+    views = [work_view(one, term_class.expires, for_staff=for_staff) for one in work]
+    return TermWork(
+        code=term_class.code,
+        title=term_class.title,
+        student_id=student.shown_id,
+        name=student.name,
+        email=student.email,
+        extra_days=student.extra_seconds / DAY_SECONDS,
+        points=sum(view.points for view in views),
+        total=round(sum(view.total for view in views), 2),
+        assignments=views,
     )
 
 

@@ -1,63 +1,50 @@
 """How answers become marks: which try counts, what is late, and what a student may know so far."""
 
-from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import dataclass
-from functools import cached_property
+from collections.abc import Iterable, Mapping, Sequence
 
-from leaklab.lab.homework.model import Assignment, EnrolledStudent, HandIn
+from leaklab.lab.homework.model import Assignment, HandIn, Member, Override, OwnDeadline
 from leaklab.lab.homework.plan import SetItem, Task
 
 
-@dataclass
 class TaskWork:
-    task: Task
-    hand_ins: list[HandIn]
-    due: float
-    now: float
+    """A large gradebook makes 200,000 of these, so what it needs is worked out in one pass."""
 
-    @cached_property
-    def tried(self) -> list[HandIn]:
-        return [one for one in self.hand_ins if one.counts]
-
-    @property
-    def is_blind(self) -> bool:
+    def __init__(self, task: Task, hand_ins: Sequence[HandIn], override: Override | None, work: "StudentWork") -> None:
+        self.task, self.hand_ins, self.override, self.due = task, hand_ins, override, work.due
+        self.is_blind = task.is_teachers and task.kind == "question"
         """A mark would tell the answer to a teacher's own question, so it waits for the deadline."""
-        return self.task.is_teachers and self.task.kind == "question"
-
-    @property
-    def is_withheld(self) -> bool:
-        was_shown = any(one.marking and one.marking.answer_shown for one in self.tried)
-        return self.task.is_teachers and self.now <= self.due and not was_shown
+        self.tried: list[HandIn] = []
+        self.counted: HandIn | None = None
+        """The best try, and the earliest of equals. With no marks to go by, further tries are changes of mind."""
+        self.is_being_marked = False
+        best = on_time = 0.0
+        for one in hand_ins:
+            if (marking := one.marking) is None:
+                self.is_being_marked = True
+            elif marking.refused:
+                continue
+            elif self.is_blind or self.counted is None or marking.share > best:
+                self.counted, best = one, marking.share
+                on_time = best if one.received <= work.due else on_time
+            self.tried.append(one)
+        self.earned = task.points * best if override is None else override.points
+        self.earned_on_time = task.points * on_time if override is None else override.points
+        was_shown = self.is_blind and bool(self.tried) and self.tried[0].received <= work.shown_until
+        self.is_withheld = task.is_teachers and not work.is_overdue and not was_shown
 
     @property
     def is_sealed(self) -> bool:
-        return self.is_blind and self.is_withheld
-
-    @property
-    def is_being_marked(self) -> bool:
-        return any(one.marking is None for one in self.tried)
-
-    def counted(self, *, on_time: bool = False) -> HandIn | None:
-        """The best try, and the earliest of equals. With no marks to go by, further tries are changes of mind."""
-        marked = [one for one in self.tried if one.marking and not (on_time and one.received > self.due)]
-        if self.is_blind:
-            return marked[-1] if marked else None
-        return max(marked, key=share_of, default=None)
-
-    def earned(self, *, on_time: bool = False) -> float:
-        return self.task.points * share_of(self.counted(on_time=on_time))
+        return self.is_blind and self.is_withheld and self.override is None
 
     @property
     def seconds_late(self) -> float:
-        counted = self.counted()
-        return max(counted.received - self.due, 0) if counted else 0
+        return max(self.counted.received - self.due, 0) if self.counted and self.override is None else 0
 
     @property
     def tries_left(self) -> int:
         if self.is_blind and self.tried and not self.is_sealed:
             return 0
-        if not self.is_blind and share_of(self.counted()) == 1:
+        if not self.is_blind and share_of(self.counted) == 1:
             return 0
         return max(self.task.tries - len(self.tried), 0)
 
@@ -71,27 +58,48 @@ def share_of(hand_in: HandIn | None) -> float:
 
 
 class StudentWork:
-    """One student's work."""
+    """One student's work on one assignment. `hand_ins` are in the order in which they came."""
 
     def __init__(
-        self, assignment: Assignment, student: EnrolledStudent, hand_ins: Iterable[HandIn], now: float
+        self,
+        assignment: Assignment,
+        student: Member,
+        hand_ins: Iterable[HandIn],
+        deadline: OwnDeadline,
+        overrides: Mapping[int, Override],
+        now: float,
     ) -> None:
         self.assignment, self.student = assignment, student
-        self.due = max(assignment.due, student.extension or assignment.due)
+        self.extension, self.shown_until = deadline
+        self.due = deadline.due(assignment, student)
         self.is_overdue = now > self.due
-        by_task = defaultdict(list)
+        by_task: dict[int, list[HandIn]] = {}
         for one in hand_ins:
-            by_task[one.task].append(one)
-        self.tasks = [TaskWork(task, by_task[task.number], self.due, now) for task in assignment.tasks]
+            by_task.setdefault(one.task, []).append(one)
+        self.tasks = [
+            TaskWork(task, by_task.get(number, ()), overrides.get(number), self)
+            for number, task in enumerate(assignment.tasks, 1)
+        ]
 
     def of(self, task: Task) -> TaskWork:
         return self.tasks[task.number - 1]
 
     def earned(self, item: SetItem) -> float:
-        return sum(self.of(task).earned() for task in item.tasks)
+        first = item.tasks[0].number - 1
+        return sum([own.earned for own in self.tasks[first : first + len(item.tasks)]])
 
-    def total(self, *, on_time: bool = False) -> float:
-        return sum(one.earned(on_time=on_time) for one in self.tasks)
+    @property
+    def total(self) -> float:
+        return sum(one.earned for one in self.tasks)
+
+    @property
+    def total_on_time(self) -> float:
+        return sum(one.earned_on_time for one in self.tasks)
+
+    @property
+    def known_total(self) -> float:
+        """What the student may know of it."""
+        return sum(one.earned for one in self.tasks if not one.is_sealed)
 
     @property
     def answered(self) -> int:
@@ -103,4 +111,4 @@ class StudentWork:
 
     @property
     def last_answer(self) -> float | None:
-        return max((hand_in.received for one in self.tasks for hand_in in one.tried), default=None)
+        return max((one.tried[-1].received for one in self.tasks if one.tried), default=None)

@@ -9,7 +9,7 @@ from leaklab.engine.cost import estimate_seconds
 from leaklab.engine.metrics import MetricName
 from leaklab.engine.real_use import promise
 from leaklab.engine.recipe import Recipe
-from leaklab.errors import LabError, RecipeError
+from leaklab.errors import LabError, RecipeError, ServerFaultError
 from leaklab.lab.cases.answers import Answer, CheckedAnswer, Pipeline, check_forecast, fit_to_case, read_code
 from leaklab.lab.cases.case import case_of
 from leaklab.lab.cases.faults import CHOICES, FaultCode
@@ -125,7 +125,8 @@ async def try_pipeline(compute: Computing, seed: int, given: Recipe | str) -> tu
     try:
         return pipeline, (await compute(ScorePipeline(seed=seed, recipe=pipeline.recipe))).score
     except RecipeError as error:
-        raise error if isinstance(given, Recipe) else LabError(error.message, field="code") from None
+        is_as_it_is = isinstance(given, Recipe) or isinstance(error, ServerFaultError)
+        raise error if is_as_it_is else LabError(error.message, field="code") from None
 
 
 async def check_answer(compute: Computing, seed: int, answer: Answer) -> CheckedAnswer:

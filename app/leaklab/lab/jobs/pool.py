@@ -7,10 +7,10 @@ from functools import partial
 from typing import Any
 
 from leaklab.engine.cost import UNPREDICTABLE_SECONDS
-from leaklab.errors import RecipeError
+from leaklab.errors import RecipeError, ServerFaultError
 from leaklab.lab.jobs.job import Job
 from leaklab.lab.jobs.lane import Lane, Priority, Turn
-from leaklab.lab.jobs.worker import Worker, WorkerLostError
+from leaklab.lab.jobs.worker import CpuLimitError, Worker, WorkerLostError
 from leaklab.lab.settings import Settings
 
 log = logging.getLogger("leaklab")
@@ -58,7 +58,11 @@ class WorkerPool:
             seconds = QUICK_LIMIT_SECONDS if on_trial else limit - spent
             try:
                 return await turn.lane.run(turn, partial(Worker.run, job=job, seconds=seconds))
-            except TimeoutError:
+            except TimeoutError as error:
+                if not on_trial and not isinstance(error, CpuLimitError):
+                    raise _overrun(
+                        f"had too little of a busy server for its limit of {limit:g} seconds,", job, ServerFaultError
+                    ) from None
                 if not on_trial:
                     break
                 if not is_wanted():
@@ -70,11 +74,10 @@ class WorkerPool:
                 log.warning("A worker was lost during %s (%r).", type(job).__name__, error.__cause__)
                 deaths += 1
                 if deaths > 1:
-                    raise _overrun(
-                        "crashed its worker twice, which the server has logged. It may have run out of memory,", job
-                    ) from None
+                    what = "crashed its worker twice, which the server has logged. It may have run out of memory,"
+                    raise _overrun(what, job, ServerFaultError) from None
         raise _overrun(f"ran past the limit of {limit:g} seconds", job)
 
 
-def _overrun(what: str, job: Job[Any]) -> RecipeError:
-    return RecipeError(f"This {what} and was stopped. {job.advice()}")
+def _overrun(what: str, job: Job[Any], kind: type[RecipeError] = RecipeError) -> RecipeError:
+    return kind(f"This {what} and was stopped. {job.advice()}")

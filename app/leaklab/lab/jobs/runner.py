@@ -12,7 +12,7 @@ from cachetools import TTLCache
 from pydantic import BaseModel, Field
 
 from leaklab.datasets.builtin import BUILT_IN
-from leaklab.errors import BusyError, LabError, RecipeError
+from leaklab.errors import BusyError, LabError, RecipeError, ServerFaultError
 from leaklab.lab.jobs.cache import ResultCache, code_version
 from leaklab.lab.jobs.disk_cache import CachedResult
 from leaklab.lab.jobs.job import Job, T
@@ -196,7 +196,8 @@ class Runner:
             return body
         except RecipeError as error:
             # Briefly, so that a reload does not spend another minute on the same refusal.
-            self._refusals[key] = copy.copy(error)
+            if not isinstance(error, ServerFaultError):
+                self._refusals[key] = copy.copy(error)
             raise
         finally:
             if self._flights.get(key) is flight:

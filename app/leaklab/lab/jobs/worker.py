@@ -24,6 +24,10 @@ class WorkerLostError(Exception):
     """The process died before it answered."""
 
 
+class CpuLimitError(TimeoutError):
+    """The job itself took too long. A plain TimeoutError may only mean a busy server."""
+
+
 class Worker:
     """A pool of one. Pebble's processes share a channel, so a death in a larger pool would break its neighbours."""
 
@@ -72,10 +76,13 @@ class Worker:
             finally:
                 answer.cancel()
             return answer.result()
+        except TimeoutError as error:
+            # Where CPU time is not counted, the clock is the limit.
+            raise CpuLimitError if CLOCK_FACTOR == 1 else error from None
         except (ProcessExpired, BrokenProcessPool, WorkerLostError) as error:
             await asyncio.to_thread(self.stop)
             if sys.platform != "win32" and isinstance(error, ProcessExpired) and error.exitcode == -signal.SIGPROF:
-                raise TimeoutError from error
+                raise CpuLimitError from error
             raise WorkerLostError from error
 
     def stop(self) -> None:

@@ -73,6 +73,8 @@ class SeatedStudent:
     number: int
     nickname: str | None
     nickname_removed: bool = False
+    state: Literal["seated", "left", "freed"] = "seated"
+    """Once it is left or freed, its token opens nothing. Its number is never given again."""
 
     @property
     def seed(self) -> int:
@@ -115,6 +117,10 @@ class Room:
     @property
     def round(self) -> AnyRound:
         return self.rounds[-1]
+
+    @cached_property
+    def seats(self) -> list[SeatedStudent]:
+        return [one for one in self.students.values() if one.state != "freed"]
 
     @cached_property
     def challenges(self) -> dict[str, Challenge]:

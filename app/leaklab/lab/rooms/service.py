@@ -53,17 +53,21 @@ class RoomService:
                     await self._finish(code, number)
             await asyncio.sleep(SWEEP_SECONDS)
 
-    async def close(self, code: str) -> AnyRound:
+    async def close(self, code: str, number: int | None = None) -> AnyRound:
+        """With the round's `number`, a screen that lags cannot close another round than it shows."""
+
         def close(current: AnyRound) -> AnyRound:
+            if number not in (None, current.number):
+                raise ConflictError("The room has moved on to another activity, so nothing was stopped or revealed.")
             if not current.activity.has_reveal:
                 raise ConflictError("There is no vote, contest or case under way. Start one first.")
             return replace(current, stage="closed") if current.stage == "open" else current
 
         return await self.write(code, self.storage.change_round, code, close)
 
-    async def reveal(self, code: str) -> None:
+    async def reveal(self, code: str, number: int | None = None) -> None:
         """Closes first, so that nothing can be sent in once the result is being computed."""
-        number = (await self.close(code)).number
+        number = (await self.close(code, number)).number
         closed = await asyncio.to_thread(self.storage.load_round, code, number)
         if closed.stage == "closed":
             outcome = await closed.activity.reveal(self, code, closed)

@@ -25,6 +25,7 @@ T = TypeVar("T")
 CODE_LENGTH = 5
 MOST_ROOMS = 1000
 MOST_STUDENTS = 500
+LAST_SEAT = 4 * MOST_STUDENTS
 MOST_ROUNDS = 200
 REMEMBERED_ENDINGS = 10_000
 """The codes of this many ended rooms are kept, to tell them from a typing mistake."""
@@ -33,7 +34,9 @@ REMEMBERED_ENDINGS = 10_000
 _CODE, _TEXT = sa.bindparam("code", type_=StorableText), sa.bindparam("text", type_=StorableText)
 _NUMBER, _WHO = sa.bindparam("number", type_=sa.Integer), sa.bindparam("who", type_=sa.Integer)
 _ROOM = rooms.select().where(rooms.c.code == _CODE)
-_STUDENT_BY_TOKEN = sa.select(seated_students.c.number).filter_by(room=_CODE, token_hash=sa.bindparam("digest"))
+_STUDENT_BY_TOKEN = sa.select(seated_students.c.number).filter_by(
+    room=_CODE, token_hash=sa.bindparam("digest"), state="seated"
+)
 _LATEST_ROUNDS = rounds.select().where(rounds.c.room == _CODE).order_by(rounds.c.number.desc())
 _CURRENT_ROUND = _LATEST_ROUNDS.limit(1)
 _IN_ROUND = (answers.c.room == _CODE) & (answers.c.round == _NUMBER)
@@ -108,12 +111,14 @@ class RoomStorage:
         with self._changing(code) as db:
             if self._room(db, code).locked:
                 raise ForbiddenError("This room is locked. Ask your teacher to unlock it.")
-            nicknames = db.scalars(sa.select(seated_students.c.nickname).filter_by(room=code)).all()
-            if (number := len(nicknames) + 1) > MOST_STUDENTS:
+            seats = db.execute(sa.select(*seated_students.c["nickname", "state"]).filter_by(room=code)).all()
+            if sum(seat.state != "freed" for seat in seats) >= MOST_STUDENTS or len(seats) >= LAST_SEAT:
                 raise ConflictError(
-                    f"This room is full: it takes {MOST_STUDENTS} students. Share a neighbour's screen."
+                    f"This room is full: it takes {MOST_STUDENTS} students. Ask your teacher to free a seat, or share "
+                    "a neighbour's screen."
                 )
-            nickname = nickname and distinct_nickname(nickname, number, filter(None, nicknames))
+            number = len(seats) + 1
+            nickname = nickname and distinct_nickname(nickname, number, filter(None, (one.nickname for one in seats)))
             seat = {"room": code, "number": number, "token_hash": digest(token), "nickname": nickname}
             db.execute(seated_students.insert(), seat)
         return SeatedStudent(number, nickname), token
@@ -125,7 +130,24 @@ class RoomStorage:
         )
         with self._changing(code, erase=True) as db:
             if not db.execute(removal).rowcount:
-                raise NotFoundError(f"This room has no student {number}. The room's view lists the numbers.")
+                raise _no_student(number)
+
+    def leave(self, code: str, number: int) -> None:
+        """Also in a frame or a tab that holds the token too. Their answers stay."""
+        with self._changing(code) as db:
+            db.execute(
+                seated_students.update().filter_by(room=code, number=number, state="seated").values(state="left")
+            )
+
+    def free_seat(self, code: str, number: int) -> None:
+        """With its nickname and its answers, but for those in rounds that were closed."""
+        seat = seated_students.update().filter_by(room=code, number=number).where(seated_students.c.state != "freed")
+        hidden = sa.select(rounds.c.number).filter_by(room=code, stage="open")
+        with self._changing(code, erase=True) as db:
+            if not db.execute(seat.values(state="freed", nickname=None)).rowcount:
+                raise _no_student(number)
+            db.execute(answers.delete().filter_by(room=code, student=number).where(answers.c.round.in_(hidden)))
+            db.execute(mended.delete().filter_by(room=code, student=number))
 
     def lock(self, code: str, locked: bool) -> None:
         with self._changing(code) as db:
@@ -208,7 +230,7 @@ class RoomStorage:
             latest = db.execute(_LATEST_ROUNDS.limit(last_rounds), {"code": code}).all()
             played = [_with_answers(db, code, _as_round(row)) for row in reversed(latest)]
             seated = {
-                row.number: SeatedStudent(row.number, row.nickname, row.nickname_removed)
+                row.number: SeatedStudent(row.number, row.nickname, row.nickname_removed, row.state)
                 for row in db.execute(seated_students.select().filter_by(room=code).order_by(seated_students.c.number))
             }
             mended_by: dict[str, set[int]] = defaultdict(set)
@@ -255,6 +277,10 @@ class RoomStorage:
         if (row := db.execute(query, {"code": code}).first()) is None:
             raise ConflictError("The room has moved on since that was asked. Try again.")
         return _as_round(row)
+
+
+def _no_student(number: int) -> NotFoundError:
+    return NotFoundError(f"This room has no student {number}. The room's view lists the numbers.")
 
 
 def _as_round(row: sa.Row[Any]) -> AnyRound:

@@ -9,6 +9,7 @@ from typing import Literal
 from pydantic import BaseModel, Field
 
 from leaklab.engine.export import spreadsheet_text
+from leaklab.errors import ForbiddenError
 from leaklab.lab.rooms.activities.contest import Board, Leader
 from leaklab.lab.rooms.activities.poll import PollView, own_questions
 from leaklab.lab.rooms.activities.shared_case import CaseView, OwnCase
@@ -45,6 +46,7 @@ class Seat(BaseModel):
     number: int
     nickname: str | None
     mended: list[str]
+    left: bool = Field(description="Its student has given it up.")
 
 
 class RoomView(BaseModel):
@@ -67,19 +69,22 @@ def view_of(room: Room, who: int) -> RoomView:
         code=room.code,
         locked=room.locked,
         expires_at=datetime.fromtimestamp(room.expires, UTC),
-        students=len(room.students),
+        students=len(room.seats),
         round=shared_view(room, who == TEACHER),
     )
     if who == TEACHER:
         view.roster = [
-            Seat(number=number, nickname=one.nickname, mended=_mended_by(room, number))
-            for number, one in room.students.items()
+            Seat(
+                number=one.number, nickname=one.nickname, mended=_mended_by(room, one.number), left=one.state == "left"
+            )
+            for one in room.seats
         ]
         view.mended = {slug: len(room.mended.get(slug, ())) for slug in room.challenges}
         view.questions = {key: question.text for key, question in own_questions(room.course).items()}
         view.can_resume = room.left_contest is not None
         return view
-    student = room.students[who]
+    if (student := room.students[who]).state != "seated":
+        raise ForbiddenError("This seat has been given up. Join the room again.")
     view.you = You(
         number=who,
         name=student.name,
@@ -105,7 +110,7 @@ def _mended_by(room: Room, student: int) -> list[str]:
 
 def answers_csv(room: Room) -> str:
     """For the teacher: a row for each student."""
-    students = room.students.values()
+    students = room.seats
     columns: list[Column] = [
         ("student", {one.number: one.number for one in students}),
         ("nickname", {one.number: one.nickname or "" for one in students}),
@@ -119,7 +124,7 @@ def answers_csv(room: Room) -> str:
     # Quoting all text keeps a nickname with a semicolon in one cell, whatever separator a spreadsheet expects.
     table = csv.writer(text, quoting=csv.QUOTE_NONNUMERIC)
     table.writerow(name for name, _ in columns)
-    for number in room.students:
+    for number in (one.number for one in students):
         row = (cells.get(number, "") for _, cells in columns)
         table.writerow(spreadsheet_text(cell) if isinstance(cell, str) else cell for cell in row)
     return text.getvalue()

@@ -3,14 +3,17 @@
 import json
 import secrets
 import time
+from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any
 
 import sqlalchemy as sa
 
 from leaklab.errors import NotFoundError
+from leaklab.lab.store.database import QUOTA_LOCK
+from leaklab.lab.store.quotas import check_quota
 from leaklab.lab.store.tables import courses, uploads
-from leaklab.lab.store.uploads import QUOTA_LOCK, Uploads
+from leaklab.lab.store.uploads import Uploads
 
 LEAST_BYTES = 20_000
 """What even the smallest course counts for, so that the quota also bounds their number."""
@@ -55,7 +58,7 @@ class CourseRows:
         size = max(sum(len(text.encode()) for text in row.values()), LEAST_BYTES)
         course_id, handle = secrets.token_hex(16), secrets.token_hex(16)
         with self._database.writing(QUOTA_LOCK) as store:
-            self._uploads.check_quota(store, size, of_course=True)
+            check_quota(store, self._uploads.settings, size, of_course=True)
             store.execute(courses.insert().values(id=course_id, handle=handle, expires=expires, size=size, **row))
             store.execute(uploads.update().where(uploads.c.id.in_(tables.values())).values(expires=expires))
         return course_id
@@ -86,6 +89,16 @@ class CourseRows:
             owned = list(json.loads(tables).values())
             store.execute(courses.update().filter_by(id=course_id).values(expires=expires))
             store.execute(uploads.update().where(uploads.c.id.in_(owned)).values(expires=expires))
+        return owned
+
+    def delete(self, course_id: str) -> list[str]:
+        """Returns the ids of its tables. It expires first, so that a sweep takes what a crash leaves."""
+        owned = []
+        with suppress(NotFoundError):
+            owned = self.set_expiry(course_id, 0)
+        for upload_id in owned:
+            self._uploads.delete(upload_id)
+        self.delete_expired()
         return owned
 
     def delete_expired(self) -> None:

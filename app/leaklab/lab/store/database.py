@@ -13,6 +13,16 @@ OUT_OF_REACH = (
     "The lab's database cannot be reached just now. Nothing stored is lost, and the labs and lessons still work. "
     "Try again in a moment."
 )
+DISK_FULL = (
+    "The store's disk is full. Nothing stored is lost. Free some space: `leaklab store usage` shows what takes it."
+)
+FOREIGN = (
+    "The database holds another program's tables or migrations, and was left alone. "
+    "Give Leak Lab an empty database of its own."
+)
+QUOTA_LOCK, MIGRATION_LOCK = "uploads", "format"
+SPARE_BYTES = 32 * 2**20
+"""Disk that uploads leave free, so that the store itself can still be written."""
 News = tuple[str, str]
 """What changed, `room` or `upload`, and its code or id."""
 
@@ -28,6 +38,7 @@ class Database:
         self.damage: str | None = None
         self.outage: str | None = None
         """Why the latest try to reach it failed."""
+        self._was_full = False
         self.loop_thread: int | None = None
         """The thread of a server's event loop. A query there would stall every request."""
         self._engine: sa.Engine | None = None
@@ -50,6 +61,7 @@ class Database:
                 yield connection
                 if news:
                     self._announce(connection, news)
+            self._was_full = False
             if erase:
                 self._erase(self._ready())
 
@@ -70,6 +82,10 @@ class Database:
 
     def verify(self) -> None:
         """Raise if it is damaged."""
+
+    def is_full(self) -> bool:
+        """Cheap enough for the event loop."""
+        return self._was_full
 
     def is_alone(self) -> bool:
         """Whether it is certain that no other server uses this store."""
@@ -103,7 +119,7 @@ class Database:
             if migrations.stored_format(connection) == migrations.FORMAT:
                 return
         # Looked at again under the lock, so that of servers that start together only one migrates.
-        with self._transaction(engine, "format") as connection:
+        with self._transaction(engine, MIGRATION_LOCK) as connection:
             if (found := migrations.stored_format(connection)) > migrations.FORMAT:
                 raise StorageError(
                     f"The store has format {found}, from a newer Leak Lab. This one reads up to {migrations.FORMAT}. "
@@ -116,6 +132,8 @@ class Database:
     def _explaining(self) -> Iterator[None]:
         try:
             yield
+        except migrations.ForeignStoreError:
+            raise StorageError(FOREIGN) from None
         except (sa.exc.DBAPIError, sa.exc.TimeoutError, OSError) as error:
             if (refusal := self._explain(getattr(error, "orig", None) or error)) is None:
                 raise

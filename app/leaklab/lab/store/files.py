@@ -1,24 +1,27 @@
-"""Where an upload's files are: in a folder beside SQLite, or in PostgreSQL itself. A missing one is an OSError."""
+"""Stored bytes, by key: in a folder beside SQLite, or in PostgreSQL itself. A missing file is an OSError.
 
+A key is the SHA-256 of the bytes, so equal files are kept once. Those from before format 5 have `UPLOAD/NAME`.
+"""
+
+import errno
 import os
 import re
+import secrets
 import shutil
 import sys
-import time
 from collections.abc import Iterator
-from contextlib import contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import IO
 
 import sqlalchemy as sa
 
 from leaklab.lab.settings import MB
-from leaklab.lab.store.database import Database, StorageError
-from leaklab.lab.store.tables import upload_files
+from leaklab.lab.store.database import QUOTA_LOCK, SPARE_BYTES, Database, StorageError
+from leaklab.lab.store.tables import file_pieces, upload_files
 
 UPLOAD_ID = re.compile(r"[0-9a-f]{32}")
-SPARE_BYTES = 32 * MB
-"""Disk that uploads leave free, so that the store itself can still be written."""
+KEY = re.compile(r"[0-9a-f]{64}|[0-9a-f]{32}/(original|\w+\.(npz|json))", re.ASCII)
 PIECE_BYTES = MB
 
 
@@ -31,96 +34,94 @@ def no_room(cause: str) -> StorageError:
 
 
 class FolderFiles:
-    def __init__(self, folder: Path) -> None:
-        self.folder = folder
+    def __init__(self, database: Database, folder: Path) -> None:
+        self.database, self.folder = database, folder
 
-    def may_have(self, upload_id: str) -> bool:
+    def may_have_any(self) -> bool:
         """False makes a wrong id a plain 404, even where the store cannot be opened."""
-        return os.path.isdir(self.folder / upload_id)  # noqa: PTH112  (Path.is_dir raises in a closed folder)
+        return os.path.isdir(self.folder)  # noqa: PTH112  (Path.is_dir raises in a closed folder)
 
-    def uploads(self) -> set[str]:
+    def keys(self) -> set[str]:
         with _writing():
-            return {path.name for path in self.folder.glob("*") if UPLOAD_ID.fullmatch(path.name)}
+            paths = (*self.folder.glob("*"), *self.folder.glob("*/*"))
+            return set(filter(KEY.fullmatch, (path.relative_to(self.folder).as_posix() for path in paths)))
 
-    def written(self, upload_id: str) -> dict[str, float]:
-        """When each of its files was written."""
-        times = {}
-        for path in (self.folder / upload_id).glob("*"):
-            with suppress(FileNotFoundError):
-                times[path.name] = path.stat().st_mtime
-        return times
+    def write(self, key: str, content: IO[bytes], size: int) -> None:
+        """It appears whole or not at all. Bytes that are there already take as long, so the time gives nothing away."""
+        path, part = self.folder / key, self.folder / f"{secrets.token_hex(8)}.part"
+        try:
+            with _writing():
+                self.folder.mkdir(mode=0o700, exist_ok=True)
+                if shutil.disk_usage(self.folder).free < size + SPARE_BYTES:
+                    raise OSError(errno.ENOSPC, "the disk is full")
+                with part.open("wb") as file:
+                    shutil.copyfileobj(content, file)
+                    file.flush()
+                    os.fsync(file.fileno())
+            with self.database.writing(QUOTA_LOCK) as store:
+                if is_wanted := store.execute(upload_files.select().filter_by(key=key).limit(1)).first():
+                    path.parent.mkdir(exist_ok=True)
+                    part.replace(path)
+            if not is_wanted:
+                raise FileNotFoundError
+            with _writing():
+                for folder in {path.parent, self.folder}:
+                    _flush_folder(folder)
+        finally:
+            with suppress(OSError):
+                part.unlink()
 
-    def begin(self, upload_id: str) -> None:
-        with _writing():
-            self.folder.mkdir(mode=0o700, exist_ok=True)
-            (self.folder / upload_id).mkdir(exist_ok=True)
-            _flush_folder(self.folder)
+    def read(self, key: str, _: sa.Connection | None = None) -> bytes:
+        return (self.folder / key).read_bytes()
 
-    def write(self, upload_id: str, name: str, content: IO[bytes], size: int, _: sa.Connection | None = None) -> None:
-        with _writing():
-            if shutil.disk_usage(self.folder).free < size + SPARE_BYTES:
-                raise no_room("The server's disk is full")
-            with (self.folder / upload_id / name).open("wb") as file:
-                shutil.copyfileobj(content, file)
-                file.flush()
-                os.fsync(file.fileno())
-            _flush_folder(self.folder / upload_id)
-
-    def read(self, upload_id: str, name: str, _: sa.Connection | None = None) -> bytes:
-        return (self.folder / upload_id / name).read_bytes()
-
-    def remove(self, upload_id: str, name: str) -> None:
-        with suppress(OSError):
-            (self.folder / upload_id / name).unlink()
-
-    def remove_all(self, upload_id: str) -> None:
+    def remove(self, key: str, _: sa.Connection) -> None:
         with _writing(), suppress(FileNotFoundError):
-            shutil.rmtree(self.folder / upload_id)
+            if key.endswith("/original"):
+                shutil.rmtree((self.folder / key).parent)
+            else:
+                (self.folder / key).unlink()
+
+    def remove_unfinished(self, before: float) -> None:
+        for part in self.folder.glob("*.part"):
+            with suppress(OSError):
+                if part.stat().st_mtime <= before:
+                    part.unlink()
 
 
 class DatabaseFiles:
-    """In pieces, so that no statement carries a whole table. They go when their upload's row goes."""
+    """In pieces, so that no statement carries a whole table."""
 
     def __init__(self, database: Database) -> None:
         self.database = database
 
-    def may_have(self, upload_id: str) -> bool:
+    def may_have_any(self) -> bool:
         return True
 
-    def uploads(self) -> set[str]:
+    def keys(self) -> set[str]:
         with self.database.reading() as store:
-            return set(store.scalars(sa.select(upload_files.c.upload).distinct()))
+            return set(store.scalars(sa.select(file_pieces.c.key).filter_by(piece=0)))
 
-    def written(self, upload_id: str) -> dict[str, float]:
-        firsts = sa.select(upload_files.c.name, upload_files.c.written).filter_by(upload=upload_id, piece=0)
-        with self.database.reading() as store:
-            return {row.name: row.written for row in store.execute(firsts)}
-
-    def begin(self, upload_id: str) -> None:
-        pass
-
-    def write(
-        self, upload_id: str, name: str, content: IO[bytes], size: int, store: sa.Connection | None = None
-    ) -> None:
-        with nullcontext(store) if store else self.database.writing(upload_id) as connection:
-            connection.execute(upload_files.delete().filter_by(upload=upload_id, name=name))
+    def write(self, key: str, content: IO[bytes], size: int) -> None:
+        with self.database.writing(key) as store:
+            # If its upload was not deleted while it was on its way, a deletion now has to wait.
+            if not store.execute(upload_files.select().filter_by(key=key).with_for_update(read=True)).first():
+                raise FileNotFoundError
+            store.execute(file_pieces.delete().filter_by(key=key))
             for piece in range(size // PIECE_BYTES + 1):
-                row = {"upload": upload_id, "name": name, "piece": piece, "written": time.time()}
-                connection.execute(upload_files.insert(), row | {"content": content.read(PIECE_BYTES)})
+                store.execute(file_pieces.insert(), {"key": key, "piece": piece, "content": content.read(PIECE_BYTES)})
 
-    def read(self, upload_id: str, name: str, store: sa.Connection | None = None) -> bytes:
-        query = sa.select(upload_files.c.content).filter_by(upload=upload_id, name=name).order_by(upload_files.c.piece)
-        with nullcontext(store) if store else self.database.reading() as connection:
-            pieces = connection.scalars(query).all()
-        if not pieces:
+    def read(self, key: str, store: sa.Connection | None = None) -> bytes:
+        if store is None:
+            with self.database.reading() as connection:
+                return self.read(key, connection)
+        if not (pieces := store.scalars(sa.select(file_pieces.c.content).filter_by(key=key).order_by("piece")).all()):
             raise FileNotFoundError
         return b"".join(pieces)
 
-    def remove(self, upload_id: str, name: str) -> None:
-        with self.database.writing(upload_id) as store:
-            store.execute(upload_files.delete().filter_by(upload=upload_id, name=name))
+    def remove(self, key: str, store: sa.Connection) -> None:
+        store.execute(file_pieces.delete().filter_by(key=key))
 
-    def remove_all(self, upload_id: str) -> None:
+    def remove_unfinished(self, before: float) -> None:
         pass
 
 
@@ -129,7 +130,7 @@ def _writing() -> Iterator[None]:
     try:
         yield
     except OSError as error:
-        # Only the system's own words: the error's full text holds a path, and so an id.
+        # Only the system's own words: the error's full text holds a path.
         raise no_room(f"The server could not write to its data folder ({error.strerror})") from None
 
 

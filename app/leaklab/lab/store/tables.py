@@ -34,22 +34,26 @@ uploads = sa.Table(
     _required("created", sa.Double),
     _required("expires", sa.Double),
     _required("file_bytes", sa.BigInteger),
-    _required("table_bytes", sa.BigInteger, default=0),
     _required("options", StorableText, default="{}"),
     sa.Column("revision", StorableText),
     sa.Column("refusal", StorableText),
     _required("of_course", sa.Boolean, default=False),
+    sa.Column("owner", StorableText),
     sa.Index("uploads_by_expiry", "expires"),
 )
-# Stays empty in SQLite, where an upload's files are in a folder.
 upload_files = sa.Table(
     "upload_files",
     metadata,
     _key("upload", StorableText, "uploads.id"),
     _key("name", StorableText),
-    _key("piece"),
+    _required("key", StorableText),
+    _required("size", sa.BigInteger),
     _required("written", sa.Double),
-    _required("content", sa.LargeBinary),
+    sa.Index("files_by_key", "key"),
+)
+# Stays empty in SQLite, where the bytes are in a folder.
+file_pieces = sa.Table(
+    "file_pieces", metadata, _key("key", StorableText), _key("piece"), _required("content", sa.LargeBinary)
 )
 courses = sa.Table(
     "courses",
@@ -77,6 +81,7 @@ seated_students = sa.Table(
     _required("token_hash", StorableText, unique=True),
     sa.Column("nickname", StorableText),
     _required("nickname_removed", sa.Boolean, default=False),
+    _required("state", StorableText, default="seated"),
 )
 rounds = sa.Table(
     "rounds",
@@ -103,48 +108,93 @@ mended = sa.Table(
 ended_rooms = sa.Table(
     "ended_rooms", metadata, _key("code", StorableText), _required("cause", StorableText), _required("ended", sa.Double)
 )
+classes = sa.Table(
+    "classes",
+    metadata,
+    _key("code", StorableText),
+    _required("title", StorableText),
+    _required("has_roster", sa.Boolean, default=False),
+    _required("expires", sa.Double),
+    sa.Column("platform", StorableText),
+    sa.Column("context", StorableText),
+)
+members = sa.Table(
+    "members",
+    metadata,
+    _key("class_code", StorableText, "classes.code"),
+    _key("key", StorableText),
+    *(_required(name, StorableText) for name in ("role", "shown_id", "secret")),
+    *(sa.Column(name, StorableText) for name in ("id_key", "platform_user", "name", "email")),
+    _required("joined", sa.Boolean, default=False),
+    _required("extra_seconds", sa.Double, default=0),
+    *(_required(name, sa.Integer, default=0) for name in ("links", "sign_outs")),
+    sa.UniqueConstraint("class_code", "id_key", name="one_member_for_an_id"),
+    sa.UniqueConstraint("class_code", "platform_user", name="one_member_for_a_user"),
+)
+member_tokens = sa.Table(
+    "member_tokens",
+    metadata,
+    _key("class_code", StorableText, "classes.code"),
+    _key("hash", StorableText),
+    _required("member", StorableText),
+    _required("issued", sa.Double),
+    _required("lasts", sa.Boolean),
+    sa.Column("short_code_hash", StorableText),
+    sa.Index("tokens_by_member", "class_code", "member"),
+)
+staff_actions = sa.Table(
+    "staff_actions",
+    metadata,
+    _key("class_code", StorableText, "classes.code"),
+    _key("number"),
+    _required("at", sa.Double),
+    *(_required(name, StorableText) for name in ("who", "what")),
+    sa.Column("student", StorableText),
+)
 assignments = sa.Table(
     "assignments",
     metadata,
     _key("code", StorableText),
-    _required("teacher_hash", StorableText),
-    _required("title", StorableText),
-    _required("items", StorableText),
+    _required("class_code", StorableText, sa.ForeignKey("classes.code", ondelete="CASCADE")),
+    *(_required(name, StorableText) for name in ("title", "items", "case_salt")),
     _required("due", sa.Double),
-    _required("expires", sa.Double),
-    _required("has_roster", sa.Boolean, default=False),
-    sa.Column("course", StorableText),
+    _required("is_deleted", sa.Boolean, default=False),
+    *(sa.Column(name, StorableText) for name in ("course", "line_item")),
+    sa.Index("assignments_by_class", "class_code"),
 )
-# The two tables of homework's students keep the names that released stores have.
-enrolled_students = sa.Table(
-    "learners",
-    metadata,
-    _key("assignment", StorableText, "assignments.code"),
-    _key("key", StorableText),
-    _required("student_id", StorableText),
-    _required("id_key", StorableText),
-    _required("secret", StorableText),
-    sa.Column("short_code", StorableText),
-    sa.Column("extension", sa.Double),
-    sa.UniqueConstraint("assignment", "id_key", name="one_learner_for_an_id"),
-)
-student_tokens = sa.Table(
-    "learner_tokens",
-    metadata,
-    _key("assignment", StorableText, "assignments.code"),
-    _key("hash", StorableText),
-    _required("student", StorableText),
-    _required("issued", sa.Double),
-)
+
+
+def _of_a_student(name: str, *parts: Any) -> sa.Table:
+    who = _key("assignment", StorableText, "assignments.code"), _key("student", StorableText)
+    return sa.Table(name, metadata, *who, *parts)
+
+
 _UNMARKED = sa.text("marking IS NULL")
-hand_ins = sa.Table(
+hand_ins = _of_a_student(
     "hand_ins",
-    metadata,
-    _key("assignment", StorableText, "assignments.code"),
-    _key("student", StorableText),
     _key("task"),
     _key("received", sa.Double),
     _required("given", StorableText),
     sa.Column("marking", StorableText),
     sa.Index("unmarked_hand_ins", "received", sqlite_where=_UNMARKED, postgresql_where=_UNMARKED),
 )
+deadlines = _of_a_student("deadlines", sa.Column("extension", sa.Double), _required("shown_until", sa.Double))
+overrides = _of_a_student("overrides", _key("task"), _required("points", sa.Double), _required("comment", StorableText))
+unsent_marks = _of_a_student(
+    "unsent_marks",
+    *(_required(name, sa.Integer) for name in ("version", "failures")),
+    *(_required(name, sa.Double) for name in ("next_try", "held_until")),
+    sa.Column("reason", StorableText),
+)
+platforms = sa.Table(
+    "platforms",
+    metadata,
+    _key("id", StorableText),
+    *(
+        _required(name, StorableText)
+        for name in ("issuer", "client_id", "deployments", "auth_url", "token_url", "jwks_url", "sites")
+    ),
+)
+# Launches that have been used, and invitations that have not.
+one_time_values = sa.Table("one_time_values", metadata, _key("hash", StorableText), _required("expires", sa.Double))
+lab_secrets = sa.Table("lab_secrets", metadata, _key("name", StorableText), _required("value", StorableText))

@@ -1,13 +1,15 @@
-"""Uploads: a row in the store for each, and some files.
+"""Uploads: a row in the store for each, and a row for each of its files, which names the key of the bytes.
 
-A row is made before its files and removed after them. Files are written and flushed first, and count only once the row
-names them. So a crash can leave only stray files of a known upload, which `sweep` removes. A folder with no row means
-that the store was lost, and is never touched.
+A file's row is made before its bytes and removed after them, and a reading counts only once the upload's row names it.
+So a crash can leave only rows that nothing needs, which `sweep` removes. Bytes with no row mean that the store was
+lost, and are never touched.
 """
 
+import hashlib
 import os
 import secrets
 import time
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import IO, NamedTuple
@@ -15,15 +17,15 @@ from typing import IO, NamedTuple
 import sqlalchemy as sa
 
 from leaklab.errors import NotFoundError
-from leaklab.lab.settings import MB, Settings
-from leaklab.lab.store.database import Database, StorageError
-from leaklab.lab.store.files import UPLOAD_ID, DatabaseFiles, FolderFiles, no_room
-from leaklab.lab.store.tables import courses, uploads
+from leaklab.lab.settings import Settings
+from leaklab.lab.store.database import QUOTA_LOCK, Database, StorageError
+from leaklab.lab.store.files import PIECE_BYTES, UPLOAD_ID, DatabaseFiles, FolderFiles
+from leaklab.lab.store.quotas import check_quota, check_share
+from leaklab.lab.store.tables import upload_files, uploads
 
 ORIGINAL = "original"
 ABANDONED_SECONDS = 3600
 DAY_SECONDS = 86_400
-QUOTA_LOCK = "uploads"
 
 
 def revision_files(revision: str) -> tuple[str, str]:
@@ -38,7 +40,6 @@ class Upload:
     created: float
     expires: float
     file_bytes: int
-    table_bytes: int
     options: str
     """The reading options that the person set, as JSON."""
     revision: str | None
@@ -47,6 +48,8 @@ class Upload:
     """Why the file could not be read, while there is no revision."""
     of_course: bool = False
     """It lasts as long as its course, counts towards the courses' quota, and cannot be changed by its id."""
+    owner: str | None = None
+    """Whose share of the quota it takes."""
 
     @property
     def is_finished(self) -> bool:
@@ -61,13 +64,14 @@ class Swept(NamedTuple):
     due: list[str]
     """Uploads to delete: expired, unfinished or without files."""
     unlisted: int
-    """Folders that the store has no row for."""
+    """Files that the store has no row for."""
 
 
 class Uploads:
     def __init__(self, settings: Settings, database: Database) -> None:
         self.settings, self.database = settings, database
-        self.files = DatabaseFiles(database) if settings.database_url else FolderFiles(settings.data_dir / "uploads")
+        folder = settings.data_dir / "uploads"
+        self.files = DatabaseFiles(database) if settings.database_url else FolderFiles(database, folder)
 
     def not_found(self) -> NotFoundError:
         return NotFoundError(
@@ -77,7 +81,7 @@ class Uploads:
         )
 
     def find(self, upload_id: str) -> Upload:
-        if not UPLOAD_ID.fullmatch(upload_id) or not self.files.may_have(upload_id):
+        if not UPLOAD_ID.fullmatch(upload_id) or not self.files.may_have_any():
             raise self.not_found()
         with self.database.reading() as store:
             found = store.execute(uploads.select().filter_by(id=upload_id)).mappings().first()
@@ -85,41 +89,73 @@ class Uploads:
             raise self.not_found()
         return Upload(**found)
 
-    def add(self, file: IO[bytes], name: str, *, of_course: bool = False) -> Upload:
+    def add(self, file: IO[bytes], name: str, *, of_course: bool = False, owner: str | None = None) -> Upload:
         """Keep a file's bytes. Until `record_table` or `record_refusal`, the upload counts as unfinished."""
-        upload_id, now, size = secrets.token_hex(16), time.time(), file.seek(0, os.SEEK_END)
-        # A course's table gets its real expiry when the course is stored.
-        expires = now + (ABANDONED_SECONDS if of_course else self.settings.upload_days * DAY_SECONDS)
-        row = {"id": upload_id, "name": name, "created": now, "expires": expires, "of_course": of_course}
+        key, size = _key_and_size(file)
         with self.database.writing(QUOTA_LOCK) as store:
-            self.check_quota(store, size, of_course=of_course)
-            store.execute(uploads.insert().values(file_bytes=size, **row))
+            check_quota(store, self.settings, size, of_course=of_course)
+            if owner:
+                check_share(store, self.settings, owner, size)
+            upload_id = self.begin(store, name, size, of_course=of_course, owner=owner)
+            list_files(store, upload_id, [(ORIGINAL, key, size)])
         try:
-            self.files.begin(upload_id)
-            self.write(upload_id, ORIGINAL, file)
+            self.files.write(key, file, size)
         except StorageError:
             self.discard(upload_id)
             raise
         return self.find(upload_id)
 
-    def write(self, upload_id: str, name: str, content: IO[bytes]) -> int:
-        """The file is safe when this returns its size."""
-        size = content.seek(0, os.SEEK_END)
-        content.seek(0)
-        try:
-            self.files.write(upload_id, name, content, size)
-        except sa.exc.IntegrityError:
-            raise self.not_found() from None
-        return size
+    def begin(self, store: sa.Connection, name: str, size: int, *, of_course: bool, owner: str | None = None) -> str:
+        """An unfinished upload. A course's table gets its real expiry when the course is stored."""
+        upload_id, now = secrets.token_hex(16), time.time()
+        expires = now + (ABANDONED_SECONDS if of_course else self.settings.upload_days * DAY_SECONDS)
+        row = {"name": name, "created": now, "expires": expires, "of_course": of_course, "owner": owner}
+        store.execute(uploads.insert().values(id=upload_id, file_bytes=size, **row))
+        return upload_id
 
-    def record_table(self, upload_id: str, revision: str, size: int, options: str) -> None:
+    def copy_for_course(self, source: Upload, names: Iterable[str]) -> str:
+        """An unfinished upload that shares these files."""
+        shared = sa.select(*upload_files.c["name", "key", "size"]).filter_by(upload=source.id)
+        with self.database.writing(QUOTA_LOCK) as store:
+            if not (files := store.execute(shared.where(upload_files.c.name.in_(names))).all()):
+                raise self.not_found()
+            upload_id = self.begin(store, source.name, source.file_bytes, of_course=True)
+            list_files(store, upload_id, files)
+        return upload_id
+
+    def write(self, upload_id: str, name: str, content: IO[bytes]) -> None:
+        """The file is safe when this returns."""
+        key, size = _key_and_size(content)
+        own = upload_files.c.upload == upload_id
+        with self.database.writing(QUOTA_LOCK) as store:
+            if (found := store.execute(uploads.select().filter_by(id=upload_id)).mappings().first()) is None:
+                raise self.not_found()
+            # A new reading takes the place of the last, so a table can be read again on a full lab.
+            last = upload_files.c.name.in_((upload := Upload(**found)).file_names[1:])
+            freed = store.scalar(sa.select(sa.func.sum(upload_files.c.size)).where(own, last)) or 0
+            check_quota(store, self.settings, size - freed, of_course=upload.of_course)
+            self._remove_files(store, own, upload_files.c.name == name)
+            list_files(store, upload_id, [(name, key, size)])
+        try:
+            self.files.write(key, content, size)
+        except FileNotFoundError:
+            raise self.not_found() from None
+
+    def read(self, upload_id: str, name: str) -> bytes:
+        """Raises an OSError if it is gone."""
+        with self.database.reading() as store:
+            key = store.scalar(sa.select(upload_files.c.key).filter_by(upload=upload_id, name=name))
+        if key is None:
+            raise FileNotFoundError
+        return self.files.read(key)
+
+    def record_table(self, upload_id: str, revision: str, options: str) -> None:
         """Switch to a revision whose files are complete, and remove the one before."""
         with self.database.writing(QUOTA_LOCK) as store:
             old = store.execute(uploads.select().filter_by(id=upload_id)).first()
             if old is None:
                 raise self.not_found()
-            self.check_quota(store, size - old.table_bytes, of_course=old.of_course)
-            new = {"revision": revision, "table_bytes": size, "options": options, "refusal": None}
+            new = {"revision": revision, "options": options, "refusal": None}
             store.execute(uploads.update().filter_by(id=upload_id).values(new))
         if old.revision:
             self.remove_revision(upload_id, old.revision)
@@ -132,17 +168,23 @@ class Uploads:
 
     def remove_revision(self, upload_id: str, revision: str) -> None:
         """Unless it is the current one: a commit can take effect although its answer is lost."""
-        with suppress(StorageError, NotFoundError):
-            for name in revision_files(revision) if self.find(upload_id).revision != revision else ():
-                self.files.remove(upload_id, name)
+        with suppress(StorageError), self.database.writing(QUOTA_LOCK) as store:
+            if store.scalar(sa.select(uploads.c.revision).filter_by(id=upload_id)) != revision:
+                names = upload_files.c.name.in_(revision_files(revision))
+                self._remove_files(store, upload_files.c.upload == upload_id, names)
 
     def delete(self, upload_id: str) -> None:
         if not UPLOAD_ID.fullmatch(upload_id):
             raise self.not_found()
-        # Files first: on a full disk, that makes the room that the store needs to forget the row.
-        self.files.remove_all(upload_id)
         with self.database.writing(QUOTA_LOCK, news=("upload", upload_id), erase=True) as store:
+            self._remove_files(store, upload_files.c.upload == upload_id)
             store.execute(uploads.delete().filter_by(id=upload_id))
+
+    def _remove_files(self, store: sa.Connection, *which: sa.ColumnElement[bool]) -> None:
+        """With the bytes that no other row names. Those go before the commit, which on a full disk needs their room."""
+        keys = set(store.scalars(upload_files.delete().where(*which).returning(upload_files.c.key)))
+        for key in keys - set(store.scalars(sa.select(upload_files.c.key).where(upload_files.c.key.in_(keys)))):
+            self.files.remove(key, store)
 
     def discard(self, upload_id: str) -> None:
         """Delete what can be deleted now. The sweep takes the rest."""
@@ -162,30 +204,44 @@ class Uploads:
         abandoned = now if starting and self.database.is_alone() else now - ABANDONED_SECONDS
         if starting or self.database.damage:
             self.database.verify()
-        with_files, listed = self.files.uploads(), self.all()
-        # Looked for again, because an upload may have been deleted since its files were listed.
-        unlisted = len((with_files - {upload.id for upload in listed}) & self.files.uploads())
-        due = []
-        for upload in listed:
-            finished = upload.id in with_files and upload.is_finished
-            if upload.expires <= now or (not finished and upload.created <= abandoned):
-                due.append(upload.id)
-                continue
-            for name, written in self.files.written(upload.id).items():
-                if name not in upload.file_names and written <= abandoned:
-                    self.files.remove(upload.id, name)
+        before = self.files.keys()
+        with self.database.reading() as store:
+            listed = {row["id"]: Upload(**row) for row in store.execute(uploads.select()).mappings()}
+            files = store.execute(upload_files.select()).all()
+        # Listed twice, because an upload may come or go in between.
+        after, known = self.files.keys(), {file.key.partition("/")[0] for file in files}
+        unlisted = len({key.partition("/")[0] for key in before & after} - known)
+        present = before | after
+        whole = {
+            one.upload for one in files if one.name == ORIGINAL and (one.key in present or one.written > abandoned)
+        }
+        due = [
+            upload.id
+            for upload in listed.values()
+            if upload.expires <= now
+            or (upload.created <= abandoned and not (upload.is_finished and upload.id in whole))
+        ]
+        for file in files:
+            if (
+                listed[file.upload].is_finished
+                and file.name not in listed[file.upload].file_names
+                and file.written <= abandoned
+            ):
+                self.remove_revision(file.upload, file.name.partition(".")[0])
+        self.files.remove_unfinished(abandoned)
         return Swept(due, unlisted)
 
-    def check_quota(self, store: sa.Connection, more: int, *, of_course: bool) -> None:
-        """Courses have a quota of their own, so that a class's uploads cannot keep its teacher from setting work."""
-        sizes = sa.select(sa.func.sum(uploads.c.file_bytes + uploads.c.table_bytes))
-        used = store.scalar(sizes.where(uploads.c.of_course == of_course)) or 0
-        if of_course:
-            used += store.scalar(sa.select(sa.func.sum(courses.c.size))) or 0
-            if used + more > self.settings.course_quota_mb * MB:
-                raise StorageError(
-                    f"This course does not fit in the {self.settings.course_quota_mb:,} MB kept for all courses. "
-                    "Delete one that you no longer need, use smaller tables, or ask whoever runs the lab for more room."
-                )
-        elif more > 0 and used + more > self.settings.upload_quota_mb * MB:
-            raise no_room(f"This table does not fit in the {self.settings.upload_quota_mb:,} MB kept for all uploads")
+
+def list_files(store: sa.Connection, upload_id: str, files: Iterable[tuple[str, str, int]]) -> None:
+    """Each is a name, a key and a size."""
+    if rows := [{"name": name, "key": key, "size": size} for name, key, size in files]:
+        store.execute(upload_files.insert().values(upload=upload_id, written=time.time()), rows)
+
+
+def _key_and_size(content: IO[bytes]) -> tuple[str, int]:
+    size, digest = content.seek(0, os.SEEK_END), hashlib.sha256()
+    content.seek(0)
+    while piece := content.read(PIECE_BYTES):
+        digest.update(piece)
+    content.seek(0)
+    return digest.hexdigest(), size

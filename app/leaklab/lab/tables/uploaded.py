@@ -16,7 +16,7 @@ from pydantic import BaseModel
 from leaklab.datasets.derived import with_fields
 from leaklab.datasets.reading import ReadOptions, read_table
 from leaklab.engine.dataset import Dataset, DatasetInfo
-from leaklab.errors import LabError
+from leaklab.errors import LabError, ServerFaultError
 from leaklab.lab.store.uploads import ORIGINAL, Upload, Uploads, revision_files
 from leaklab.lab.tables.columnar import load_frame, to_arrays
 from leaklab.words import shorten
@@ -79,11 +79,11 @@ class UploadedTables:
             self._abouts.clear()
             self._frames.clear()
 
-    def read(self, upload_id: str, options: ReadOptions, revision: str) -> int:
-        """Write the files of a new revision, and return their size."""
+    def read(self, upload_id: str, options: ReadOptions, revision: str) -> None:
+        """Write the files of a new revision."""
         upload = self.uploads.find(upload_id)
         try:
-            content = self.uploads.files.read(upload_id, ORIGINAL)
+            content = self.uploads.read(upload_id, ORIGINAL)
         except OSError:
             raise self.uploads.not_found() from None
         reading = read_table(content, options, upload.name)
@@ -103,22 +103,17 @@ class UploadedTables:
         )
         table, (table_name, about_name) = io.BytesIO(), revision_files(revision)
         np.savez(table, allow_pickle=False, **to_arrays(reading.frame))
-        size = self.uploads.write(upload_id, table_name, table)
-        return size + self.uploads.write(upload_id, about_name, io.BytesIO(about.model_dump_json().encode()))
+        self.uploads.write(upload_id, table_name, table)
+        self.uploads.write(upload_id, about_name, io.BytesIO(about.model_dump_json().encode()))
 
     def copy_for_course(self, upload_id: str) -> str:
         """A new upload with the same table, which is not read again."""
         source, about = self.uploads.find(upload_id), self.about(upload_id)
         table_name, about_name = revision_files(revision := str(source.revision))
-        try:
-            original, table = (self.uploads.files.read(upload_id, name) for name in (ORIGINAL, table_name))
-        except OSError:
-            raise self.uploads.not_found() from None
-        new = self.uploads.add(io.BytesIO(original), source.name, of_course=True).id
+        new = self.uploads.copy_for_course(source, (ORIGINAL, table_name))
         about = about.model_copy(update={"info": with_fields(about.info, id=new)})
-        size = self.uploads.write(new, table_name, io.BytesIO(table))
-        size += self.uploads.write(new, about_name, io.BytesIO(about.model_dump_json().encode()))
-        self.uploads.record_table(new, revision, size, source.options)
+        self.uploads.write(new, about_name, io.BytesIO(about.model_dump_json().encode()))
+        self.uploads.record_table(new, revision, source.options)
         return new
 
     def _about(self, revision: Revision) -> About:
@@ -128,7 +123,7 @@ class UploadedTables:
         with self._lock:
             value = cache.get(revision)
         if value is None:
-            value = parse(self.uploads.files.read(revision[0], name))
+            value = parse(self.uploads.read(revision[0], name))
             with self._lock, suppress(ValueError):  # Larger than the whole cache.
                 cache[revision] = value
         return value
@@ -141,7 +136,7 @@ class UploadedTables:
                 raise _unread(upload)
             with suppress(OSError, ValueError, EOFError, zipfile.BadZipFile):
                 return load((upload_id, upload.revision))
-        raise LabError("The stored table is damaged. Read the file again, or upload it again.", field="dataset")
+        raise ServerFaultError("The stored table is damaged. Read the file again, or upload it again.", field="dataset")
 
 
 def _unread(upload: Upload) -> LabError:

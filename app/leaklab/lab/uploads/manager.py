@@ -88,10 +88,10 @@ class UploadManager:
             return await compute(DescribeTable(dataset=name))
         return await asyncio.to_thread(self.runner.catalog.uploaded.about, name)
 
-    async def add(self, file: BinaryIO, file_name: str, options: ReadOptions, compute: Computing) -> str:
+    async def add(self, file: BinaryIO, file_name: str, options: ReadOptions, compute: Computing, owner: str) -> str:
         self.check_open()
         check_bytes(file.seek(0, os.SEEK_END))
-        upload = await asyncio.to_thread(self.uploads.add, file, _title(file_name))
+        upload = await asyncio.to_thread(self.uploads.add, file, _title(file_name), owner=owner)
         try:
             await self.read(upload, options, compute)
         except BaseException as error:
@@ -107,8 +107,8 @@ class UploadManager:
         revision = secrets.token_hex(8)
         job = ReadUpload(upload=upload.id, options=options, revision=revision, file_bytes=upload.file_bytes)
         try:
-            written = await compute(job)
-            await asyncio.to_thread(self.uploads.record_table, upload.id, revision, written.size, _json(options))
+            await compute(job)
+            await asyncio.to_thread(self.uploads.record_table, upload.id, revision, _json(options))
         except Exception:
             await asyncio.to_thread(self.uploads.remove_revision, upload.id, revision)
             raise
@@ -149,10 +149,10 @@ class UploadManager:
             await self.sweep()
 
 
-def _unlisted_words(folders: int) -> str:
+def _unlisted_words(files: int) -> str:
     return (
-        f"The store, {FILE_NAME}, has no record of {count(folders, 'folder')} in uploads, so it was lost or replaced. "
-        "Their files are kept. Stop the lab, then restore the store from a backup or delete those folders."
+        f"The store, {FILE_NAME}, has no record of {count(files, 'file')} in uploads, so it was lost or replaced. "
+        "They are kept. Stop the lab, then restore the store from a backup or empty that folder."
     )
 
 

@@ -16,7 +16,7 @@ READ_SECONDS_PER_MB = 0.03
 
 
 class Written(BaseModel):
-    size: int
+    """The revision's files are in the store."""
 
 
 class ReadUpload(Job[Written]):
@@ -36,7 +36,8 @@ class ReadUpload(Job[Written]):
 
     def compute(self, context: Context) -> Written:
         context.progress(0)
-        return Written(size=context.catalog.uploaded.read(self.upload, self.options, self.revision))
+        context.catalog.uploaded.read(self.upload, self.options, self.revision)
+        return Written()
 
 
 class TableText(BaseModel):

@@ -2,7 +2,9 @@
 
 import ipaddress
 import re
+import shlex
 from pathlib import Path
+from urllib.parse import urlsplit
 
 import psutil
 
@@ -23,6 +25,12 @@ def is_local(host: str) -> bool:
     except ValueError:
         return host == "localhost" or host.endswith(".localhost")
     return address.is_loopback or address.is_unspecified
+
+
+def is_open_to_others(settings: Settings) -> bool:
+    """By its host, by a public address, or by the prefix that a proxy gives it."""
+    is_public = settings.public_url and not is_local(urlsplit(settings.public_url).hostname or "")
+    return bool(settings.host in EVERY_INTERFACE or not is_local(settings.host) or is_public or settings.root_path)
 
 
 def address(settings: Settings, host: str, port: int) -> str:
@@ -72,4 +80,9 @@ def welcome(settings: Settings, port: int) -> str:
         )
     else:
         reach = "Only this computer can open it. To let other devices in, start it with --host 0.0.0.0."
+    if is_open_to_others(settings) and not settings.room_key:
+        service = "lab1" if settings.database_url else "leaklab"
+        command = f"docker compose exec {service} leaklab store key" if in_container() else "leaklab store key"
+        place = "" if in_container() or settings.database_url else f" --data-dir {shlex.quote(str(settings.data_dir))}"
+        reach += f"\nTeaching needs a key, which a teacher types once. Print it with: {command}{place}"
     return f"Leak Lab is ready at {own}/\n{reach}"

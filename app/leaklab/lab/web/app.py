@@ -25,16 +25,19 @@ from leaklab.lab.web.pages import (
     builder,
     cases,
     check,
+    class_marks,
     courses,
     datasets,
     home,
     homework,
     labs,
     lessons,
+    lti,
     progress,
     room_case,
     room_screen,
     rooms,
+    student_record,
     tasks,
     teach,
 )
@@ -56,7 +59,10 @@ PAGES = (
     courses,
     teach,
     homework,
+    class_marks,
+    student_record,
     tasks,
+    lti,
 )
 FILE_ROUTES = {"/datasets": MAX_BYTES, "/api/v1/datasets": MAX_BYTES, "/check/measure": MAX_BYTES}
 FILE_ROUTES |= {"/check": MOST_CODE_BYTES, "/api/v1/checks": MOST_CODE_BYTES}
@@ -95,7 +101,9 @@ def create_app(settings: Settings | None = None) -> FastAPI:
     # Each one added wraps those before it.
     handle_errors(app)
     app.add_middleware(PreparedResponses, most_bytes=settings.cache_memory_mb * MB // 3)
-    app.add_middleware(Guard, settings=settings, refuse=refuse, larger_bodies=FILE_ROUTES)
+    app.add_middleware(
+        Guard, settings=settings, refuse=refuse, larger_bodies=FILE_ROUTES, platforms=lambda: services.lti.origins
+    )
     if settings.access_log:
         app.add_middleware(AccessLog)
     return app

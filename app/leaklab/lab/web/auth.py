@@ -19,7 +19,6 @@ from leaklab.lab.web.cookies import is_framed, set_cookie
 from leaklab.lab.web.dependencies import AppServices, services_of
 from leaklab.lab.web.rendering import render
 
-LONGEST_COOKIE_SECONDS = 400 * 86_400
 PRIVATE = {"Cache-Control": "private, no-store"}
 
 _scheme = HTTPBearer(auto_error=False, description="The teacher's or a student's token for this room or assignment.")
@@ -63,22 +62,6 @@ class PrivatePages(Generic[C]):
 
     def go_to(self, request: Request, code: str, rest: str = "") -> Response:
         return RedirectResponse(self.address(request, code) + rest, 303, PRIVATE)
-
-    def sign_in(self, request: Request, code: str, token: str) -> Response:
-        """Leads to the first page, so that the address bar and the projector never show the token."""
-        response = self.go_to(request, code)
-        self.keep_token(request, response, code, token, LONGEST_COOKIE_SECONDS)
-        return response
-
-    def sign_out(self, request: Request, code: str) -> Response:
-        response = self.go_to(request, code)
-        self.keep_token(request, response, code, "", 0)
-        return response
-
-    async def open_link(self, request: Request, code: str, token: str) -> Response:
-        """The token is checked first, so that a link that was cut short cannot replace one that works."""
-        await services_of(request).identify(self.role, code, token)
-        return self.sign_in(request, code, token)
 
     def keep_token(self, request: Request, response: Response, code: str, token: str, seconds: int) -> None:
         path, framed = self.address(request, code), is_framed(request)

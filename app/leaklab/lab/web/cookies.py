@@ -1,4 +1,4 @@
-"""How a cookie is set, and the one by which the job queue tells browsers apart."""
+"""How a cookie is set, and the one by which the job queue and the quota tell browsers apart."""
 
 import secrets
 
@@ -6,10 +6,14 @@ from starlette.requests import Request
 from starlette.responses import Response
 
 from leaklab.lab.jobs.lane import ANONYMOUS
+from leaklab.lab.store.quotas import PROGRAMS
+from leaklab.lab.store.tokens import digest
 from leaklab.lab.web.middleware.responses import Headers
 
 BROWSER_COOKIE = "leaklab_browser"
-"""A random name. It opens nothing and is never stored."""
+"""A random name. It opens nothing. An upload keeps its hash, for the quota."""
+LONGEST_COOKIE_SECONDS = 400 * 86_400
+_TO_SEND = "leaklab.cookies"
 TICKET_HEADER = "x-leaklab-ticket"
 FRAMED_HEADER = "x-leaklab-framed"
 """A browser says so only when it loads a page into a frame, so a script in that page has to say it itself."""
@@ -32,13 +36,20 @@ def set_cookie(
         response.raw_headers.append((header, cookie + b"; Partitioned"))
 
 
-def naming_cookie(request: Request, root_path: str) -> Headers:
-    """The header that names a browser, unless it has a name."""
-    if BROWSER_COOKIE in request.cookies:
-        return []
-    carrier = Response()
-    set_cookie(carrier, BROWSER_COOKIE, secrets.token_hex(8), root_path or "/", framed=is_framed(request))
-    return carrier.raw_headers[-1:]
+def send_cookie(request: Request, name: str, value: str, seconds: int | None) -> None:
+    """For the whole lab, with whatever response this request gets."""
+    request.scope.setdefault(_TO_SEND, {})[name] = value, seconds
+
+
+def cookies_to_send(request: Request, root_path: str, *, is_page: bool) -> Headers:
+    """A page also names a browser that has no name."""
+    if is_page and BROWSER_COOKIE not in request.cookies:
+        send_cookie(request, BROWSER_COOKIE, secrets.token_hex(8), None)
+    headers = []
+    for name, (value, seconds) in request.scope.get(_TO_SEND, {}).items():
+        set_cookie(carrier := Response(), name, value, root_path or "/", framed=is_framed(request), seconds=seconds)
+        headers.append(carrier.raw_headers[-1])
+    return headers
 
 
 def client_name(request: Request) -> str:
@@ -50,3 +61,7 @@ def client_name(request: Request) -> str:
         return ANONYMOUS
     # A proxy passes on the address but not the port, and a class may share an address.
     return f"{request.client.host}:{request.client.port or secrets.token_hex(4)}"
+
+
+def upload_owner(request: Request) -> str:
+    return digest(name) if (name := request.cookies.get(BROWSER_COOKIE)) else PROGRAMS

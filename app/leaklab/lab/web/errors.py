@@ -26,6 +26,7 @@ from leaklab.errors import (
     UnauthorizedError,
 )
 from leaklab.lab.course.files.faults import CourseError, Remark
+from leaklab.lab.homework.roster import RosterChoice, UnclearRosterError
 from leaklab.lab.jobs.lane import QueueFullError
 from leaklab.lab.web.computing import NoNews, StillWorking
 from leaklab.lab.web.dependencies import services_of
@@ -46,6 +47,7 @@ class Problem(BaseModel):
     detail: str = Field(description="The cause and the way out.")
     errors: list[FieldError] = []
     faults: list[Remark] | None = Field(None, description="For a course file: each error, with its file and line.")
+    choices: list[RosterChoice] | None = Field(None, description="For a roster that is not plain: how to read it.")
     step: int | None = Field(None, description="The position of the block at fault.")
     offer: str | None = Field(None, description="A block that would mend it.")
 
@@ -85,6 +87,8 @@ def problem_of(error: LabError) -> Problem:
         problem.step, problem.offer = error.step, error.offer
     if isinstance(error, CourseError):
         problem.faults = error.faults
+    if isinstance(error, UnclearRosterError):
+        problem.choices = error.choices
     return problem
 
 

@@ -2,7 +2,7 @@
 
 import hashlib
 from collections.abc import Mapping
-from functools import cache
+from functools import cache, partial
 from typing import Any
 from urllib.parse import quote, urlencode
 
@@ -16,6 +16,7 @@ from leaklab.lab.settings import Settings
 from leaklab.lab.web.dependencies import services_of
 from leaklab.lab.web.links import recipe_link
 from leaklab.lab.web.middleware.guard import is_embedded
+from leaklab.lab.web.teachers_key import asks_for_key
 from leaklab.reports.charts.dots import side_by_side
 from leaklab.reports.templating import plain_environment
 
@@ -68,6 +69,7 @@ def render(
         layout="fragment.html" if is_partial(request) else "base.html",
         path=request.scope["path"].removeprefix(services.settings.root_path),
         embedded=is_embedded(request.scope),
+        asks_for_key=partial(asks_for_key, request),
     )
     return HTMLResponse(html.encode(errors="replace"), status, headers)
 

@@ -82,7 +82,8 @@ def _check_database(settings: Settings) -> None:
 
 def serve(settings: Settings) -> None:
     logging.basicConfig(level=logging.INFO, format="%(asctime)s %(message)s", stream=sys.stdout)
-    logging.getLogger("alembic").setLevel(logging.WARNING)
+    for library in ("alembic", "httpx"):
+        logging.getLogger(library).setLevel(logging.WARNING)
     _allow_many_connections()
     sys.setswitchinterval(THREAD_TURN_SECONDS)
     listener = _listen(settings)

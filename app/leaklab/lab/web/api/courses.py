@@ -3,16 +3,16 @@
 from datetime import UTC, datetime
 from typing import Annotated, Any
 
-from fastapi import APIRouter, Form, Path, Response, UploadFile
+from fastapi import APIRouter, Form, Path, Request, Response, UploadFile
 from pydantic import BaseModel, Field
 
-from leaklab.lab.access import check_key
 from leaklab.lab.course.built_in import example_zip
 from leaklab.lab.course.course import Course, CourseText
 from leaklab.lab.course.courses import CourseFile, Courses
 from leaklab.lab.course.files.faults import Remark
 from leaklab.lab.web.computing import Compute
 from leaklab.lab.web.dependencies import AppServices
+from leaklab.lab.web.teachers_key import check_key
 
 router = APIRouter(prefix="/courses", tags=["Courses"])
 
@@ -22,7 +22,7 @@ A_FILE: dict[int | str, dict[str, Any]] = {200: {"content": {"application/zip": 
 
 class NewCourse(BaseModel):
     file: UploadFile = Field(description="YAML, or a zip of YAML and CSV files.")
-    key: str = Field("", max_length=200, description="Needed when the server sets LEAKLAB_ROOM_KEY.")
+    key: str = Field("", max_length=200, description="The teachers' key, where the lab asks for one.")
 
 
 class LoadedCourse(Course):
@@ -44,10 +44,13 @@ def _attachment(file: CourseFile) -> Response:
 
 @router.post("", status_code=201, summary="Load a course file")
 async def load(
-    new: Annotated[NewCourse, Form(media_type="multipart/form-data")], compute: Compute, services: AppServices
+    new: Annotated[NewCourse, Form(media_type="multipart/form-data")],
+    request: Request,
+    compute: Compute,
+    services: AppServices,
 ) -> LoadedCourse:
     """Its recipes are run and its code is checked. A 422 lists each error in `faults`, and nothing is stored."""
-    check_key(services.settings, new.key, "Loading a course")
+    await check_key(request, new.key, "Loading a course")
     course_id = await services.courses.load(await new.file.read(), new.file.filename or "", compute)
     return await describe(services.courses, course_id)
 

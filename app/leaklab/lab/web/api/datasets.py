@@ -14,6 +14,7 @@ from leaklab.lab.tables.uploaded import Cell
 from leaklab.lab.uploads.audit_jobs import RunAudit
 from leaklab.lab.uploads.manager import KeptUnread, UploadManager
 from leaklab.lab.web.computing import Compute, JobClient
+from leaklab.lab.web.cookies import upload_owner
 from leaklab.lab.web.dependencies import AppServices
 
 router = APIRouter(tags=["Your data"])
@@ -73,7 +74,9 @@ async def upload(
     manager, address = services.uploads, f"{services.settings.root_path}/api/v1/datasets"
     options = ReadOptions(**{name: getattr(table, name) for name in ReadOptions.model_fields})
     try:
-        upload_id = await manager.add(table.file.file, table.file.filename or "", options, compute)
+        upload_id = await manager.add(
+            table.file.file, table.file.filename or "", options, compute, upload_owner(compute.request)
+        )
     except KeptUnread as error:
         kept = f"The file is kept: PUT other options to {address}/{error.upload_id}/reading."
         raise LabError(f"{error.message} {kept}", field=error.field, value=error.value) from None

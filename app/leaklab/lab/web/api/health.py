@@ -6,7 +6,7 @@ from fastapi import APIRouter, Response
 
 from leaklab.engine.assembly import versions
 from leaklab.lab.jobs.runner import Load
-from leaklab.lab.store.database import OUT_OF_REACH
+from leaklab.lab.store.database import DISK_FULL, OUT_OF_REACH
 from leaklab.lab.uploads.manager import StoreHealth
 from leaklab.lab.web.dependencies import AppServices
 
@@ -31,4 +31,6 @@ async def health(services: AppServices, response: Response) -> Health:
         store = StoreHealth(state="damaged", detail=services.database.damage)
     elif services.database.outage:
         store = StoreHealth(state="unusable", detail=OUT_OF_REACH)
+    elif services.database.is_full():
+        store = StoreHealth(state="unusable", detail=DISK_FULL)
     return Health(**dict(services.runner.load()), version=versions()["leaklab"], store=store)

@@ -6,36 +6,38 @@ from collections.abc import AsyncIterable, AsyncIterator, Callable, Iterable, It
 from datetime import UTC, datetime
 from typing import Annotated
 
-from fastapi import APIRouter, BackgroundTasks, Body, Depends, Header, Path, Response
+from fastapi import APIRouter, BackgroundTasks, Body, Depends, Header, Path, Query, Request, Response
 from fastapi.sse import EventSourceResponse, ServerSentEvent
 from pydantic import BaseModel, Field, field_validator
 
 from leaklab.engine.dataset import Frozen
 from leaklab.engine.recipe import Recipe
 from leaklab.errors import LabError
-from leaklab.lab.access import check_key
 from leaklab.lab.cases.answers import Answer
 from leaklab.lab.jobs.cases import OpenCase, OpenedCase
 from leaklab.lab.rooms.activities import AnyActivity, contest, lobby, poll, shared_case, splits
 from leaklab.lab.rooms.callers import RoomCaller, RoomStudent, RoomTeacher
 from leaklab.lab.rooms.contest_scoring import ContestEntry
 from leaklab.lab.rooms.model import NICKNAME_LENGTH, TEACHER, Room
-from leaklab.lab.rooms.storage import MOST_ROUNDS, MOST_STUDENTS
+from leaklab.lab.rooms.storage import LAST_SEAT, MOST_ROUNDS
 from leaklab.lab.rooms.views import RoomView, answers_csv, view_of
 from leaklab.lab.store.tokens import tidy_code
 from leaklab.lab.web.auth import bearer
 from leaklab.lab.web.dependencies import AppServices
 from leaklab.lab.web.rendering import download
+from leaklab.lab.web.teachers_key import check_key
 
 router = APIRouter(prefix="/rooms", tags=["Class"])
 
 Anyone = Annotated[RoomCaller, Depends(bearer(RoomCaller))]
 Teacher = Annotated[RoomTeacher, Depends(bearer(RoomTeacher))]
 Student = Annotated[RoomStudent, Depends(bearer(RoomStudent))]
+SeatNumber = Annotated[int, Path(ge=1, le=LAST_SEAT)]
+ShownRound = Annotated[int | None, Query(alias="round", description="Give it, and no later round can be hit instead.")]
 
 
 class Opening(Frozen):
-    key: str = Field("", max_length=200, description="Needed when the server sets LEAKLAB_ROOM_KEY.")
+    key: str = Field("", max_length=200, description="The teachers' key, where the lab asks for one.")
     course: str | None = Field(None, max_length=100, description="A course's id. The room keeps its own copy.")
 
 
@@ -107,10 +109,10 @@ async def room_events(
 
 
 @router.post("", status_code=201, summary="Open a room")
-async def open_room(services: AppServices, opening: Opening | None = None) -> OpenedRoom:
+async def open_room(request: Request, services: AppServices, opening: Opening | None = None) -> OpenedRoom:
     """Keep `teacher_token`: it is shown only once, and only it controls the room."""
     opening = opening or Opening()
-    check_key(services.settings, opening.key, "Opening a room")
+    await check_key(request, opening.key, "Opening a room")
     code, token, expires = await services.rooms.open(opening.course)
     return OpenedRoom(code=code, teacher_token=token, expires_at=datetime.fromtimestamp(expires, UTC))
 
@@ -160,14 +162,14 @@ async def resume(teacher: Teacher) -> RoomView:
 
 
 @router.post("/{code}/close", summary="Close the vote or the contest")
-async def close(teacher: Teacher) -> RoomView:
-    await teacher.rooms.close(teacher.code)
+async def close(teacher: Teacher, number: ShownRound = None) -> RoomView:
+    await teacher.rooms.close(teacher.code, number)
     return await teacher.view()
 
 
 @router.post("/{code}/reveal", summary="Reveal the answer, or unseal the rows")
-async def reveal(teacher: Teacher) -> RoomView:
-    await teacher.rooms.reveal(teacher.code)
+async def reveal(teacher: Teacher, number: ShownRound = None) -> RoomView:
+    await teacher.rooms.reveal(teacher.code, number)
     return await teacher.view()
 
 
@@ -183,8 +185,14 @@ async def delete(teacher: Teacher) -> None:
 
 
 @router.delete("/{code}/students/{number}/nickname", status_code=204, summary="Remove a nickname")
-async def remove_nickname(teacher: Teacher, number: Annotated[int, Path(ge=1, le=MOST_STUDENTS)]) -> None:
+async def remove_nickname(teacher: Teacher, number: SeatNumber) -> None:
     await teacher.rooms.write(teacher.code, teacher.rooms.storage.remove_nickname, teacher.code, number)
+
+
+@router.delete("/{code}/students/{number}", status_code=204, summary="Free a seat")
+async def free_seat(teacher: Teacher, number: SeatNumber) -> None:
+    """Its token, its nickname and its answers to open rounds go, and somebody else can join."""
+    await teacher.rooms.write(teacher.code, teacher.rooms.storage.free_seat, teacher.code, number)
 
 
 @router.get(

@@ -9,6 +9,7 @@ from leaklab.lab.web.api import (
     cases,
     catalog,
     checks,
+    classes,
     courses,
     datasets,
     exports,
@@ -37,5 +38,5 @@ async def refuse_unknown_query(request: Request) -> None:
 
 
 router = APIRouter(prefix="/api/v1", dependencies=[Depends(refuse_unknown_query)], responses=PROBLEM_RESPONSES)
-for part in (labs, runs, catalog, exports, datasets, checks, cases, rooms, lessons, courses, assignments):
+for part in (labs, runs, catalog, exports, datasets, checks, cases, rooms, lessons, courses, classes, assignments):
     router.include_router(part.router)

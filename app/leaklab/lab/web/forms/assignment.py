@@ -1,5 +1,6 @@
 """The form that sets homework: what a teacher can pick, and how their picks become an assignment."""
 
+import re
 from dataclasses import dataclass, field
 from datetime import UTC, datetime, timedelta, timezone
 from typing import Annotated, Any, NamedTuple, TypeVar
@@ -56,6 +57,25 @@ class Typed:
     def text(self, name: str, otherwise: object = "") -> str:
         value = self.data.get(name)
         return value if isinstance(value, str) else str(otherwise)
+
+    def of(self, doing: str) -> "Typed":
+        """Empty unless it came from the form whose `do` is this. A page's forms share names."""
+        return self if self.text("do") == doing else Typed()
+
+    def number(self, name: str) -> int | None:
+        """Of a hidden field."""
+        return int(text) if re.fullmatch("[0-9]{1,9}", text := self.text(name)) else None
+
+    def decimal(self, name: str) -> float | str:
+        """What is no number is left for validation to refuse."""
+        return self.text(name) if (number := read_decimal(self.text(name))) is None else number
+
+    def confirms(self, name: str) -> bool:
+        """The tick is for one value, so it cannot confirm another that was typed after the warning."""
+        return self.text("confirm_past", None) == self.text(name)
+
+    def roster(self) -> dict[str, Any]:
+        return {"roster": self.text("roster"), "roster_choice": self.text("roster_choice") or None}
 
     def moment(self, name: str) -> datetime | None:
         """The page's script adds the reader's offset on that day, in minutes. Without it the time is UTC."""
@@ -124,12 +144,10 @@ class AssignmentForm:
         labels: dict[str, str] = {}
         for at, pick in enumerate(picked):
             labels |= {f"items.{at}.points": f"Points for “{pick.title}”", f"items.{at}.count": "The number of cases"}
-        fields = {name: self.typed.text(name) for name in ("title", "tries", "roster", "key")}
+        fields = {name: self.typed.text(name) for name in ("title", "tries", "key")} | self.typed.roster()
         items, due = list(map(self._item, picked)), self.typed.coming_moment("due")
         return validated(NewAssignment, fields | {"items": items, "due": due, "course": self.course_id}, labels)
 
     def _item(self, pick: Pick) -> dict[str, Any]:
         count = {"count": self.typed.text(pick.name)} if pick.item["kind"] == "case" else {}
-        typed = self.typed.text(f"{pick.name}-points")
-        points = read_decimal(typed)
-        return pick.item | count | {"points": typed if points is None else points}
+        return pick.item | count | {"points": self.typed.decimal(f"{pick.name}-points")}

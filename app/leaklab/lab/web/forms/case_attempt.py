@@ -1,9 +1,11 @@
 """A student's work on a case, as it stands in the page's address or form. It may be unfinished or wrong."""
 
+import math
 from dataclasses import dataclass
 from typing import Any, Self
 
 from fastapi import Request
+from pydantic import ValidationError
 from starlette.datastructures import ImmutableMultiDict
 
 from leaklab.engine.metrics import METRICS
@@ -36,6 +38,8 @@ class CaseAttempt:
     column: str
     faults: list[str]
     forecast: str
+    handed_in: Answer | None
+    """The student's latest answer."""
 
     @classmethod
     async def read(cls, request: Request, seed: int, start: Answer | None = None) -> Self:
@@ -55,7 +59,24 @@ class CaseAttempt:
             column=given["column"] if given.get("column") in names else names[0],
             faults=[fault[:100] for fault in given.getlist("faults")[:100]],
             forecast=given.get("forecast", "")[:100],
+            handed_in=start,
         )
+
+    @property
+    def is_unsent(self) -> bool:
+        """Whether leaving the page would leave work behind."""
+        if self.handed_in is None:
+            return (
+                bool(self.faults or self.forecast.strip())
+                or self._has_changes(in_code=True)
+                or self._has_changes(in_code=False)
+            )
+        try:
+            now, then = self.answer(), self.handed_in
+        except (LabError, ValidationError):
+            return True
+        is_same = (set(now.faults), now.recipe, now.code) == (set(then.faults), then.recipe, then.code)
+        return not (is_same and math.isclose(now.forecast, then.forecast, rel_tol=1e-5))
 
     @property
     def script(self) -> str:
@@ -67,7 +88,10 @@ class CaseAttempt:
 
     @property
     def has_changes_out_of_view(self) -> bool:
-        if not self.in_code:
+        return self._has_changes(in_code=not self.in_code)
+
+    def _has_changes(self, *, in_code: bool) -> bool:
+        if in_code:
             return self.code is not None and self.code.strip() != self._their_script.strip()
         try:
             return read_draft(self.recipe).recipe() != self.case.theirs

@@ -1,6 +1,7 @@
 """What holds for every request: the path prefix, security headers, the origin check and the body limit."""
 
 from collections.abc import Callable
+from functools import lru_cache
 from urllib.parse import urlsplit
 
 from starlette.exceptions import HTTPException
@@ -11,21 +12,22 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from leaklab.errors import ForbiddenError, LabError, TooLargeError
 from leaklab.lab.settings import MB, Settings
 from leaklab.lab.store.files import UPLOAD_ID
-from leaklab.lab.web.cookies import naming_cookie
+from leaklab.lab.web.cookies import cookies_to_send
 from leaklab.lab.web.middleware.responses import VARY, Headers
 
 BODY_BYTES = 1 * MB
 NO_STORE = (b"cache-control", b"private, no-store")
 POLICY = b"content-security-policy"
+FROM_PLATFORMS = ("/lti/login", "/lti/launch", "/lti/register")
+"""Other sites send browsers here. Each has a guard of its own, and an error there must show in their frame."""
 SAFE_METHODS = ("GET", "HEAD", "OPTIONS")
 
 
-def content_policy(settings: Settings, *extra: str, embedded: bool = False) -> str:
-    # An embedded experiment can change nothing, so any page may frame it, a slide opened from a file too.
-    framing = [] if embedded else [f"frame-ancestors 'self' {settings.frame_ancestors}".strip()]
-    return "; ".join(
-        ["default-src 'self'", "object-src 'none'", "base-uri 'none'", "form-action 'self'", *framing, *extra]
-    )
+def content_policy(settings: Settings, *extra: str, framers: str | None = "", posts_to: str = "") -> str:
+    """`framers` may frame it besides the sites of the settings. With None, any site may."""
+    framing = [] if framers is None else [f"frame-ancestors 'self' {settings.frame_ancestors} {framers}"]
+    rules = ["default-src 'self'", "object-src 'none'", "base-uri 'none'", f"form-action 'self' {posts_to}"]
+    return "; ".join(" ".join(rule.split()) for rule in (*rules, *framing, *extra))
 
 
 def is_embedded(scope: Scope) -> bool:
@@ -41,10 +43,15 @@ class Guard:
         settings: Settings,
         refuse: Callable[[Request, LabError], Response],
         larger_bodies: dict[str, int],
+        platforms: Callable[[], str],
     ) -> None:
-        """`larger_bodies` gives the paths that take files, and the largest file that each takes."""
+        """`larger_bodies` gives the paths that take files, and the largest file that each takes.
+
+        `platforms` gives the origins of the LTI platforms.
+        """
         self.app, self.settings, self.refuse, self.larger_bodies = app, settings, refuse, larger_bodies
-        self.policies = {kind: content_policy(settings, embedded=kind).encode() for kind in (False, True)}
+        self.platforms = platforms
+        self.policy = lru_cache(maxsize=4)(lambda framers: content_policy(settings, framers=framers).encode())
         self.headers = [(b"x-content-type-options", b"nosniff"), (b"referrer-policy", b"same-origin")]
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
@@ -68,7 +75,8 @@ class Guard:
                 f"The request is larger than the limit of {(file_bytes or BODY_BYTES) // MB} MB. Send a smaller one."
             )
             declared = headers.get(b"content-length", b"0")
-            refusal = too_large if int(declared) > file_bytes + BODY_BYTES else self._foreign_origin(headers)
+            foreign = None if scope["path"].removeprefix(prefix) in FROM_PLATFORMS else self._foreign_origin(headers)
+            refusal = too_large if int(declared) > file_bytes + BODY_BYTES else foreign
             if refusal:
                 await self.refuse(Request(scope), refusal)(scope, receive, send_guarded)
                 return
@@ -78,11 +86,13 @@ class Guard:
     def _with_headers(self, own: Headers, scope: Scope) -> Headers:
         headers, present = [*own, *self.headers], dict(own)
         if POLICY not in present:
-            headers.append((POLICY, self.policies[is_embedded(scope)]))
-        if present.get(b"content-type", b"").startswith(b"text/html"):
-            if VARY[0] not in present:
-                headers.append(VARY)
-            headers += naming_cookie(Request(scope), self.settings.root_path)
+            # An embedded experiment can change nothing, so any page may frame it, a slide opened from a file too.
+            for_all = is_embedded(scope) or scope["path"].removeprefix(self.settings.root_path) in FROM_PLATFORMS
+            headers.append((POLICY, self.policy(None if for_all else self.platforms())))
+        is_page = present.get(b"content-type", b"").startswith(b"text/html")
+        if is_page and VARY[0] not in present:
+            headers.append(VARY)
+        headers += cookies_to_send(Request(scope), self.settings.root_path, is_page=is_page)
         if UPLOAD_ID.search(scope["path"]) or UPLOAD_ID.search(scope["query_string"].decode("latin-1")):
             # Back shows a stored page without asking, even after its table is deleted.
             headers = [header for header in headers if header[0] != NO_STORE[0]] + [NO_STORE]

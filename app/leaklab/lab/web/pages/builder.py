@@ -44,7 +44,9 @@ class BuilderQuery(Frozen):
     target: str | None = Field(None, description="Without a recipe: the column to predict.")
     challenge: str | None = None
     homework: str | None = Field(
-        None, pattern=r"^[A-Z0-9]{1,12}-[0-9]{1,4}$", description="An assignment's code and task."
+        None,
+        pattern=r"^[A-Z0-9]{1,12}(-in-[A-Z0-9]{1,12})?-[0-9]{1,4}(-[0-9a-f]{16})?$",
+        description="The task that it is handed in to, and for whom.",
     )
     split: int = Field(1, ge=1, le=MOST_SPLITS, description="The split that is opened, from 1.")
     prove: Literal["value", "label"] | None = None

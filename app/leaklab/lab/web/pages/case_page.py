@@ -40,6 +40,8 @@ class CasePlace:
     """Otherwise an outcome is only the mark and what the student's own pipeline scored."""
     back: tuple[str, str] | None = None
     """The words and the path of a link that leads away."""
+    owner: str = ""
+    """Whose answer the page takes. Their browser then keeps unsent work, and sends an answer until it arrives."""
     template: str = "cases/case.html"
     """Another extends this one, and may fill its block `above` and add to `head`."""
     context: Mapping[str, Any] = field(default_factory=dict)

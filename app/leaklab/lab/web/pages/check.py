@@ -15,6 +15,7 @@ from leaklab.errors import BusyError, LabError
 from leaklab.lab.course.code_examples import EXAMPLES, on_built_in
 from leaklab.lab.jobs.checking import ShowCode, Shown
 from leaklab.lab.web.computing import Compute, JobClient
+from leaklab.lab.web.cookies import upload_owner
 from leaklab.lab.web.dependencies import AppServices, services_of
 from leaklab.lab.web.errors import status_of
 from leaklab.lab.web.forms.code import code_in_form
@@ -94,5 +95,7 @@ async def measure(request: Request, compute: Compute, services: AppServices) -> 
             raise LabError("No recipe came with the table. Check your code again, and add the table there.") from None
         if not isinstance(file, UploadFile) or not file.filename:
             raise LabError("There is no table yet. Choose the file that your code reads.")
-        recipe["dataset"] = await manager.add(file.file, file.filename, ReadOptions(), compute)
+        recipe["dataset"] = await manager.add(
+            file.file, file.filename, ReadOptions(), compute, upload_owner(compute.request)
+        )
     return RedirectResponse(make_url(services.settings.root_path, "/builder", recipe=link_text(recipe)), 303)

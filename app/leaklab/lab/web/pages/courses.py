@@ -7,7 +7,6 @@ from fastapi import APIRouter, Request, Response
 from starlette.datastructures import UploadFile
 
 from leaklab.errors import LabError, NotFoundError
-from leaklab.lab.access import check_key
 from leaklab.lab.course.built_in import example_zip
 from leaklab.lab.course.course import MOST_ITEMS, Course
 from leaklab.lab.course.files import packing
@@ -19,6 +18,7 @@ from leaklab.lab.web.dependencies import AppServices
 from leaklab.lab.web.errors import allow_repeat, status_of
 from leaklab.lab.web.forms.exercise import coach
 from leaklab.lab.web.rendering import go_to, is_partial, render
+from leaklab.lab.web.teachers_key import check_key
 from leaklab.reports.audit_html import moment
 from leaklab.words import shorten
 
@@ -48,7 +48,7 @@ async def load(request: Request, compute: Compute, services: AppServices) -> Res
     try:
         async with request.form(max_files=1) as form:
             file = form.get("file")
-            check_key(services.settings, str(form.get("key", "")), "Loading a course")
+            await check_key(request, str(form.get("key", "")), "Loading a course")
             if "example" in form:
                 content, name = example_zip(), "example-course.zip"
             elif isinstance(file, UploadFile) and file.filename:

@@ -19,6 +19,7 @@ from leaklab.lab.store.uploads import Upload
 from leaklab.lab.tables.uploaded import About
 from leaklab.lab.uploads.manager import KeptUnread, UploadManager
 from leaklab.lab.web.computing import Compute, JobClient
+from leaklab.lab.web.cookies import upload_owner
 from leaklab.lab.web.dependencies import AppServices, services_of
 from leaklab.lab.web.errors import allow_repeat, status_of
 from leaklab.lab.web.forms.controls import Form, read_form
@@ -71,10 +72,14 @@ async def upload(request: Request, compute: Compute, services: AppServices) -> R
             file, text = form.get("file"), form.get("pasted")
             pasted = text if isinstance(text, str) else ""
             if isinstance(file, UploadFile) and file.filename:
-                upload_id = await manager.add(file.file, file.filename, ReadOptions(), compute)
+                upload_id = await manager.add(
+                    file.file, file.filename, ReadOptions(), compute, upload_owner(compute.request)
+                )
             elif pasted.strip():
                 content = io.BytesIO(pasted.encode(errors="replace"))
-                upload_id = await manager.add(content, "Pasted table", ReadOptions(), compute)
+                upload_id = await manager.add(
+                    content, "Pasted table", ReadOptions(), compute, upload_owner(compute.request)
+                )
             else:
                 raise LabError("There is no table yet. Choose a file, or paste some rows.")
     except KeptUnread as error:
@@ -194,7 +199,7 @@ async def add_test_file(id: str, request: Request, compute: Compute, services: A
             file, kept = form.get("file"), _kept(kept, form)
             if not isinstance(file, UploadFile) or not file.filename:
                 raise LabError("There is no test file yet. Choose one.")
-            test_id = await manager.add(file.file, file.filename, ReadOptions(), compute)
+            test_id = await manager.add(file.file, file.filename, ReadOptions(), compute, upload_owner(compute.request))
     except KeptUnread as error:
         test_id = error.upload_id
     except LabError as error:

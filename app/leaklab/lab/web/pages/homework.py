@@ -1,28 +1,23 @@
-"""A student's homework: joining it, and seeing what is done and what is left."""
+"""A student's homework: coming in, and seeing what is done and what is left."""
 
 import asyncio
+from contextlib import suppress
 
 from fastapi import APIRouter, Request, Response
 
 from leaklab.errors import ForbiddenError, LabError, NotFoundError
-from leaklab.lab.homework.callers import HomeworkStudent
-from leaklab.lab.homework.roster import ID_LENGTH
-from leaklab.lab.homework.views import moment, work_view
+from leaklab.lab.homework.roster import ID_LENGTH, tidy_id
+from leaklab.lab.homework.views import moment
 from leaklab.lab.store.tokens import tidy_code
-from leaklab.lab.web.api import assignments as api
 from leaklab.lab.web.api.assignment_bodies import Enrolling, SigningIn, enrolled
-from leaklab.lab.web.auth import PrivatePages, private_page
+from leaklab.lab.web.auth import private_page
+from leaklab.lab.web.class_pages import STUDENT_PAGES, at_either_address, below_class, is_about_the_term
+from leaklab.lab.web.cookies import BROWSER_COOKIE
 from leaklab.lab.web.dependencies import AppServices, services_of
 from leaklab.lab.web.errors import status_of
 from leaklab.lab.web.forms.assignment import Posted, Typed, validated
 
 router = APIRouter(prefix="/homework")
-PAGES = PrivatePages(
-    HomeworkStudent,
-    "/homework/{code}",
-    not_signed_in="This browser is not signed in to this homework. Open your private link, or your teacher's link, "
-    "and then come back to this page.",
-)
 
 
 def _entrance(request: Request, code: str = "", refusal: LabError | None = None) -> Response:
@@ -30,62 +25,75 @@ def _entrance(request: Request, code: str = "", refusal: LabError | None = None)
     return private_page(request, "homework/entrance.html", context, 404 if refusal else 200)
 
 
-async def _join_page(request: Request, code: str, typed: Typed, refusal: LabError | None) -> Response:
+async def _join_page(request: Request, code: str, typed: Typed, refusal: LabError | None = None) -> Response:
+    """Or the way to the class's own address, which is the only one that its cookie is sent to."""
     try:
-        assignment = await asyncio.to_thread(services_of(request).homework.storage.find, tidy_code(code))
+        term_class, homework = await asyncio.to_thread(services_of(request).homework.classes.find, tidy_code(code))
     except NotFoundError as error:
         return _entrance(request, tidy_code(code), error)
-    context = {"assignment": assignment, "due": moment(assignment.due), "typed": typed, "refusal": refusal}
-    return private_page(
-        request, "homework/join.html", context | {"id_length": ID_LENGTH}, status_of(refusal) if refusal else 200
-    )
+    if code != term_class.code and refusal is None:
+        is_class = tidy_code(code) == term_class.code
+        return STUDENT_PAGES.go_to(
+            request, term_class.code, "" if is_class else below_class(term_class, tidy_code(code))
+        )
+    context = {"term_class": term_class, "homework": homework, "moment": moment, "typed": typed, "refusal": refusal}
+    context |= {"id_length": ID_LENGTH}
+    return private_page(request, "homework/join.html", context, status_of(refusal) if refusal else 200)
 
 
 @router.get("")
-async def entrance(request: Request, services: AppServices, code: str = "") -> Response:
-    if not (code := tidy_code(code)):
-        return _entrance(request)
-    try:
-        return PAGES.go_to(request, (await asyncio.to_thread(services.homework.storage.find, code)).code)
-    except NotFoundError as error:
-        return _entrance(request, code, error)
+async def entrance(request: Request, code: str = "") -> Response:
+    # With a space it is no class's code yet, and so leads to the class's address.
+    return await _join_page(request, f" {code}", Typed()) if tidy_code(code) else _entrance(request)
 
 
-@router.get("/{code}")
+@at_either_address(router, "GET")
 async def work_page(code: str, request: Request) -> Response:
-    if not PAGES.token(request):
-        # A cookie's path is case-sensitive, so a code typed in small letters would not find it.
-        return await _join_page(request, code, Typed(), None) if code == tidy_code(code) else PAGES.go_to(request, code)
+    if not STUDENT_PAGES.token(request):
+        return await _join_page(request, code, Typed())
     try:
-        student = await PAGES.caller(code, request)
-    except (ForbiddenError, NotFoundError) as error:
+        student = await STUDENT_PAGES.caller(code, request)
+    except ForbiddenError as error:
         return await _join_page(request, code, Typed(), error)
+    except NotFoundError as error:
+        return _entrance(request, tidy_code(request.path_params.get("assignment", code)), error)
+    context = {"student": student, "own": enrolled(request, student.identity), "home": STUDENT_PAGES.home(student)}
+    if is_about_the_term(request, student):
+        return private_page(request, "homework/own_term.html", context | {"term": await student.term_work()})
     work = await student.work()
-    link = enrolled(request, student.code, student.enrolled, PAGES.token(request)).link
-    context = {"work": work_view(work), "link": link, "overdue": work.is_overdue}
-    return private_page(request, "homework/work.html", context | {"extended": work.due > student.assignment.due})
+    context |= {"work": student.view_of(work), "here": STUDENT_PAGES.here(request, student)}
+    context |= {"overdue": work.is_overdue, "extended": work.due > student.assignment.due}
+    return private_page(request, "homework/work.html", context)
 
 
 @router.post("/{code}")
-async def join(code: str, request: Request, typed: Posted, services: AppServices) -> Response:
-    if typed.text("do") == "sign-out":
-        assignment = await asyncio.to_thread(services.homework.storage.find, tidy_code(code))
-        return PAGES.sign_out(request, assignment.code)
-    fields = {"student_id": typed.text("student_id")}
+async def come_or_go(code: str, request: Request, typed: Posted, services: AppServices) -> Response:
+    sign_ins, fields = services.homework.sign_ins, {"student_id": typed.text("student_id")}
     try:
+        if typed.text("do") == "sign-out":
+            with suppress(ForbiddenError):
+                return await STUDENT_PAGES.leave(request, await STUDENT_PAGES.caller(code, request))
+            return await _join_page(request, code, Typed())
+        # The form's page has set this cookie. Without it, the id would be taken and the student shut out.
+        if typed.text("cookies") and BROWSER_COOKIE not in request.cookies:
+            raise LabError("This browser keeps no cookie here, so you could not stay signed in.", field="cookies")
         if typed.text("do") == "sign-in":
-            returning = validated(SigningIn, fields | {"short_code": typed.text("short_code")})
-            admitted = await api.sign_in(code, returning, request, services)
+            given = validated(SigningIn, fields | {"short_code": typed.text("short_code")})
+            who = await asyncio.to_thread(
+                sign_ins.sign_in, tidy_code(code), tidy_id(given.student_id), given.short_code
+            )
         else:
-            admitted = await api.join(code, validated(Enrolling, fields), request, services)
+            who = await asyncio.to_thread(
+                sign_ins.join, tidy_code(code), tidy_id(validated(Enrolling, fields).student_id)
+            )
     except LabError as error:
         return await _join_page(request, code, typed, error)
-    return PAGES.sign_in(request, code, admitted.token)
+    return STUDENT_PAGES.admit(request, who)
 
 
 @router.get("/{code}/open/{token}")
 async def open_private_link(code: str, token: str, request: Request) -> Response:
     try:
-        return await PAGES.open_link(request, code, token)
+        return await STUDENT_PAGES.open_private_link(request, code, token)
     except (ForbiddenError, NotFoundError) as error:
         return await _join_page(request, code, Typed(), error)

@@ -35,12 +35,14 @@ Student = Annotated[RoomStudent, Depends(_owner)]
 Teacher = Annotated[RoomTeacher, Depends(TEACHER_PAGES.caller)]
 
 
-def _place(caller: RoomCaller, played: CaseRound) -> CasePlace:
+def _place(caller: RoomCaller, played: CaseRound, attempt: CaseAttempt) -> CasePlace:
     for_teacher = caller.number == TEACHER
     if for_teacher:
         notice = "This is the teacher's view, which takes no answer."
     elif played.stage != "open":
         notice = "This case takes no more answers."
+    elif played.answers and attempt.is_unsent:
+        notice = "These changes are not handed in. Until you press the button, your earlier answer counts."
     elif played.answers:
         notice = "Your answer is in. You can change it until your teacher stops the case."
     else:
@@ -52,6 +54,7 @@ def _place(caller: RoomCaller, played: CaseRound) -> CasePlace:
         notice=notice,
         takes_answers=not for_teacher and played.stage == "open",
         back=("Back to the room", room_pages.path.format(code=caller.code)),
+        owner=str(caller.number),
     )
 
 
@@ -62,7 +65,7 @@ async def _show(caller: RoomCaller, number: int, compute: JobClient) -> Response
     attempt = await CaseAttempt.read(compute.request, seed, answer)
     if answer and played.stage == "revealed":
         outcome = await compute(MarkAnswer(seed=seed, answer=await check_answer(compute, seed, answer)))
-    return await case_page(compute.request, compute, _place(caller, played), attempt, outcome)
+    return await case_page(compute.request, compute, _place(caller, played, attempt), attempt, outcome)
 
 
 @router.api_route(TEACHERS_CASE, methods=["GET", "POST"])
@@ -86,5 +89,5 @@ async def hand_in(student: Student, number: RoundNumber, request: Request, compu
     except BusyError:
         raise
     except LabError as error:
-        return await case_page(request, compute, _place(student, played), attempt, refusal=error)
+        return await case_page(request, compute, _place(student, played, attempt), attempt, refusal=error)
     return STUDENT_PAGES.go_to(request, student.code)

@@ -122,4 +122,5 @@ async def student_session(student: api.Student, request: Request, response: Resp
 
 @router.delete("/{code}/session", status_code=204)
 async def end_session(student: api.Student, request: Request, response: Response) -> None:
+    await student.rooms.write(student.code, student.rooms.storage.leave, student.code, student.number)
     STUDENT_PAGES.keep_token(request, response, student.code, "", 0)

@@ -1,44 +1,41 @@
-"""The teacher's pages: setting homework, and reading what the class has done."""
+"""Starting a class, setting homework, and placing it in a platform's course."""
 
+import asyncio
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Request, Response
 
-from leaklab.errors import ConflictError, LabError, NotFoundError
-from leaklab.lab.cases.wording import CHOICE_WORDS
+from leaklab.errors import LabError, NotFoundError
+from leaklab.lab.course.labs import LABS
+from leaklab.lab.course.lessons import LESSONS
 from leaklab.lab.homework import plan
-from leaklab.lab.homework.answer_wording import shown_answers
-from leaklab.lab.homework.callers import HomeworkTeacher
+from leaklab.lab.homework.callers import HomeworkStaff
+from leaklab.lab.homework.model import Assignment
 from leaklab.lab.homework.roster import MOST_STUDENTS
-from leaklab.lab.homework.views import work_view
-from leaklab.lab.web.api import assignments as api
-from leaklab.lab.web.api.assignment_bodies import (
-    TITLE_LENGTH,
-    AssignmentChange,
-    AssignmentCopy,
-    Enrolled,
-    Extension,
-    assignment_set,
-)
-from leaklab.lab.web.auth import PrivatePages, private_page
-from leaklab.lab.web.computing import JobClient
-from leaklab.lab.web.dependencies import services_of
+from leaklab.lab.homework.views import moment
+from leaklab.lab.web.api import assignments, classes
+from leaklab.lab.web.api.assignment_bodies import TITLE_LENGTH, NewClass
+from leaklab.lab.web.auth import private_page
+from leaklab.lab.web.class_pages import STAFF_PAGES
+from leaklab.lab.web.dependencies import public_address, services_of
 from leaklab.lab.web.errors import status_of
 from leaklab.lab.web.forms.assignment import AssignmentForm, Posted, Typed, validated
+from leaklab.lab.web.middleware.guard import content_policy
 
 router = APIRouter(prefix="/teach")
-PAGES = PrivatePages(
-    HomeworkTeacher,
-    "/teach/{code}",
-    not_signed_in="This page is the teacher's. Open the private link that you got when you set this assignment. "
-    "Students open the link that the teacher gave them.",
-)
 LIMITS = {"tries": plan.MOST_TRIES, "cases": plan.MOST_CASES, "students": MOST_STUDENTS, "title": TITLE_LENGTH}
+PLACEABLE = {
+    "Labs": {f"/labs/{name}": f"The {lab.title.lower()} lab" for name, lab in LABS.items()}
+    | {"/builder": "The builder"},
+    "Lessons": {f"/lessons/{slug}": lesson.title for slug, lesson in LESSONS.items()},
+}
+"""The public pages that a teacher can put in a platform's course, by path."""
+PLACEABLE_TITLES = {path: title for pages in PLACEABLE.values() for path, title in pages.items()}
 
-Teacher = Annotated[HomeworkTeacher, Depends(PAGES.caller)]
+Staff = Annotated[HomeworkStaff, Depends(STAFF_PAGES.caller)]
 
 
-def _page(request: Request, template: str, context: dict[str, Any], refusal: LabError | None) -> Response:
+def staff_page(request: Request, template: str, context: dict[str, Any], refusal: LabError | None) -> Response:
     common = {"refusal": refusal, "limits": LIMITS}
     return private_page(request, template, common | context, status_of(refusal) if refusal else 200)
 
@@ -54,99 +51,80 @@ async def _form(request: Request, course_id: str, typed: Typed) -> tuple[Assignm
 @router.get("")
 async def start(request: Request, course: str = "") -> Response:
     form, refusal = await _form(request, course, Typed())
-    return _page(request, "homework/teach.html", {"form": form}, refusal)
+    return staff_page(request, "homework/teach.html", {"form": form}, refusal)
 
 
 @router.post("")
-async def set_homework(request: Request, typed: Posted) -> Response:
+async def start_class_or_homework(request: Request, typed: Posted) -> Response:
     form, refusal = await _form(request, typed.text("course"), typed)
     try:
+        if typed.text("do") == "class":
+            fields = {"title": typed.text("title"), "key": typed.text("key")} | typed.roster()
+            return STAFF_PAGES.admit(request, await classes.start_class(request, validated(NewClass, fields)))
         if refusal is None:
-            made = await api.set_homework(request, form.assignment())
-            return PAGES.sign_in(request, made.code, made.teacher_token)
+            return STAFF_PAGES.admit(request, await assignments.set_alone(request, form.assignment()))
     except LabError as error:
         refusal = error
-    return _page(request, "homework/teach.html", {"form": form}, refusal)
+    return staff_page(request, "homework/teach.html", {"form": form}, refusal)
 
 
 @router.get("/{code}/open/{token}")
 async def open_private_link(code: str, token: str, request: Request) -> Response:
-    return await PAGES.open_link(request, code, token)
+    return await STAFF_PAGES.open_private_link(request, code, token)
 
 
-async def _class_page(request: Request, teacher: HomeworkTeacher, typed: Typed, refusal: LabError | None) -> Response:
-    links = assignment_set(request, teacher.assignment, PAGES.token(request))
-    context = {"view": await teacher.view(), "links": links, "typed": typed, "choices": CHOICE_WORDS}
-    return _page(request, "homework/class.html", context, refusal)
+@router.get("/{code}/set")
+async def class_homework_form(request: Request, staff: Staff, course: str = "", ticket: str = "") -> Response:
+    form, refusal = await _form(request, course, Typed())
+    return staff_page(request, "homework/set.html", {"form": form, "staff": staff, "ticket": ticket}, refusal)
 
 
-@router.get("/{code}")
-async def class_page(request: Request, teacher: Teacher) -> Response:
-    return await _class_page(request, teacher, Typed(), None)
-
-
-@router.post("/{code}")
-async def change_assignment(request: Request, teacher: Teacher, typed: Posted) -> Response:
+@router.post("/{code}/set")
+async def set_class_homework(request: Request, staff: Staff, typed: Posted, ticket: str = "") -> Response:
+    form, refusal = await _form(request, typed.text("course"), typed)
     try:
-        match typed.text("do"):
-            case "change":
-                fields = {"title": typed.text("title"), "due": typed.moment("due")}
-                await api.change(teacher, validated(AssignmentChange, fields))
-            case "roster":
-                await api.change(teacher, validated(AssignmentChange, {"roster": typed.text("roster")}))
-                return PAGES.go_to(request, teacher.code, "#students")
-            case "copy":
-                fields = {"due": typed.coming_moment("copy-due"), "key": typed.text("key")}
-                made = await api.copy(teacher, validated(AssignmentCopy, fields), request)
-                return PAGES.sign_in(request, made.code, made.teacher_token)
-            case "delete":
-                await api.delete(teacher)
-                return _page(request, "homework/deleted.html", {"assignment": teacher.assignment}, None)
-            case "sign-out":
-                return PAGES.sign_out(request, teacher.code)
+        if ticket:
+            await services_of(request).lti.read_placing_ticket(ticket, staff.term_class.code)
+        if refusal is None:
+            made = await assignments.set_in_class(staff, form.assignment())
+            if ticket:
+                return await _back_to_the_platform(request, staff, ticket, _homework_item(made))
+            return STAFF_PAGES.go_to(request, staff.term_class.code, f"/in/{made.code}")
     except LabError as error:
-        return await _class_page(request, teacher, typed, error)
-    return PAGES.go_to(request, teacher.code)
+        refusal = error
+    return staff_page(request, "homework/set.html", {"form": form, "staff": staff, "ticket": ticket}, refusal)
 
 
-@router.get("/{code}/gradebook.csv")
-async def gradebook(teacher: Teacher) -> Response:
-    return await api.gradebook(teacher)
+@router.get("/{code}/place")
+async def choose_content(request: Request, staff: Staff, ticket: str) -> Response:
+    services = services_of(request)
+    await services.lti.read_placing_ticket(ticket, staff.term_class.code)
+    homework = (await asyncio.to_thread(services.homework.classes.find, staff.term_class.code))[1]
+    context = {"staff": staff, "ticket": ticket, "homework": homework, "pages": PLACEABLE, "moment": moment}
+    return staff_page(request, "homework/place.html", context, None)
 
 
-async def _student_page(
-    request: Request, teacher: HomeworkTeacher, key: str, link: Enrolled | None = None, refusal: LabError | None = None
-) -> Response:
-    work = await teacher.work(key)
-    context = {"work": work_view(work, for_teacher=True), "key": key, "link": link}
-    context |= {"extended": work.student.extension, "answers": await shown_answers(work, JobClient(request))}
-    return _page(request, "homework/student.html", context, refusal)
+@router.post("/{code}/place")
+async def place_content(request: Request, staff: Staff, typed: Posted, ticket: str) -> Response:
+    if (page := typed.text("page")) in PLACEABLE_TITLES:
+        return await _back_to_the_platform(
+            request, staff, ticket, {"title": PLACEABLE_TITLES[page], "custom": {"page": page}}
+        )
+    item = _homework_item((await staff.at(typed.text("assignment"))).assignment)
+    return await _back_to_the_platform(request, staff, ticket, item)
 
 
-@router.get("/{code}/students/{key}")
-async def student_page(request: Request, teacher: Teacher, key: str) -> Response:
-    return await _student_page(request, teacher, key)
+def _homework_item(assignment: Assignment) -> dict[str, Any]:
+    column = {"label": assignment.title, "scoreMaximum": round(assignment.points, 2), "resourceId": assignment.code}
+    return {"title": assignment.title, "custom": {"assignment": assignment.code}, "lineItem": column}
 
 
-@router.post("/{code}/students/{key}")
-async def change_student(request: Request, teacher: Teacher, key: str, typed: Posted) -> Response:
-    try:
-        match typed.text("do"):
-            case "reissue":
-                # A reload sends the form again, which would end the link that the teacher has just passed on.
-                if (current := (await teacher.work(key)).student.short_code) not in (None, typed.text("replaces")):
-                    raise ConflictError(
-                        f"This student has just got a new link, and it still works. Its short code is {current}. "
-                        "To end that link too, reissue it again."
-                    )
-                return await _student_page(request, teacher, key, link=await api.reissue(teacher, key, request))
-            case "extend":
-                await api.extend(teacher, key, validated(Extension, {"due": typed.moment("due")}))
-            case "end-extension":
-                await api.extend(teacher, key, Extension(due=None))
-            case "delete":
-                await api.remove(teacher, key)
-                return PAGES.go_to(request, teacher.code, "#students")
-    except LabError as error:
-        return await _student_page(request, teacher, key, refusal=error)
-    return PAGES.go_to(request, teacher.code, f"/students/{key}")
+async def _back_to_the_platform(request: Request, staff: HomeworkStaff, ticket: str, item: dict[str, Any]) -> Response:
+    services = services_of(request)
+    placing = await services.lti.read_placing_ticket(ticket, staff.term_class.code)
+    message = await services.lti.placed(placing, item | {"url": f"{public_address(request)}/lti/launch"})
+    response = private_page(request, "lti/placed.html", {"back": placing["back"], "message": message, "item": item})
+    # A platform may pass the form on to another of its addresses.
+    origins = services.lti.origins
+    response.headers["Content-Security-Policy"] = content_policy(services.settings, framers=origins, posts_to=origins)
+    return response
