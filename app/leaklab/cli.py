@@ -42,6 +42,7 @@ def _subcommand(name: str, arguments: Sequence[str]) -> int:
         sys.stdout.flush()
         return code
     except KeyboardInterrupt:
+        print(f"{parser.prog}: Stopped before it had an answer.", file=sys.stderr)
         return INTERRUPTED
     except BrokenPipeError:
         # The reader has left, as `head` does. Python would complain when it flushes at exit.

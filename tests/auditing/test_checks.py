@@ -165,6 +165,7 @@ def test_the_engine_s_notes_are_shown():
 
 
 @pytest.mark.parametrize("load", [load_iris, load_wine])
+@pytest.mark.slow
 def test_a_table_listed_kind_by_kind_raises_no_alarm_where_the_features_tell_the_kinds(load):
     report, checks = audited(load(as_frame=True).frame, target="target")
     assert found(report) == [] and "Shuffle before you split" in checks["row_order"].message

@@ -3,7 +3,9 @@
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn.datasets import load_breast_cancer
 
+import leaklab
 from tests.auditing.tables import audited, clean, echoes, follow_up, found, recordings, suspects
 
 ROWS = 300
@@ -63,6 +65,7 @@ def test_a_strong_measurement_is_a_question(rng, regression):
     assert found(report) == [] and report.questions[0].columns == ["d"] and not report.questions[0].suspected
 
 
+@pytest.mark.slow
 def test_a_name_helps_but_is_not_enough(rng):
     assert suspects(follow_up()) == ["time"]
     assert suspects(clean().assign(duration=rng.random(ROWS), final_outcome=rng.random(ROWS))) == []
@@ -121,6 +124,7 @@ def test_columns_that_are_made_from_a_number_target(rng):
     assert suspects(frame.assign(came=came, **late)) == ["band", "went"]
 
 
+@pytest.mark.slow
 def test_classes_that_are_cut_from_a_ratio_or_a_total(rng):
     marks = pd.DataFrame(rng.integers(20, 100, (ROWS, 3)), columns=list("mrw"))
     frame = clean().join(marks)
@@ -146,6 +150,7 @@ def test_kinds_that_are_far_apart_are_no_bands_of_the_target(rng):
     assert suspects(clean(regression=True).assign(large=large, y=lambda table: table.y + 15 * large)) == []
 
 
+@pytest.mark.slow
 def test_two_amounts_that_are_equal_for_one_outcome_and_what_stands_in(rng):
     frame, lent = clean(), rng.integers(20, 400, ROWS) * 50.0
     repaid = np.where(frame.y == "yes", lent, (lent * rng.uniform(0.05, 0.5, ROWS)).round(2))
@@ -192,6 +197,7 @@ def test_a_code_that_settles_a_few_rows_is_a_feature_and_is_asked_about(rng):
     assert found(report) == [] and asked["exit_kind_id"].startswith("Is “11” for")
 
 
+@pytest.mark.slow
 def test_columns_that_cover_for_each_other_are_asked_about_together():
     frame = echoes()
     report, checks = audited(frame)
@@ -208,3 +214,31 @@ def test_long_names_can_be_told_apart():
     report, checks = audited(frame.assign(**{f"{start}1": frame.y == "yes", f"{start}2": frame.y == "no"}), splits=2)
     for text in (checks["target_proxy"].message, report.steps[1].label):
         assert "number_1" in text and "number_2" in text
+
+
+def test_one_factor_of_a_product_is_enough_to_take_away():
+    rng = np.random.default_rng(0)
+    area, rate = rng.uniform(40, 200, 200).round(), rng.uniform(10, 30, 200).round(1)
+    table = pd.DataFrame({"area": area, "rate": rate, "age": rng.normal(size=200), "rent": area * rate})
+
+    def left_out(table, **answers):
+        report = leaklab.audit(table, "rent", costs=False, splits=2, **answers)
+        assert "enough to take away the one" in report.found[0].message
+        return [one.column for one in report.left_out]
+
+    assert left_out(table) == ["area", "rate"]
+    assert left_out(table, known_after=["rate"]) == ["rate"]
+    assert left_out(table.rename(columns={"rate": "rent_per_m2"})) == ["rent_per_m2"]
+
+
+def test_a_gap_that_gives_the_answer_away_is_pictured_as_one():
+    table = clean(200)
+    why = pd.Series(np.resize(["moved", "price", "other"], 200)).where(table.y == "yes")
+    report = leaklab.audit(table.assign(why=why), "y", costs=False, splits=2)
+    assert report.found[0].picture.x_names == ["empty", "filled in"]
+
+
+def test_nothing_is_asked_after_nothing_was_found():
+    """Two of its columns are equal in 33 rows, all at the harmless end."""
+    report = leaklab.audit(load_breast_cancer(as_frame=True).frame, "target", costs=False, splits=2)
+    assert (report.status, report.questions) == ("nothing_seen", [])

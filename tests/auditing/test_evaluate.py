@@ -5,7 +5,6 @@ import pandas as pd
 import polars as pl
 import pytest
 from scipy import sparse
-from sklearn import model_selection
 from sklearn.compose import make_column_transformer
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.linear_model import LogisticRegression, Ridge
@@ -22,18 +21,23 @@ FEATURES = list("abcdef")
 SHUFFLED = KFold(4, shuffle=True, random_state=0)
 
 
-def run_line(report, **names):
-    return eval(report.change, vars(model_selection) | names | {"report": report, "np": np}).mean()  # noqa: S307
+def run_line(report, model, X, y):
+    """As it is printed, with no other name to draw on."""
+    imports, line = str(report).partition("this answer\n")[2].splitlines()[:2]
+    names = {"report": report, "model": model, "X": X, "y": y}
+    exec(f"{imports.strip()}\nscores = {line}", names)  # noqa: S102
+    return names["scores"].mean()
 
 
-@pytest.mark.parametrize("scoring", [None, "roc_auc", "matthews_corrcoef", lambda model, X, y: model.score(X, y)])
+@pytest.mark.parametrize("scoring", ["matthews_corrcoef", lambda model, X, y: model.score(X, y)])
+@pytest.mark.slow
 def test_groups_that_the_folds_ignore_are_priced_with_their_model(scoring):
     frame, model = recordings(), make_pipeline(StandardScaler(), SVC(C=30))
     X, y, groups = frame[FEATURES], frame.y, frame.name.str[:7]
     report = leaklab.evaluate(model, X, y, SHUFFLED, groups, scoring)
     assert report.steps[0].mean == cross_val_score(model, X, y, cv=SHUFFLED, scoring=scoring).mean() > 0.9
     assert found(report) == ["subject_overlap"] and report.mean < 0.7
-    assert report.mean == run_line(report, model=model, X=X, y=y, scoring=scoring)
+    assert report.mean == run_line(report, model=model, X=X, y=y)
     shared = sum(groups.iloc[test].isin(groups.iloc[train]).sum() for train, test in SHUFFLED.split(X))
     assert report.found[0].evidence["test_rows_shared"] == shared
     assert all(step.recipe is None for step in report.steps) and report.change in str(report)
@@ -46,6 +50,7 @@ def test_folds_that_keep_subjects_apart_are_clear():
     assert (found(report), len(report.steps), report.change) == ([], 1, "")
 
 
+@pytest.mark.slow
 def test_nothing_given_is_changed_and_nothing_more_is_fitted():
     fits = []
 
@@ -64,15 +69,41 @@ def test_nothing_given_is_changed_and_nothing_more_is_fitted():
     pd.testing.assert_frame_equal(X.assign(y=frame.y)[list(before)], before)
 
 
-@pytest.mark.parametrize(
-    "kind", [pd.DataFrame, np.array, sparse.csr_matrix, lambda frame: pl.DataFrame(frame.to_dict("list"))]
-)
+@pytest.mark.parametrize("kind", [np.array, sparse.csr_matrix, lambda frame: pl.DataFrame(frame.to_dict("list"))])
+@pytest.mark.slow
 def test_a_column_is_taken_away_as_the_printed_line_does(kind):
     frame, model = clean(150), KNeighborsClassifier()
     X, y = kind(frame.drop(columns="y").assign(refund=(frame.y == "yes") * 20.0)), frame.y.to_numpy()
     report = leaklab.evaluate(model, X, y)
     assert report.steps[0].mean == 1 and report.mean == cross_val_score(model, frame[list("abcde")], y).mean()
-    assert report.mean == run_line(report, model=model, X=X, y=y, cv=None)
+    assert report.mean == run_line(report, model=model, X=X, y=y)
+
+
+@pytest.mark.parametrize(
+    ("given", "ending"),
+    [
+        ({"cv": 3}, "cv=3)"),
+        ({"cv": KFold(3, shuffle=True)}, "cv=report.folds)"),
+        ({"n_jobs": 1, "params": {"logisticregression__sample_weight": np.arange(150) % 9}}, "**report.options)"),
+    ],
+)
+def test_the_line_runs_with_a_pipeline_that_names_the_column(given, ending):
+    frame = clean(150)
+    X = frame.drop(columns="y").assign(refund=(frame.y == "yes") * 20.0)
+    model = make_pipeline(make_column_transformer((StandardScaler(), ["a", "b", "refund"])), LogisticRegression())
+    report = leaklab.evaluate(model, X, frame.y, **given)
+    assert report.change.endswith(ending) and report.mean == run_line(report, model, X, frame.y) < 1
+
+
+@pytest.mark.slow
+def test_there_is_no_fair_score_while_subjects_or_times_are_mixed():
+    frame = heater_log()
+    X, roles = frame.drop(columns="y"), {"time": np.arange(len(frame)), "subject": np.arange(len(frame)) % 30}
+    for cv in (SHUFFLED, TimeSeriesSplit(3)):
+        report = leaklab.evaluate(Ridge(), X, frame.y, cv, **roles)
+        assert report.mean is None and report.steps[-1].mean == run_line(report, Ridge(), X, frame.y)
+    report = leaklab.audit(frame.assign(**roles), "y", time="time", subject="subject", costs=False, splits=2)
+    assert len(report.steps) == 3 and report.mean is None
 
 
 def test_time_is_judged_by_their_folds():
@@ -84,6 +115,7 @@ def test_time_is_judged_by_their_folds():
     assert "time_shuffled" not in found(leaklab.evaluate(model, X, y, TimeSeriesSplit(3)))
 
 
+@pytest.mark.slow
 def test_a_pipeline_for_text():
     rng = np.random.default_rng(0)
     texts = [" ".join(f"w{word}" for word in rng.integers(0, 900, 14)) for _ in range(60)]

@@ -29,6 +29,7 @@ def command(*words):
     return stopped.value.code
 
 
+@pytest.mark.slow
 def test_page_report_api_library_and_command_give_the_same_steps(http, tmp_path, capsys):
     frame, path = orders(), tmp_path / "orders.csv"
     frame.to_csv(path, index=False)
@@ -68,6 +69,7 @@ def test_a_frame_is_taken_as_it_comes_and_left_as_it_was():
     assert (report.target, report.features, report.likely_times[0].column) == ("8", 7, "3") and report.steps
 
 
+@pytest.mark.slow
 def test_the_library_loads_no_server_and_its_names_survive_any_import():
     code = (
         "import sys, leaklab.auditing.run, leaklab.commands.audit, leaklab.library.recipes, leaklab\n"
@@ -99,6 +101,7 @@ def test_a_table_that_was_not_judged_never_passes_a_build(tmp_path, capsys, rows
     assert said in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_the_examples_in_the_docs_run(tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     names = {}
@@ -117,6 +120,7 @@ def test_a_recipe_without_a_table_needs_a_built_in_set():
         leaklab.run({"dataset": "mine", "steps": steps})
 
 
+@pytest.mark.slow
 def test_polars_and_arrays_give_the_steps_that_pandas_does():
     frame = clean(80).assign(refund=lambda table: (table.y == "yes") * 20.0)
     polars, means = pl.DataFrame(frame.to_dict("list")), [step.mean for step in audited(frame, splits=2)[0].steps]
@@ -126,6 +130,7 @@ def test_polars_and_arrays_give_the_steps_that_pandas_does():
         audited(frame, target=np.zeros(7))
 
 
+@pytest.mark.slow
 def test_an_open_question_fails_only_a_strict_build(tmp_path, capsys):
     echoes().to_csv(path := tmp_path / "t.csv", index=False)
     asked = (path, "--target", "y", "--splits", 3)
@@ -146,6 +151,7 @@ def test_the_command_reads_as_it_is_told_and_says_how(tmp_path, capsys):
     assert "is there already" in capsys.readouterr().err
 
 
+@pytest.mark.slow
 def test_a_file_may_be_longer_than_an_upload(tmp_path):
     clean(MAX_ROWS + 1)[["a", "y"]].to_csv(path := tmp_path / "t.csv", index=False)
     assert audited(path, splits=2)[0].rows == MAX_ROWS + 1

@@ -2,6 +2,7 @@
 
 import numpy as np
 import pandas as pd
+import pytest
 from hypothesis import given, reject, settings
 from hypothesis import strategies as st
 
@@ -31,6 +32,7 @@ NAMES = st.sampled_from(["a", "id", "patient", "time", "position"])
     st.sampled_from([2, 3, 6, 21, 60]),
     st.dictionaries(st.sampled_from(["subject", "time", "group"]), st.integers(0, 3), max_size=1),
 )
+@pytest.mark.slow
 def test_odd_tables(kinds, target, rows, roles):
     rng = np.random.default_rng(0)
     frame = pd.DataFrame({name: KINDS[kind](rng, rows) for name, kind in (kinds | {"y": target}).items()})

@@ -68,6 +68,7 @@ def test_a_count_of_days_is_no_subject():
     assert audited(frame.assign(y=frame.a * 40 + 60 > days), splits=2)[0].likely_subjects == []
 
 
+@pytest.mark.slow
 def test_splits_by_subject_keep_both_classes_or_there_is_no_mean():
     frame = recordings(20)
     person = frame.name.str[5:7].astype(int)

@@ -25,6 +25,7 @@ def test_each_step_s_recipe_gives_its_mean_on_one_sample(monkeypatch):
     assert shown == {step.mean for step in report.steps}
 
 
+@pytest.mark.slow
 def test_each_cost_is_what_its_recipe_scores_and_progress_never_goes_back():
     frame, shares = clean(120).assign(kind=list("pqr") * 40, y=lambda table: table.y.where(table.d > 0, "no")), []
     frame.loc[::9, "c"] = np.nan
@@ -36,6 +37,7 @@ def test_each_cost_is_what_its_recipe_scores_and_progress_never_goes_back():
     assert shares == sorted(shares) and shares[-1] == 1
 
 
+@pytest.mark.slow
 def test_with_a_target_in_both_files_their_split_is_the_first_step():
     frame = orders().assign(day=pd.date_range("2024-01-01", periods=90).repeat(3))
     train, test = frame[:200], frame[200:].drop(columns="refund").assign(f=np.nan)

@@ -2,6 +2,7 @@
 
 import pytest
 
+from leaklab.proving.report import FilePlace
 from tests.support.proving import leaks_of
 
 START = """\
@@ -33,6 +34,10 @@ def test_nothing_moved_lists_its_probes(referee):
     ]
 
 
+def test_a_place_in_a_notebook_is_spelled_out():
+    assert FilePlace(file=None, cell=3, line=2).named("a.ipynb") == "a.ipynb, cell 3, line 2"
+
+
 def test_failing_code_gets_its_own_traceback(referee):
     proof = referee.prove(START + "def pick(df):\n    return df['height']\npick(df)\n")
     assert (proof.status, proof.runs, proof.not_followed[0].line) == ("unsure", 1, 10)
@@ -51,6 +56,11 @@ UNSURE = {
     "fitted, and then never": (
         "from sklearn.inspection import partial_dependence\npartial_dependence(GaussianNB().fit(X, y), X, [1])\n",
         "no_evaluation",
+    ),
+    "nor seen to be scored": ("df['guess'] = GaussianNB().fit(X, y).predict(X)\n", "no_evaluation"),
+    "changed the rows of this fit": (
+        "df = pd.concat([df[y == 0], df[y == 1].sample(12)])\ncross_val_score(GaussianNB(), df[list(X)], df['ill'])\n",
+        "unsure",
     ),
     "SyntaxError": ("print 'old'\n", "unsure"),
     "ended with code 3": ("import os; os._exit(3)\n", "unsure"),
@@ -83,6 +93,11 @@ FAIR = {
     "a training score, and a last fit on everything": SPLIT
     + SCORE
     + "model.score(X_train, y_train)\nmodel.fit(X, y).predict(X)\n",
+    "a last fit whose predictions are only saved": SPLIT
+    + SCORE
+    + "X_test.assign(guess=model.fit(X, y).predict(X_test), ill=y_test).to_csv('out.csv')\n",
+    "a scaler applied by hand": SPLIT + "model = GaussianNB().fit(StandardScaler().fit_transform(X_train), y_train)\n"
+    "model.score(((X_test - X_train.mean()) / X_train.std(ddof=0)).values, y_test)\n",
     "a list of categories": "X = pd.get_dummies(df[['town', 'age']].astype({'age': 'category'}))\n" + SPLIT + SCORE,
     "codes by first appearance": "X = X.assign(town=pd.factorize(df['town'])[0])\n" + SPLIT + SCORE,
     "a series from its own past": "y = df['level'][3:]\n"
@@ -112,8 +127,18 @@ LEAKY = {
         "X = X.copy()\nfor row in range(len(X)):\n"
         "    X.loc[row, 'dose'] = X.loc[row, 'dose'] / df['dose'].max()  # here\n" + SPLIT + SCORE,
     ],
-    "scored_on_training_rows": [SPLIT + SCORE + "GaussianNB().fit(X_test, y_test).score(X_test, y_test)  # here\n"],
-    "look_ahead": ["X = df[['age', 'ill']]  # here\n" + SPLIT + SCORE],
+    "scored_on_training_rows": [
+        SPLIT + SCORE + "GaussianNB().fit(X_test, y_test).score(X_test, y_test)  # here\n",
+        SPLIT + SCORE + "guess = model.fit(X, y).predict(X_test)  # here\nprint(f'{(guess == y_test).mean():.2f}')\n",
+        "from sklearn.metrics import confusion_matrix\n"
+        "confusion_matrix(y, make_pipeline(StandardScaler(), GaussianNB()).fit(X, y).predict(X))  # here\n",
+    ],
+    "test_not_transformed": [SPLIT + "X_train = StandardScaler().fit_transform(X_train)  # here\n" + SCORE],
+    "look_ahead": [
+        "X = df[['age', 'ill']]  # here\n" + SPLIT + SCORE,
+        "df['before'] = df['level'].shift(1)\ndf['usual'] = df['level'].rolling(7).mean()  # here\n"
+        "X, y = df[['before', 'usual']][7:], df['level'][7:]\nRidge().fit(X[:150], y[:150]).score(X[150:], y[150:])\n",
+    ],
     "time_shuffled": [
         "X = X.assign(before=df['level'].shift(1).fillna(0))\n" + SPLIT.replace("\n", "  # here\n") + SCORE
     ],
@@ -144,6 +169,24 @@ def test_a_leak_that_no_list_knows_is_named_at_its_line(referee, code, lines):
     line = (START + lines).partition("# here")[0].count("\n") + 1
     proof = referee.prove(START + lines)
     assert leaks_of(proof) == [(code, None, None, line)], (proof.findings, proof.not_followed)
+
+
+@pytest.mark.slow
+def test_a_fill_from_below_is_seen_where_several_rows_share_a_date(referee):
+    rows = (
+        f"2024-{1 + n // 75:02}-{1 + n // 3 % 25:02},{n % 3},{'' if n % 15 == 0 else n * 7 % 31 / 4},{n % 11}"
+        for n in range(225)
+    )
+    code = (
+        START.partition("df =")[0]
+        + """df = pd.read_csv('shops.csv')
+df['heat'] = df.groupby('shop')['heat'].bfill()
+train, test = df[df['day'] < '2024-03'], df[df['day'] >= '2024-03']
+Ridge().fit(train[['heat']], train['sales']).score(test[['heat']], test['sales'])
+"""
+    )
+    proof = referee.prove(code, {"shops.csv": "\n".join(["day,shop,heat,sales", *rows])})
+    assert leaks_of(proof) == [("look_ahead", None, None, 8)]
 
 
 def test_windows_of_a_series_are_about_their_latest_row(referee):

@@ -64,10 +64,22 @@ def test_a_faultless_pipeline_still_fails_for_patients_on_both_sides(project, ca
     assert (code, answer["status"], answer["findings"]) == (1, "clear", [])
     found = [check["code"] for check in answer["table"]["checks"] if check["status"] == "found"]
     assert "subject_overlap" in found and "target_proxy" not in found
-    assert answer["table"]["files"]["test_rows"] == 50
-    assert "Run 5 of 5" in progress
+    assert answer["summary"].startswith("The table leaks on this split: ")
+    assert answer["table"]["checks"][0]["evidence"]["test_rows"] == 50
+    assert "Run 1 of at most 12" in progress and "Run 5 of at most 12" in progress
 
 
+def test_later_rows_may_differ_from_earlier_ones(project, capsys):
+    rng = np.random.default_rng(0)
+    table = pd.DataFrame(rng.normal(size=(200, 3)), columns=list("abc")).assign(ill=rng.integers(0, 2, 200))
+    table.loc[150:, "a"] += 5
+    table.to_csv("drift.csv", index=False)
+    (project / "train.py").write_text(NEAREST.replace(".sample(frac=1)", ""))
+    code, out, _ = command(capsys, "train.py", "--", "drift.csv")
+    assert code == 0 and "checks that ran found nothing" in out
+
+
+@pytest.mark.slow
 def test_the_exit_code_is_0_only_when_every_probe_ran(project, capsys):
     assert command(capsys, "train.py", "--no-audit", "--", "../visits.csv")[0] == 0
     code, out, _ = command(capsys, "train.py")
@@ -82,6 +94,8 @@ def test_the_report_shows_the_line_and_its_rows(project):
     html = report.to_html()
     assert 'class="box leak" x="0.0%" width="75.0%"' in html
     assert 'id="subject_overlap"' in html
+    assert "not your model's" in html
+    assert not any(words in html for words in ("two files", "Your answer", "this table scores"))
     assert "# &lt;b&gt;" in html and "<script" not in html
 
 
@@ -98,6 +112,7 @@ def test_bad_input_is_refused_with_its_cause(project, capsys, words, said):
     assert code == 2 and said in errors
 
 
+@pytest.mark.slow
 def test_another_python_needs_numpy_and_nothing_of_leak_lab(project, tmp_path, capsys, monkeypatch):
     monkeypatch.delenv("PYTHONPATH", raising=False)
     venv.create(other := tmp_path / "other", symlinks=os.name == "posix")

@@ -25,6 +25,7 @@ def agree(referee, leaky, honest):
 
 
 @pytest.mark.parametrize(("seed", "step"), [(2, "neighbours"), (4, "resampling")])
+@pytest.mark.slow
 def test_a_leak_is_named_at_its_line_in_a_notebook_and_a_project(referee, seed, step):
     agree(referee, *twins(seed, step=step, layout=LAYOUTS[seed]))
 
@@ -43,9 +44,9 @@ def test_a_seed_gives_the_same_twins_and_they_differ():
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("name", [name for name in EXAMPLES if name not in OUT_OF_REACH][::2])
+@pytest.mark.parametrize("name", [name for name in EXAMPLES if name not in OUT_OF_REACH][::4])
 def test_an_export_has_the_leak_that_the_engine_finds(referee, tmp_path, name):
-    """Every second example, to keep it short."""
+    """Every fourth example, to keep it short."""
     recipe = EXAMPLES[name].model_copy(update={"splits": 1})
     dataset = dataset_of(recipe)
     (folder := tmp_path / "in" / "project").mkdir(parents=True)

@@ -94,6 +94,7 @@ ENDLESS = (
 )
 
 
+@pytest.mark.slow
 def test_the_time_limit_ends_every_child(tmp_path):
     before = set(psutil.Process().children(recursive=True))
     with Sandbox() as sandbox:
@@ -105,6 +106,7 @@ def test_the_time_limit_ends_every_child(tmp_path):
 
 @pytest.mark.skipif(sys.platform != "linux", reason="It counts forks.")
 @pytest.mark.parametrize("ending", [signal.SIGINT, signal.SIGTERM])
+@pytest.mark.slow
 def test_an_interruption_ends_every_child_and_leaves_nothing(tmp_path, ending):
     for folder in ("in/project", "temporary"):
         (tmp_path / folder).mkdir(parents=True)
@@ -113,6 +115,7 @@ def test_an_interruption_ends_every_child_and_leaves_nothing(tmp_path, ending):
     with subprocess.Popen(
         words,
         env=os.environ | {"TMPDIR": str(tmp_path / "temporary")},
+        stderr=subprocess.PIPE,
         preexec_fn=lambda: signal.signal(signal.SIGINT, signal.SIG_DFL),
     ) as command:
         deadline = time.monotonic() + 60
@@ -121,5 +124,6 @@ def test_an_interruption_ends_every_child_and_leaves_nothing(tmp_path, ending):
             time.sleep(0.05)
         command.send_signal(ending)
         assert command.wait(30) == 130
+        assert b"Stopped before it had an answer" in command.stderr.read()
     assert all(process.status() == psutil.STATUS_ZOMBIE for process in psutil.wait_procs(family, 2)[1])
     assert not list((tmp_path / "temporary").iterdir())

@@ -34,6 +34,8 @@ class OwnModel:
     y: Any
     scoring: Any
     names: Sequence[str]
+    options: dict[str, Any]
+    """Its other arguments, such as `n_jobs`."""
     blank: list[str] = field(default_factory=list)
     """The columns that the last step did without."""
     folds: list[Cut] = field(default_factory=list)
@@ -56,10 +58,12 @@ class OwnModel:
             raise LabError("Each fold needs training rows and test rows. Was cv a generator, now used up?", field="cv")
         return cuts
 
+    def without(self, blank: Collection[str]) -> Any:
+        return _blanked(self.X, [place for place, name in enumerate(self.names) if name in blank])
+
     def score(self, blank: Collection[str], cuts: list[Cut]) -> Scored:
-        X = _blanked(self.X, [place for place, name in enumerate(self.names) if name in blank])
         try:
-            scores = self._run(self.model, X, cuts)
+            scores = self._run(self.model, self.without(blank), cuts, **self.options)
         except Exception as error:
             raise LabError(f"Your model could not be scored. {_cause(error)}", field="model") from error
         if not np.isfinite(scores).all():
@@ -67,10 +71,9 @@ class OwnModel:
         sizes = [(len(train), len(test)) for train, test in cuts]
         return Scored(None, SplitScores(scores.tolist(), sizes, len(cuts) > 1), self._guess(cuts), "a guess", {})
 
-    def _run(self, model: Any, X: Any, cuts: list[Cut]) -> Array:
-        scores: Array = model_selection.cross_val_score(
-            model, X, self.y, cv=cuts, scoring=self.scoring, error_score="raise"
-        )
+    def _run(self, model: Any, X: Any, cuts: list[Cut], **options: Any) -> Array:
+        options = {"cv": cuts, "scoring": self.scoring, "error_score": "raise"} | options
+        scores: Array = model_selection.cross_val_score(model, X, self.y, **options)
         return scores
 
     def _guess(self, cuts: list[Cut]) -> float:
@@ -135,11 +138,16 @@ def replay(small: AuditEvidence, own: OwnModel, cuts: list[Cut], first: Scored) 
             [small.subject.column] if small.subject and kinds[0] == "subject" else [],
             _by_group(own, groups, folds),
         )
-    if small.time and "time" in small.found and evidence.early(small.time):
-        go("time", [small.time], _by_time(evidence.times(small.time), folds))
+    time = small.time if "time" in small.found else None
+    if time and evidence.early(time):
+        go("time", [time], _by_time(evidence.times(time), folds))
+    # Folds that mend one leak may bring back another.
+    last = replace(evidence, cuts=own.folds)
+    evidence.still_leaks |= any(last.shared(keys) for _, keys in _relatives(small)) or bool(time and last.early(time))
     if own.blank:
         evidence.notes.append(
-            "A column was taken away by giving it one value in every row, so that your pipeline still runs."
+            "In report.X, a column that was taken away has one value in every row, so that your pipeline still runs. "
+            "For good, drop it from both."
         )
     return evidence
 

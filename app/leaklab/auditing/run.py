@@ -158,19 +158,16 @@ def _verdict(checks: Sequence[AuditCheck], evidence: AuditEvidence) -> tuple[Aud
         return "too_small", f"No model could be scored on this table, so it was not judged. {evidence.refusals[0]}"
     if question:
         return "questions", question
-    return (
-        "nothing_seen",
-        f"The {ran} that ran found nothing. That does not prove the table safe: see what was not checked.",
-    )
+    return "nothing_seen", f"The {ran} that ran found nothing. That does not prove the table safe."
 
 
 def _notes(evidence: AuditEvidence) -> list[str]:
     survey, screen, near = evidence.survey, evidence.survey.screen, evidence.survey.near_copies
     notes = [f"A step could not be scored. {message}" for message in dict.fromkeys(evidence.refusals)]
     if evidence.still_leaks and evidence.stairs:
-        notes.append("One leak could not be taken away, so even the last step is too good. There is no fair score.")
-    if evidence.stair("time") and (evidence.stair("subject") or evidence.stair("near_copies")):
-        notes.append("No split here keeps both subjects and times apart, so even the last step may be too good.")
+        notes.append(
+            "No step is free of every leak at once, so even the last step is too good. There is no fair score."
+        )
     if near and (stair := evidence.stair("near_copies")) and stair.after.recipe and screen.is_text(near.columns[0]):
         notes.append("This model cannot read, so it gains little from similar texts. One that reads gains much more.")
     for row in survey.lone_rows[: t.SEVERAL]:

@@ -7,6 +7,7 @@ import numpy as np
 
 from leaklab.auditing import orders
 from leaklab.auditing.evidence import AuditEvidence, Resting, StepKind
+from leaklab.auditing.formulas import Formula
 from leaklab.auditing.peeling import Peeled, peel, stands_in
 from leaklab.auditing.plan import TEST_SIZE, Plan
 from leaklab.auditing.report import Suggestion
@@ -134,6 +135,10 @@ class Staircase:
     def _take_columns(self) -> None:
         survey, roles, subject = self.survey, self.survey.roles, self.scorer.subject
         spared = {*roles.known_before, subject.column if subject else None}
+        # One factor of a product is enough to leave out.
+        for one in survey.suspects:
+            if one.column in roles.known_after and isinstance(one.ground, Formula) and one.ground.kind == "product":
+                spared |= set(one.ground.columns) - set(roles.known_after)
         seen = {one.column: one for one in survey.suspects if one.column not in spared}
         sure = {name: one for name, one in seen.items() if not one.least_fall or name in roles.known_after}
         told = [Suspect(name, "answered") for name in roles.known_after if name in self.setup.features]
@@ -224,9 +229,22 @@ class Staircase:
         order = {setup: -self.scorer.metric.sign * scored.mean if scored else 0 for setup, scored in scores.items()}
         for kind, setup, column in sorted(fairer, key=lambda one: order[one[1]]):
             self.evidence.step(kind, setup, scores[setup], [column])
+        # A split by subject mixes the times, and one by time mixes the subjects, even if the first split did not.
+        if self.setup.method == "by_subject" and time:
+            self.evidence.still_leaks |= "time" in self.evidence.found or bool(self.survey.roles.time)
+        elif self.setup.method == "by_time" and subject:
+            is_known = subject.sure or bool(self.evidence.found & {"subject", "near_copies"})
+            self.evidence.still_leaks |= is_known and self._outlives_the_cut(subject)
+
+    def _outlives_the_cut(self, subject: Suggestion) -> bool:
+        """Whether a subject is on both sides of the split by time."""
+        times = self.evidence.times(self.scorer.time or "")
+        codes = subject_codes(self.scorer.dataset, subject, self.survey.screen.rows)
+        cut = np.nanquantile(times, 1 - TEST_SIZE)
+        return bool(np.isin(codes[(times > cut) & (codes >= 0)], codes[times <= cut]).any())
 
     def _ask(self) -> None:
-        """About the few columns that a high score rests on, or else about the strongest."""
+        """About the few columns that a high score rests on. Where one leak was found, also about the next strongest."""
         survey, last, kept = self.survey, self.evidence.last, set(self.setup.features)
         strongest = [name for name in survey.links if name in kept - {self.scorer.time, *survey.roles.known_before}]
         if last is None or not strongest:
@@ -235,7 +253,8 @@ class Staircase:
         peeled = self._peel().few if is_high or (self.evidence.suspects and self._is_high(last, t.MUCH)) else []
         without = self.scorer.try_score(self.setup.without(peeled)) if is_high and peeled else None
         is_pressing = self.scorer.falls(last, without, max(t.LARGE_FALL, t.SMALL_FALL * len(peeled)))
-        self.evidence.resting = Resting(peeled or strongest[:1], last, without, is_pressing, self.scorer.metric)
+        if is_pressing or (self.evidence.suspects and self._is_high(last, t.MUCH)):
+            self.evidence.resting = Resting(peeled or strongest[:1], last, without, is_pressing, self.scorer.metric)
 
     def _check_order(self) -> None:
         """Only an order that nothing else explains is a finding of its own."""

@@ -47,7 +47,7 @@ def what_it_rests_on(evidence: AuditEvidence, resting: Resting, *, by_name: bool
         return (
             f"{whose}{show(resting.with_them.mean)} rests on {named(resting.columns) if by_name else these}.{without}"
         )
-    strongest = f"{'Now the' if evidence.suspects else 'The'} strongest {'column' if is_one else 'columns'}."
+    strongest = f"Now the strongest {'column' if is_one else 'columns'}."
     return f"{strongest} {whose or 'The '}score is {show(resting.with_them.mean)}.{without}" if without else strongest
 
 
@@ -68,15 +68,20 @@ def questions_of(evidence: AuditEvidence) -> list[ColumnQuestion]:
     if resting:
         question = {"columns": resting.columns, "reason": what_it_rests_on(evidence, resting), "suspected": False}
         question |= {"pressing": resting.is_pressing, "score_without": resting.without and resting.without.mean}
-        # The suspects are out of the score already. These are still in it, and so come first unless they are weak.
-        is_strong = resting.without or survey.links[resting.columns[0]] >= t.SOME
-        asked.insert(0 if is_strong else len(asked), question)
+        # The suspects are out of the score already. These are still in it, and so come first.
+        asked.insert(0, question)
     kept = set(evidence.setup.features) - {evidence.time}
-    for mark in [one for one in survey.small_marks if one.mark.column in kept][:1]:
+    # Any few rows at one end of a strong column have one outcome.
+    weak = {name for name in kept if survey.links.get(name, 0) < t.MUCH}
+    for mark in [one for one in survey.small_marks if one.mark.column in weak][:1]:
         ask(mark.mark.column, reason(mark, survey.target))
     strong = [name for name, share in survey.links.items() if share >= t.TRACE and (name in kept or name in answers)]
     for place, name in enumerate(strong):
-        if place < t.SEVERAL or name in answers or (place < MOST_SUSPECTED and names.names_an_aftermath(name)):
+        if (
+            (resting and place < t.SEVERAL)
+            or name in answers
+            or (place < MOST_SUSPECTED and names.names_an_aftermath(name))
+        ):
             ask(name, "One of the strongest columns.")
     for name in answers:
         ask(name, "You named it.")

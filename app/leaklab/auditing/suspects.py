@@ -34,14 +34,17 @@ def find_suspects(screen: Screen, links: dict[str, float], others: Sequence[str]
     falls = {"settles": 0, "hints": t.CLEAR_FALL}
     seen = [Suspect(one.mark.column, one, falls[one.verdict]) for one in marks if one.verdict in falls]
     found: dict[str, Suspect] = {}
-    for one in sorted([*_by_one_column(screen, links), *seen], key=lambda one: one.least_fall):
+    for one in sorted([*seen, *_by_one_column(screen, links)], key=lambda one: one.least_fall):
         found.setdefault(one.column, one)
     dates = [name for name in others if screen.info.by_name[name].type == "date"]
     for _ in range(t.SEVERAL):
         rest = [name for name in (*links, *dates) if name not in found or found[name].least_fall]
         if (formula := find_formula(screen, rest)) is None:
             break
-        found |= {name: Suspect(name, formula) for name in formula.accused}
+        # Of the factors of a product, one that is named after the target was worked out from it.
+        made = [name for name in formula.columns if names.names_the_target(name, screen.target)]
+        accused = made if formula.kind == "product" and len(made) == 1 else formula.accused
+        found |= {name: Suspect(name, formula) for name in accused}
     found |= {one.column: one for one in _shadows(screen, links, found) if one.column not in found}
     found |= {one.column: one for one in _by_name(screen, links, set(found))}
     return list(found.values()), [one for one in marks if one.mark.column not in found]

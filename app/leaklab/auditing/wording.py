@@ -84,7 +84,8 @@ def _of_formula(formula: Formula, target: str) -> str:
         "spelled": f"Together, {named(formula.columns)} spell {target}.",
         "sum": f"{target} follows from {terms}, with next to nothing left over.",
         "weighted_sum": f"{target} is a weighted sum of {named(formula.columns)}.",
-        "product": f"{target} comes from multiplying or dividing {named(formula.columns)}.",
+        "product": f"{target} comes from multiplying or dividing {named(formula.columns)}. "
+        "It is enough to take away the one that was worked out from it.",
         "cut_sum": f"The size of {terms} gives {target} in every row.",
         "cut_ratio": f"The size of {' ÷ '.join(names)} gives {target} in every row.",
         "bands": f"Each of its values stands for one range of {target}.",

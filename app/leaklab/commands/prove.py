@@ -23,8 +23,8 @@ def run(options: argparse.Namespace) -> int:
 
     errors = console(errors=True)
 
-    def show(run: int, planned: int, what: str) -> None:
-        errors.print(f"Run {run} of {planned}: changing {what}.", style="dim")
+    def show(text: str) -> None:
+        errors.print(text, style="dim")
 
     # Being told to end, or losing the terminal, tidies up as Ctrl-C does.
     endings = [getattr(signal, name) for name in ("SIGTERM", "SIGHUP") if hasattr(signal, name)]

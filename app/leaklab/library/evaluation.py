@@ -22,21 +22,36 @@ from leaklab.library.tables import are_values, as_frame, open_table, validated, 
 from leaklab.words import listing
 
 ROLES = ("subject", "subject_separator", "time", "known_before", "known_after", "guess", "seed")
+OPTIONS = ("n_jobs", "verbose", "params", "pre_dispatch", "error_score")
+"""The other arguments of `cross_val_score`."""
 
 
 class ModelReport(Report):
     """An audit whose steps score your own model."""
 
     change: str = Field(description="The line that gives the last step's score. Empty if yours does.")
-    _folds: list[Cut] = PrivateAttr([])
+    _own: OwnModel = PrivateAttr()
 
     @property
     def folds(self) -> list[Cut]:
         """The last step's training rows and test rows. Pass them as `cv`."""
-        return self._folds
+        return self._own.folds
+
+    @property
+    def X(self) -> Any:
+        """The last step's table. The columns that it does without have one value throughout."""
+        return self._own.without(self._own.blank)
+
+    @property
+    def options(self) -> dict[str, Any]:
+        """The `scoring` that was given, and the arguments after it."""
+        return {"scoring": self._own.scoring, **self._own.options}
 
     def _sections(self) -> dict[str, list[str]]:
-        return {"Change your line to this, where report is this answer": [self.change]} | super()._sections()
+        splitter = self._own.splitter.partition("(")[0]
+        names = f"{splitter}, cross_val_score" if "Group" in splitter else "cross_val_score"
+        lines = [f"from sklearn.model_selection import {names}", self.change] if self.change else []
+        return {"Change your line to this, where report is this answer": lines} | super()._sections()
 
 
 def evaluate(
@@ -45,8 +60,10 @@ def evaluate(
     """Score your own model as `cross_val_score` does, and then again with each leak taken away.
 
     `roles` are an audit's, such as `subject`, `time` and `known_before`. The first two name a column of `X`, or give
-    the values. Nothing that is passed in is changed or fitted. Raises LabError.
+    the values. `n_jobs` and the like are handed on. Nothing that is passed in is changed or fitted.
+    Raises LabError.
     """
+    options = {name: roles.pop(name) for name in OPTIONS if name in roles}
     _check(model, groups, roles)
     table = _as_table(X)
     # The model gets X as it is, wherever scikit-learn can take rows from it and a column can be blanked.
@@ -69,7 +86,7 @@ def evaluate(
     own_fields = {"dataset": "table", "target": target, "task": task, "costs": False}
     request = validated(AuditRequest, roles | own_fields | {"features": features or [one.name for one in columns]})
     check_request(request, info)
-    own = OwnModel(model, X, y, scoring, [one.name for one in columns])
+    own = OwnModel(model, X, y, scoring, [one.name for one in columns], options)
     cuts = own.cut(cv, groups)
     first = own.score((), cuts)
     with quiet():
@@ -80,9 +97,9 @@ def evaluate(
             evidence, [check.model_copy(update={"metric": own.metric_name}) for check in checks_of(evidence)]
         )
     found._own_metric, found.left_out = own.metric, [one for one in found.left_out if one.column in own.names]
-    change = _line(own) if len(evidence.stairs) > 1 else ""
+    change = _line(own, cv) if len(evidence.stairs) > 1 else ""
     report = ModelReport.of(found, "your table", metric=own.metric_name, reading_notes=notes, change=change)
-    report._folds = own.folds
+    report._own = own
     return report
 
 
@@ -91,7 +108,8 @@ def _check(model: Any, groups: Any, roles: dict[str, Any]) -> None:
         raise LabError(f"model is a scikit-learn estimator, such as SVC(), and this is {model!r:.60}.", field="model")
     if unknown := [name for name in roles if name not in ROLES]:
         raise LabError(
-            f"There is no option “{unknown[0]}”. Use {listing(ROLES, joiner='or', most=9)}.", field=unknown[0]
+            f"There is no option “{unknown[0]}”. Use {listing(ROLES + OPTIONS, joiner='or', most=20)}.",
+            field=unknown[0],
         )
     if groups is not None and roles.get("subject") is not None:
         raise LabError("groups and subject both say which rows belong together. Give one of them.", field="groups")
@@ -106,17 +124,16 @@ def _as_table(X: Any) -> pd.DataFrame:
     return as_frame(X[:, None] if isinstance(X, np.ndarray) and X.ndim == 1 and not X.dtype.names else X)
 
 
-def _line(own: OwnModel) -> str:
-    places = [place for place, name in enumerate(own.names) if name in own.blank]
-    X = "X"
-    if places and isinstance(own.X, pd.DataFrame):
-        X = f"X.drop(columns={own.X.columns[places].tolist()!r})"
-    elif places and hasattr(own.X, "with_columns"):
-        X = f"X.drop({[own.X.columns[place] for place in places]!r})"
-    elif places:
-        X = f"X[:, np.delete(np.arange(X.shape[1]), {places})]"
-    cv = f"cv={own.splitter or 'cv'}" + (", groups=report.groups" if "Group" in own.splitter else "")
-    scoring = (
-        "" if own.scoring is None else f", scoring={repr(own.scoring) if isinstance(own.scoring, str) else 'scoring'}"
-    )
-    return f"cross_val_score(model, {X}, y, {cv}{scoring})"
+def _line(own: OwnModel, cv: Any) -> str:
+    """It names nothing of the person's but `model`, `X` and `y`."""
+    parts = ["model", "report.X" if own.blank else "X", "y"]
+    if own.splitter or cv is not None:
+        # A splitter of their own may shuffle differently the next time, or be used up.
+        parts.append(f"cv={own.splitter or (cv if isinstance(cv, int) else 'report.folds')}")
+    if "Group" in own.splitter:
+        parts.append("groups=report.groups")
+    if own.options or callable(own.scoring):
+        parts.append("**report.options")
+    elif own.scoring:
+        parts.append(f"scoring={own.scoring!r}")
+    return f"cross_val_score({', '.join(parts)})"

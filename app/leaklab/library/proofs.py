@@ -7,13 +7,14 @@ from html import escape
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
+import numpy as np
 from pydantic import Field
 
 from leaklab.errors import LabError
 from leaklab.proving.proof import USUAL_SECONDS, RunProgress, proved
 from leaklab.proving.report import CodeProof, ProvenLeak
 from leaklab.proving.sandbox import OutOfTimeError, Sandbox
-from leaklab.words import count
+from leaklab.words import count, listing
 
 if TYPE_CHECKING:
     from leaklab.proving.split_table import SplitTable
@@ -46,13 +47,15 @@ class ProofReport(CodeProof):
 
         table = [self.not_audited]
         if self.table:
-            table = [f"[{check.code}] {check.message}" for check in self.table.found] or [self.table.summary]
+            table = [f"[{check.code}] {check.message} {check.fix}" for check in self.table.found] or [
+                self.table.summary
+            ]
         sections = {
+            "The table, on this split": table,
             "Notes": [told(note) for note in self.notes],
             "Not followed": [f"{doubt.named(self.path)}: {doubt.message}" for doubt in self.not_followed],
             f"Probes ({count(self.runs, 'run')})": [probe.sentence for probe in self.probes],
             "Stopped from": self.stopped,
-            "The table, on this split": table,
         }
         lines = [self.summary, *(f"\n{told(leak)}" for leak in self.findings)]
         for heading, texts in sections.items():
@@ -74,7 +77,7 @@ def prove(
     """Run a script or notebook several times, with its held-out rows changed, and say what moved. This runs the code.
 
     `arguments` are the script's own, `python` is the one that it runs in, and `seconds` is the limit for all runs.
-    `progress` is told each run's number, how many are planned, and what it changes. Raises LabError.
+    `progress` is told in a sentence what each run changes. Raises LabError.
     """
     if isinstance(arguments, str):
         raise LabError('Give the arguments as a list, such as ["--seed", "1"].', field="arguments")
@@ -92,13 +95,17 @@ def prove(
 
         table = split_table(outcome.held_out)
     if progress:
-        progress(report.runs, report.runs, "nothing more. Auditing the table")
+        progress("Auditing the table.")
     try:
         report.table = _audited(table, deadline)
     except LabError as error:
         report.not_audited = f"It was not audited. {error.message}"
     except OutOfTimeError:
         report.not_audited = "It was not audited, because the time ran out."
+    if report.table and report.table.found:
+        leaks = f"The table leaks on this split: {listing(check.title.lower() for check in report.table.found)}."
+        code = f"{report.summary[0].lower()}{report.summary[1:]}"
+        report.summary = f"{report.summary} {leaks}" if report.findings else f"{leaks} As for the code, {code}"
     return report
 
 
@@ -108,16 +115,16 @@ def _audited(table: "SplitTable | None", deadline: float) -> Any:
             raise OutOfTimeError
 
     if table is None:
-        raise LabError("The labels are not one of its columns.")
+        raise LabError("It has no column with the test rows' labels.")
     keep_time(0)
+    from leaklab.engine.table import TEST_PART
     from leaklab.library.audits import audit
+    from leaklab.library.tables import with_column
 
-    return audit(
-        table.train,
-        table.target,
-        table.test,
-        progress=keep_time,
-        known_before=table.unused,
-        costs=False,
-        splits=AUDIT_SPLITS,
+    rows, part = with_column(table.rows, np.where(table.is_test, TEST_PART, "train"), "part", "part")
+    found = audit(
+        rows, table.target, progress=keep_time, part=part, known_before=table.unused, costs=False, splits=AUDIT_SPLITS
     )
+    # The columns that the code does not use were spared here. Nobody was asked.
+    found.answered = []
+    return found

@@ -36,6 +36,7 @@ class RowChange:
     copies: Array
     """For each row that was read, the first row that it is a copy of, or else itself."""
     strength: Strength = Strength.FAR
+    is_of_one_row: bool = False
 
     @property
     def is_of_labels(self) -> bool:

@@ -6,7 +6,7 @@ from functools import cached_property
 import numpy as np
 
 from leaklab.proving.changes import RowChange, first_copies
-from leaklab.proving.columns import ReadColumn, label_columns, read_columns
+from leaklab.proving.columns import FEW_VALUES, ReadColumn, label_columns, read_columns
 from leaklab.proving.inside.arrays import UNKNOWN, Array
 from leaklab.proving.recording import ModelCall, Recording, WatchedTest, distinct
 from leaklab.words import count
@@ -68,6 +68,15 @@ class HeldOut:
     def _copies(self) -> Array:
         return first_copies(self.columns)
 
+    @property
+    def is_made_uneven(self) -> bool:
+        """Whether the classes are much less even in the rows that are used than in all that were read."""
+        label, rows = self.labels[0], np.concatenate([self.train, self.test])
+        every, some = (
+            np.unique(part, return_counts=True)[1] for part in (label.values, label.values[label.positions(rows)])
+        )
+        return len(every) <= FEW_VALUES and bool(some.min() / some.max() < every.min() / every.max() / 2)
+
     def named(self, rows: int) -> str:
         if self.in_folds:
             return f"{count(rows, 'row')} that a fold holds back"
@@ -100,7 +109,7 @@ class HeldOut:
         for column in self.columns:
             gaps[column.first_row : column.first_row + column.size] += np.isnan(column.values)
         middle = len(rows) // 2
-        after_gap = np.flatnonzero(np.diff(gaps[rows]) < 0) + 1
+        after_gap = np.searchsorted(times, times[np.flatnonzero(np.diff(gaps[rows]) < 0)], side="right")
         after_gap = after_gap[abs(after_gap - middle) < 0.3 * len(rows)]
         at = np.searchsorted(times, times[after_gap[abs(after_gap - middle).argmin()] if len(after_gap) else middle])
         return rows[:at], rows[at:]

@@ -105,7 +105,7 @@ class RunContrast:
         return None
 
     def where_label_enters(self, stage: TableStage) -> TableStage:
-        """The first table to have the feature that moves with its own row's label."""
+        """The first table to have the feature that moves with its own row's label. Both runs marked that row alone."""
 
         def moved_columns(one: TableStage) -> set[str]:
             other = self.second.stage.get(one.key)

@@ -14,6 +14,7 @@ from leaklab.proving.program import Program
 from leaklab.proving.recording import Line, ModelCall, Recording, TableStage, WatchedTest
 from leaklab.proving.report import NotProbed, Probe, ProvenLeak, RowCounts
 from leaklab.proving.reuse import choice_by_test
+from leaklab.proving.skipped_step import skipped_step
 from leaklab.words import count
 
 MOST_RUNS = 12
@@ -23,6 +24,7 @@ MESSAGES: dict[LeakCode, str] = {
     "resampled_before_split": "This line adds or drops rows before the test rows are held back.",
     "scored_on_training_rows": "The model that is fitted here is scored on rows that it learned from.",
     "refit_on_test": "From this line on, what a test row becomes depends on the other test rows.",
+    "test_not_transformed": "The training rows go through the step that is fitted here, and the test rows do not.",
     "look_ahead": "This line puts later rows, or a row's own label, into that row's features.",
     "time_shuffled": "Rows draw on earlier rows, and this split puts test rows before training rows.",
     "test_reused": "The test rows are used here to choose, so they no longer test what was chosen.",
@@ -65,6 +67,13 @@ class Prober:
             self._found(held, "resampled_before_split", copied.line)
         else:
             self._found(held, "scored_on_training_rows", fit.line)
+
+    def skipping(self, held: HeldOut) -> None:
+        if line := next(filter(None, map(skipped_step, held.predictions)), None):
+            moved = f"all of them, but the {held.named(len(held.test))} reach the model as they were"
+            self._found(
+                held, "test_not_transformed", line, Probe(changed="the training rows with this step", moved=moved)
+            )
 
     def features(self, held: HeldOut) -> None:
         change, what = held.change(held.test, held.features), f"the features of the {held.named(len(held.test))}"
@@ -130,7 +139,9 @@ class Prober:
             if outer is None or (len(scored) > len(set(scored)) and _has_other_columns(contrast, fit)):
                 break
             if not outer.same_rows:
-                if origin := contrast.other_rows_kept(fit.outer, by_label=change.is_of_labels):
+                origin = contrast.other_rows_kept(fit.outer, by_label=change.is_of_labels)
+                # To make a class rare on purpose is to make a new table, and no way to help a model.
+                if origin and not (change.is_of_labels and held.is_made_uneven):
                     self._saw(contrast, "which other rows are kept")
                     code = "resampled_before_split" if change.is_of_labels else _too_early(held)
                     self._found(held, code, contrast.line_of(origin))
@@ -188,11 +199,17 @@ class Prober:
         # The earliest is the least likely to have moved with another row's label.
         if not moved or not len(row := np.intersect1d(np.concatenate(moved), changed)[:1]):
             return
-        if second := self._run(held, replace(change, rows=row), what, [held.fits[0], calls[0]], calls[-1]):
+        one = replace(change, rows=row, is_of_one_row=True)
+        if second := self._run(held, one, what, [held.fits[0], calls[0]], calls[-1]):
             call = next((call for call in calls if second.moved_among(call, row)), None)
             self._saw(second, "that row's own features" if call else "none of that row's own features")
-            if call:
-                self._found(held, "look_ahead", second.where_label_enters(call.given).line)
+            if call and self.program.runs >= MOST_RUNS:
+                self._found(held, "look_ahead", call.line)
+            elif call:
+                self._announce("nothing, to follow that row alone")
+                plain = self.program.run(replace(one, columns=[]), call.key)
+                alone = RunContrast(plain, second.second, row, what)
+                self._found(held, "look_ahead", alone.where_label_enters(plain.call[call.key].given).line)
 
     def _run(
         self,

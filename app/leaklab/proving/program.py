@@ -84,6 +84,8 @@ class Program:
             "splits": self._first.splits if self._first else {},
             "splits_file": self._first and str(self._first.file.path),
             "stop": stop,
+            # Where one row is in question, the marks of the columns are of that row.
+            "alone": int(change.rows[0]) if change and change.is_of_one_row else None,
             "made_table": self._made_table,
         }
         recording = Recording.load(record, self._sandbox.run(job, self._deadline))

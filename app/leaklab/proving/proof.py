@@ -22,8 +22,8 @@ from leaklab.proving.sandbox import OutOfTimeError, Sandbox
 from leaklab.words import count
 
 USUAL_SECONDS = 600
-RunProgress = Callable[[int, int, str], None]
-"""Told, as each run starts: its number, how many are planned, and what it changes."""
+RunProgress = Callable[[str], None]
+"""Told in a sentence what each run changes, as it starts."""
 
 
 @dataclass
@@ -46,7 +46,7 @@ def proved(
         raise LabError(f"The time limit must be more than 0 seconds, not {seconds:g}.", field="seconds")
     with tempfile.TemporaryDirectory(prefix="leaklab-") as scratch:
         program = Program(path, arguments, sandbox, Path(scratch).resolve(), time.monotonic() + seconds)
-        session = _Session(program, progress or (lambda *_: None))
+        session = _Session(program, progress or (lambda _: None))
         try:
             session.run()
         except OutOfTimeError:
@@ -57,15 +57,14 @@ def proved(
 
 class _Session:
     def __init__(self, program: Program, progress: RunProgress) -> None:
-        self.program, self._progress, self._planned = program, progress, 5
+        self.program, self._progress = program, progress
         self.prober = Prober(program, self._announce)
         self._error: dict[str, Any] | None = None
         self.main: HeldOut | None = None
         self._tests_nothing = False
 
     def _announce(self, what: str) -> None:
-        self._planned = min(MOST_RUNS, max(self._planned, self.program.runs + 1))
-        self._progress(self.program.runs + 1, self._planned, what)
+        self._progress(f"Run {self.program.runs + 1} of at most {MOST_RUNS}: changing {what}.")
 
     def run(self) -> None:
         self._announce("nothing")
@@ -86,7 +85,6 @@ class _Session:
         if not evaluations:
             return
         plan = self._plan(first, evaluations)
-        self._planned = 2 + len(plan)
         if self._repeats(first):
             for probe in plan:
                 probe()
@@ -96,7 +94,7 @@ class _Session:
         if not evaluations and not first.error:
             self._tests_nothing = True
             message = (
-                "This model was fitted, and then never asked to predict."
+                "This model was fitted, and then never asked to predict new rows, nor seen to be scored."
                 if first.calls
                 else "No model's fit was called with labels. A training loop of your own cannot be watched."
             )
@@ -154,7 +152,7 @@ class _Session:
             if not np.isin(held.test, main.test).any()
         ]
         plan += [partial(prober.features, main), partial(prober.labels, main, others if main in tests else None)]
-        plan += [partial(prober.neighbours, main)]
+        plan += [partial(prober.neighbours, main), partial(prober.skipping, main)]
         for held in [held for held in reversed(sets) if held is not main]:
             plan += [partial(prober.features, held)]
             plan += [partial(prober.labels, held, None) if held.has_labels else partial(prober.neighbours, held)]

@@ -85,6 +85,7 @@ class ModelCall:
     fits: list["ModelCall"]
     y: Address | None
     answer: Address | None
+    is_scored: bool
 
     @property
     def line(self) -> Line:
@@ -167,6 +168,7 @@ class Recording:
                     fits=[self.calls[fit] for fit in call.get("fits", [])],
                     y=call.get("y"),
                     answer=call.get("answer"),
+                    is_scored=call.get("is_scored", True),
                 )
             )
         return self
@@ -201,7 +203,8 @@ class Recording:
             whole = WatchedTest(calls)
             # Test rows that arrive in batches are one test. Two calls are more likely validation and test rows.
             found += [whole] if len(calls) > 2 and not whole.shared else [WatchedTest([call]) for call in calls]
-        found = [self._narrowed(evaluation) for evaluation in found]
+        # To predict rows that the model has met is no test, and no fault, until the predictions are scored.
+        found = [one for one in map(self._narrowed, found) if not one.shared or one.predictions[0].is_scored]
         by_site: dict[Any, list[WatchedTest]] = defaultdict(list)
         for evaluation in found:
             if not evaluation.shared:

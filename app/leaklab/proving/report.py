@@ -12,7 +12,7 @@ class FilePlace(Place):
     file: str | None = Field(description="Set when the line is in another file than the one that was run.")
 
     def named(self, path: str) -> str:
-        return ":".join(str(part) for part in (self.file or path, self.cell, self.line) if part is not None)
+        return f"{path}, cell {self.cell}, line {self.line}" if self.cell else f"{self.file or path}:{self.line}"
 
 
 class RowCounts(BaseModel):

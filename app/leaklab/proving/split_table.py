@@ -11,23 +11,25 @@ from leaklab.proving.inside.arrays import Array
 
 
 class SplitTable(NamedTuple):
-    train: pd.DataFrame
-    test: pd.DataFrame
+    rows: pd.DataFrame
+    is_test: Array
     target: str
     unused: list[str]
     """Columns that the code keeps from the model. They are there because they may name subjects or moments."""
 
 
 def split_table(held: HeldOut) -> SplitTable | None:
-    """None if the labels are not one of its columns."""
-    if not held.labels:
+    """None if it has no column with the test rows' labels."""
+    if not held.has_labels:
         return None
     columns, target = list(read_columns(held.run, with_index=True)), held.labels[0].name
     train, test = _frame(columns, held.train), _frame(columns, held.test)
     unused = _unused(held, [name for name in train.columns if name != target])
     dropped = [name for name in unused if train[name].nunique() <= FEW_VALUES or _has_fractions(train[name])]
-    train, test = (frame.drop(columns=dropped, errors="ignore") for frame in (train, test))
-    return SplitTable(train, test, target, [name for name in unused if name not in dropped])
+    rows = pd.concat([train, test], ignore_index=True).drop(columns=dropped)
+    return SplitTable(
+        rows, np.arange(len(rows)) >= len(train), target, [name for name in unused if name not in dropped]
+    )
 
 
 def _has_fractions(column: "pd.Series[float]") -> bool:

@@ -77,6 +77,7 @@ def test_a_kill_then_expiry_then_the_quota(tmp_path):
         assert "Unexpected" not in server.log and old not in server.log
 
 
+@pytest.mark.slow
 def test_a_data_folder_that_cannot_be_written_stops_only_uploads(tmp_path):
     (tmp_path / "file").touch()
     with Server(tmp_path, data_dir=tmp_path / "file" / "data") as server:

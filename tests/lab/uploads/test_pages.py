@@ -27,6 +27,7 @@ def download(page, link, path):
     return path
 
 
+@pytest.mark.slow
 def test_from_upload_to_audit_to_builder_to_script_with_names_that_look_like_code(page, http, tmp_path):
     frame = recordings().assign(
         name=lambda table: HTML + table.name,
@@ -110,6 +111,7 @@ def test_a_dropped_file_that_is_refused_is_mended_without_a_second_upload(page):
     expect(page.locator("#preview tbody td")).to_have_text(["oak", "elm"])
 
 
+@pytest.mark.slow
 def test_the_staircase_follows_the_answers_and_the_report_keeps_them(page, http, tmp_path):
     visit(page, f"/datasets/{upload(http, follow_up())}/audit?splits=5")
     page.locator("#target").select_option("y")
@@ -140,6 +142,7 @@ def test_an_opening_page_shows_first_findings_and_asks_for_the_rest(http):
     assert all(words in first for words in ("data-pending", "“refund” may give", "30 rows repeat", "270 rows"))
 
 
+@pytest.mark.slow
 def test_two_files_from_the_table_page_to_the_builder_and_back(page, http):
     frame = orders()
     train = upload(http, frame[:200])
@@ -212,6 +215,7 @@ def faulty(http):
 
 
 @pytest.mark.parametrize("width", [360, 1280])
+@pytest.mark.slow
 def test_pages_are_accessible(new_page, faulty, width):
     page = new_page(width)
     for path in ("", f"/{faulty}", f"/{faulty}/audit?target=y&splits=4"):
@@ -221,6 +225,7 @@ def test_pages_are_accessible(new_page, faulty, width):
         assert serious_faults(page) == [], path
 
 
+@pytest.mark.slow
 def test_answers_to_a_group_survive_the_builder_and_the_table_page(page, http):
     visit(page, f"/datasets/{upload(http, echoes())}/audit?target=y&splits=3")
     expect(page.locator("#overview")).to_contain_text("Are they known when you predict?", timeout=30_000)
@@ -252,6 +257,7 @@ def test_a_test_file_leads_back_to_its_pair_and_can_be_deleted_once_set_aside(pa
     assert [http.get(f"/api/v1/datasets/{name}").status_code for name in (train, test)] == [200, 404]
 
 
+@pytest.mark.slow
 def test_a_parquet_upload_is_audited_and_its_near_copies_come_as_groups(http):
     frame = pd.concat([clean(80)] * 3, ignore_index=True).sample(frac=1, random_state=0)
     frame[list("abcde")] += np.random.default_rng(0).normal(0, 0.005, (240, 5))

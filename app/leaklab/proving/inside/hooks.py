@@ -192,9 +192,19 @@ class Hooks:
         if not is_wanted or (given := self._given(_rows_and_labels(args, options)[0])) is None:
             return call()
         fits = getattr(model, "__dict__", {}).get(FITTED_BY)
+        calls = self.recorder.record["calls"]
+        first = len(calls)
         noted = self._note("predict", model, given, fits=fits) if fits else {}
         with self._around(model, given, is_model=True):
             answer = call()
+        # What a library does with predictions cannot be seen, and is taken to be scoring.
+        is_handed_out = name.startswith(("predict", "decision")) and all(
+            frame.f_globals is globals() for frame in _library_frames()
+        )
+        for made in calls[first:]:
+            made["is_scored"] = not is_handed_out
+        if is_handed_out and frames.library(answer):
+            self.recorder.answers.put(answer, range(first, len(calls)))
         if fits and frames.library(answer):
             with suppress(Exception):
                 noted["answer"] = self.recorder.arrays.add(frames.row_hashes(frames.cell_hashes(frames.plain(answer))))

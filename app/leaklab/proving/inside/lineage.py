@@ -26,6 +26,8 @@ class Snapshot:
     rows: Array | None = None
     """For each position, the number of the row that was read."""
     step: int = -1
+    answers: frozenset[int] = frozenset()
+    """The numbers of the predictions that it was made from."""
 
     @classmethod
     def of(cls, value: Any) -> "Snapshot":

@@ -18,6 +18,7 @@ from . import frames
 from .arrays import Address, Array, ArrayFile
 from .lineage import Snapshot, follow
 from .rewriting import OWN_FILES, SITES, WatchedLine
+from .scores import scored_calls
 
 MOST_VISITS = 100
 """A line that runs more often than this is in a loop over rows or epochs. Its tables are looked up when needed."""
@@ -66,6 +67,8 @@ class Recorder:
         """The positions that splitters gave out lately."""
         self.learners: ByIdentity[dict[str, Any]] = ByIdentity()
         """For a fitted object, and what was read off it: where it was fitted, and on what."""
+        self.answers: ByIdentity[range] = ByIdentity()
+        """For what a model has just predicted: the numbers of those calls."""
         self.enclosing: list[Snapshot] = []
         """What the pipelines that are now at work were given."""
         self.on_made_table: Callable[[Any], object] = lambda table: None
@@ -90,9 +93,10 @@ class Recorder:
         if not self.is_watching():
             return value
         operands = self._operands_of(site)
-        if type(value) not in _PLAIN:
-            with suppress(Exception):
-                self._look(number, value, operands)
+        with suppress(Exception):
+            made = [] if type(value) in _PLAIN else self._look(number, value, operands)
+            for call in scored_calls(site.kind, made, [tables for _, tables in operands]):
+                self.record["calls"][call]["is_scored"] = True
         return value
 
     def after(self, number: int, *values: Any) -> None:
@@ -112,7 +116,7 @@ class Recorder:
     def _operands_of(self, site: WatchedLine) -> Operands:
         return [self._operands.pop(operand) for operand in site.operands if operand in self._operands]
 
-    def _look(self, number: int, value: Any, operands: Operands) -> None:
+    def _look(self, number: int, value: Any, operands: Operands) -> list[Snapshot]:
         site, parents, learned = SITES[number], self._tables(operands), self._learned(operands)
         tables = []
         for table in _tables_in(value):
@@ -125,6 +129,7 @@ class Recorder:
         if site.is_operand:
             # What is no table, such as `df.groupby(...)`, passes on the tables that it was made from.
             self._operands[number] = value, tables or parents
+        return tables
 
     def _learned(self, operands: Operands) -> dict[str, Any] | None:
         return next(filter(None, (self.learners.get(value) for value, _ in operands)), None)
@@ -170,6 +175,7 @@ class Recorder:
             if origin is None and self.enclosing and len(self.enclosing[-1]) == len(new):
                 new.rows, origin = self.enclosing[-1].rows, self.enclosing[-1]
             parents = parents if origin is None else [origin, *parents]
+        new.answers = frozenset(self.answers.pop(value) or ()).union(*(parent.answers for parent in parents))
         self._keep(value, new, line, parents, learned, kind)
         if self.steps[-1]["key"] == self.job["made_table"]:
             self.on_made_table(value)
@@ -193,7 +199,9 @@ class Recorder:
         }
         if new.names:
             ends = [at for at in range(len(new.names)) if not NAMED_COLUMNS <= at < len(new.names) - NAMED_COLUMNS]
-            marks = (int(frames.row_hashes(new.cells[None, :, at])[0]) for at in ends)
+            alone = self.job["alone"]
+            cells = new.cells if alone is None or new.rows is None else new.cells[new.rows == alone]
+            marks = (int(frames.row_hashes(cells[None, :, at])[0]) for at in ends)
             step["columns"] = dict(zip((new.names[at] for at in ends), marks, strict=True))
         self.steps.append(step)
         self._live.put(value, new)

@@ -89,7 +89,7 @@ class _Rewriter(ast.NodeTransformer):
         self.operands: list[int] = []
 
     def visit(self, node: ast.AST) -> Any:
-        if isinstance(node, ast.Lambda | ast.pattern | ast.arguments | ast.JoinedStr) or _is_compiled_elsewhere(node):
+        if isinstance(node, ast.Lambda | ast.pattern | ast.arguments) or _is_compiled_elsewhere(node):
             return node
         if isinstance(node, ast.stmt):
             return self._statement(node)
