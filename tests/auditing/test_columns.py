@@ -242,3 +242,4 @@ def test_nothing_is_asked_after_nothing_was_found():
     """Two of its columns are equal in 33 rows, all at the harmless end."""
     report = leaklab.audit(load_breast_cancer(as_frame=True).frame, "target", costs=False, splits=2)
     assert (report.status, report.questions) == ("nothing_seen", [])
+    assert "higher at every step. " in report.to_html()
