@@ -5,7 +5,7 @@ from pathlib import Path
 
 from pydantic.fields import FieldInfo
 
-from leaklab.codecheck import document
+from leaklab.codecheck import archives, document, submissions
 from leaklab.datasets.reading import limits as reading
 from leaklab.engine import cost, grid, recipe, resolve
 from leaklab.engine.blocks import BLOCKS, boundaries
@@ -49,6 +49,8 @@ def limits() -> str:
         "Rows for a slow model, unless `sample` is set": f"{sampled}. A larger table is sampled, with a note",
         "A file for the code check": f"{document.MOST_BYTES // MB} MB, with {document.MOST_LINES:,} lines or "
         f"{document.MOST_CHARACTERS:,} characters of code",
+        "A zip for the code check": f"{archives.MOST_MEMBERS:,} files, and {archives.MOST_UNPACKED // MB} MB "
+        f"of code unpacked. A class's zip, {submissions.MOST_UNPACKED // MB:,} MB",
         "One browser's waiting jobs": waiting,
         "Waiting jobs of programs without a cookie": f"{lane.ANONYMOUS_SHARE:.0%} of each queue, together",
         "An answer to a case": f"a script of {answers.LONGEST_CODE:,} characters, and a pipeline estimated at "

@@ -3,14 +3,17 @@
 import ast
 import json
 import random
+import sys
+import tracemalloc
 
 import pytest
 from nbformat import v3, v4
 
 from leaklab import LabError, check
-from leaklab.codecheck.document import MOST_LINES, from_bytes, from_editor, from_text
+from leaklab.codecheck import editor
+from leaklab.codecheck.document import MOST_LINES, from_bytes, from_text
 from leaklab.codecheck.wording import NOT_FOLLOWED
-from tests.codecheck.snippets import SNIPPETS
+from tests.codecheck.snippets import SNIPPETS, written_out
 
 FAIR = SNIPPETS["a scaler that feeds only a plot"]
 
@@ -65,11 +68,62 @@ def test_notebooks_of_either_format_are_read_in_silence(capfd, caplog):
 
 
 def test_cells_count_from_one_and_a_broken_one_costs_only_itself():
-    text = notebook("%%bash\nrm x", "X = scale(X", "  X = scale(X)", "", "%%time\nprint cross_val_score(SVC(), X, y)\n")
+    text = notebook(
+        "X, y = load_wine(return_X_y=True)",
+        "X = scale(X",
+        "  X = scale(X)",
+        "",
+        "%%time\nprint cross_val_score(SVC(), X, y)\n",
+    )
     result = check(text)
     assert [(each.cell, each.line) for each in result.findings] == [(3, 1)]
     assert [(each.cell, each.line) for each in result.not_followed] == [(2, 1)]
-    assert from_editor(from_text(text).as_text().replace("\n", "\r\n")) == from_text(text)
+    for documents in ({"": from_text(text)}, {"b.ipynb": from_text(text), "a/c.py": from_text("x = 1\n")}):
+        assert editor.read("\r\n".join(line for _, line in editor.lines_of(documents))) == documents
+
+
+@pytest.mark.parametrize(
+    ("cell", "status"),
+    [
+        ("%%R -o df\ndf <- scale(df)", "unsure"),
+        ("%%bash\npython prepare.py", "unsure"),
+        ("!awk -f scale.awk raw.csv > table.csv", "unsure"),
+        ("df = %sql select * from t", "unsure"),
+        ("%%bash\nwget -q x.zip && unzip x.zip", "clear"),
+        ("!pip install 'pandas>=2' | tail -1", "clear"),
+        ("%%html\n<b>Hello</b>", "clear"),
+    ],
+)
+def test_a_cell_that_is_skipped_is_a_doubt_unless_it_only_fetches_or_shows(cell, status):
+    assert check(notebook(cell, FAIR)).status == status
+
+
+@pytest.mark.parametrize(
+    ("code", "version"),
+    [
+        ("type Rows = list[int]", (3, 12)),
+        ("def first[T](rows: list[T]) -> T:\n    return rows[0]", (3, 12)),
+        ('print(f"{row["a"]}")', (3, 12)),
+        ('text = t"{row}"', (3, 14)),
+    ],
+)
+def test_newer_syntax_is_said_to_be_that(code, version):
+    said = [each.message for each in check(f"{code}\n").not_followed]
+    assert said == ([NOT_FOLLOWED["newer"]] if sys.version_info < version else [])
+
+
+@pytest.mark.slow
+def test_memory_grows_in_proportion_to_the_lines():
+    def peak(lines):
+        steps = "".join(f"X['c{n + 1}'] = X['c{n}'] * 2\n" for n in range(lines))
+        tracemalloc.start()
+        try:
+            assert check(written_out(f"{steps}SPLIT\nSCORE")).status == "clear"
+            return tracemalloc.get_traced_memory()[1]
+        finally:
+            tracemalloc.stop()
+
+    assert peak(2400) < 4.5 * peak(600)
 
 
 @pytest.mark.parametrize(

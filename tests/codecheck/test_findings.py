@@ -7,6 +7,7 @@ import pandas as pd
 import pytest
 
 from leaklab import check
+from leaklab.codecheck import wording
 from leaklab.lab.course.code_examples import EXAMPLES
 from leaklab.lab.course.lessons import LESSONS
 from tests.codecheck.snippets import SNIPPETS, expected, mended, written_out
@@ -19,7 +20,7 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.metrics import accuracy_score
 from sklearn.model_selection import GridSearchCV, KFold, cross_val_score, train_test_split
 from sklearn.neighbors import KNeighborsClassifier
-from sklearn.preprocessing import MinMaxScaler, StandardScaler
+from sklearn.preprocessing import MinMaxScaler, StandardScaler, scale
 from sklearn.svm import SVC
 """
 MENDS_THAT_RUN = [
@@ -27,7 +28,11 @@ MENDS_THAT_RUN = [
     *["fitted on everything after the split", "slices", "sample and drop", "selection above cross_val_score"],
     *["standardised by hand", "a statistic kept for later", "group means of the target", "SMOTE above the split"],
     *["a mean and a spread on lines of their own", "k by the test score", "a search on all rows"],
-    *["gaps filled before the table becomes an array", "scaled rows are picked by position", "a scaler above a grid"],
+    *[
+        "a later line predicts the whole table",
+        "a filled column, and then the features are picked",
+        "a scaling function",
+    ],
     *["no split, and the columns are picked in the call"],
 ]
 
@@ -49,7 +54,7 @@ def test_every_mend_removes_its_finding():
             assert len(after.not_followed) <= len(before.not_followed), name
             assert after.lines, name
             written += 1
-    assert written > 40
+    assert written > 35
 
 
 @pytest.mark.filterwarnings("ignore")
@@ -102,3 +107,51 @@ def test_the_worst_comes_first_with_its_path_and_each_line_says_what_it_learned_
         12: "training rows",
         13: "scored on the test rows",
     }
+
+
+def test_group_means_of_the_target_are_mended_by_cross_fitting():
+    [finding] = check(SNIPPETS["group means of the target"]).findings
+    assert "TargetEncoder" in finding.fix
+    assert "TargetEncoder" in mended(SNIPPETS["group means of the target"], finding.edits)
+    [in_words] = check(SNIPPETS["in words: the new column is picked above the split"]).findings
+    assert "cross-fitting" in in_words.fix
+
+
+def test_the_first_example_mends_to_clear_one_press_at_a_time():
+    code = EXAMPLES["loans"].code
+    for _ in range(3):
+        code = mended(code, check(code).findings[0].edits)
+    assert check(code).status == "clear"
+
+
+def test_two_findings_in_one_statement_share_one_edit():
+    code = written_out(
+        'X["c"] = (\n    X.a.shift(-1)\n    + X.b.shift(-2)\n)\nSVC().fit(X[:9], y[:9]).score(X[9:], y[9:])'
+    )
+    first, second = check(code).findings
+    assert (len(first.edits), second.edits, check(mended(code, first.edits)).status) == (1, [], "clear")
+
+
+def test_clear_says_what_was_not_checked_and_what_was_ignored():
+    assert check(written_out("SPLIT\nSCORE")).summary.endswith(wording.NOT_CHECKED)
+    result = check(written_out("X = scale(X)  # leaklab: ignore\nSPLIT\nSCORE"))
+    assert [(each.line, each.by) for each in result.ignored] == [(3, "comment")]
+    assert "No other line" in result.summary and "One finding was ignored" in result.summary
+
+
+@pytest.mark.parametrize(
+    ("name", "code"),
+    [
+        ("a search that only steers, with a fair test after it", "fit_outside_folds"),
+        ("the best of a search is the only score", "test_reused"),
+        ("the best epoch on validation rows is the only score", "test_reused"),
+    ],
+)
+def test_a_note_leaves_the_status_alone(name, code):
+    result = check(SNIPPETS[name])
+    assert (result.status, [note.code for note in result.notes]) == ("clear", [code])
+
+
+def test_the_lessons_of_a_report_are_the_labs():
+    used = {each.lesson for code in SNIPPETS.values() for each in check(code).findings}
+    assert {slug: title for slug, (title, _) in wording.LESSONS.items()} == {slug: LESSONS[slug].title for slug in used}

@@ -3,6 +3,8 @@
 import re
 from dataclasses import dataclass
 from importlib.util import decode_source
+from io import BytesIO
+from tokenize import detect_encoding
 from typing import Any
 
 from leaklab.errors import LabError, TooLargeError
@@ -11,24 +13,20 @@ from leaklab.words import shorten
 MOST_BYTES = 50 * 1024 * 1024
 MOST_LINES = 50_000
 MOST_CHARACTERS = 3_000_000
-CELL_MARK = "# %% Cell"
-_MARKED = re.compile(rf"^{CELL_MARK} \d+ *(?:\n|\Z)", re.MULTILINE)
 
 
 class NotPythonError(LabError):
     title = "This cannot be checked"
 
 
+class NoCodeError(NotPythonError):
+    """A file that is whole, and holds no Python. Projects have many."""
+
+
 @dataclass(frozen=True)
 class Document:
     cells: tuple[str, ...]
     notebook: bool
-
-    def as_text(self) -> str:
-        """One text to edit, which `from_editor` reads back."""
-        if not self.notebook:
-            return self.cells[0]
-        return "\n".join(f"{CELL_MARK} {number}\n{cell}" for number, cell in enumerate(self.cells, 1))
 
 
 def from_bytes(content: bytes, name: str = "") -> Document:
@@ -40,29 +38,25 @@ def from_bytes(content: bytes, name: str = "") -> Document:
 def from_text(text: str, name: str = "") -> Document:
     text = text.removeprefix("\ufeff")
     if not text.strip():
-        raise NotPythonError("There is no code here: it is empty. Give a Python script or a notebook.")
+        raise NoCodeError("There is no code here: it is empty. Give a Python script or a notebook.")
     if name.lower().endswith(".ipynb") or re.match(r'\s*\{\s*"', text):
-        return _checked(_notebook_cells(text), notebook=True)
-    return _checked([text], notebook=False)
+        return from_cells(_notebook_cells(text), notebook=True)
+    return from_cells([text], notebook=False)
 
 
-def from_editor(text: str) -> Document:
-    before, *cells = _MARKED.split(_plain_lines(text))
-    if not cells:
-        return from_text(text)
-    cells = [cell.removesuffix("\n") for cell in cells[:-1]] + cells[-1:]
-    return _checked([before.rstrip("\n"), *cells] if before.strip() else cells, notebook=True)
-
-
-def _decoded(content: bytes) -> str:
+def encoding_of(content: bytes) -> str:
     try:
-        text = decode_source(content)
+        decode_source(content)
+        return detect_encoding(BytesIO(content).readline)[0]
     except (SyntaxError, ValueError, LookupError):
         # Python would not run a file saved this way, as some Windows programs do, but its leaks can still be read.
         import chardet
 
-        encoding = chardet.detect(content, include_encodings=("utf-16", "cp1252"))["encoding"]
-        text = content.decode(encoding or "cp1252", errors="replace")
+        return chardet.detect(content, include_encodings=("utf-16", "cp1252"))["encoding"] or "cp1252"
+
+
+def _decoded(content: bytes) -> str:
+    text = content.decode(encoding_of(content), errors="replace")
     if "\0" in text[:4096] or content.startswith((b"PK\x03\x04", b"%PDF")):
         raise NotPythonError("This file is not text. Give a Python script (.py) or a notebook (.ipynb).")
     return text
@@ -87,7 +81,7 @@ def _notebook_cells(text: str) -> list[str]:
             "This is JSON, but not a notebook that Jupyter could open. Give a Python script or a notebook."
         ) from None
     if isinstance(language, str) and "python" not in language.lower():
-        raise NotPythonError(f"This notebook is in {shorten(_plain_lines(language), 20)}. Only Python can be checked.")
+        raise NoCodeError(f"This notebook is in {shorten(plain_lines(language), 20)}. Only Python can be checked.")
     return [source if isinstance(source, str) else "" for source in sources]
 
 
@@ -106,14 +100,14 @@ def _with_defaults(part: dict[str, Any]) -> dict[str, Any]:
     return part
 
 
-def _plain_lines(text: str) -> str:
+def plain_lines(text: str) -> str:
     return text.encode(errors="replace").decode().replace("\r\n", "\n").replace("\r", "\n").replace("\0", " ")
 
 
-def _checked(sources: list[str], *, notebook: bool) -> Document:
-    cells = tuple(_plain_lines(source) for source in sources)
+def from_cells(sources: list[str], *, notebook: bool) -> Document:
+    cells = tuple(plain_lines(source) for source in sources)
     if not any(cell.strip() for cell in cells):
-        raise NotPythonError("This notebook has no code: its cells are empty or hold only text.")
+        raise NoCodeError("This notebook has no code: its cells are empty or hold only text.")
     if sum(cell.count("\n") + 1 for cell in cells) > MOST_LINES or sum(map(len, cells)) > MOST_CHARACTERS:
         refuse_other_text(cells[0][:20_000])
         raise TooLargeError(

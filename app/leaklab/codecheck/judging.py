@@ -1,16 +1,20 @@
 """Finds the mistakes in a record. Each needs a path from a line that learns to rows that a model is tested on."""
 
 import ast
+import re
 from dataclasses import dataclass, field
 
 from leaklab.codecheck import rows as sets
+from leaklab.codecheck.doubts import doubts
 from leaklab.codecheck.evaluation import Evaluation
 from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.row_order import is_tested_on_the_start, may_read_later_rows
 from leaklab.codecheck.rows import TEST, Cut, Overlap, Rows, Site
 from leaklab.codecheck.trace import LEARNING, RESAMPLING, Event, Kind, Prediction, Trace
-from leaklab.codecheck.values import Sureness
+from leaklab.codecheck.values import Sureness, constant
 from leaklab.leaks.catalogue import CheckCode
+
+_TEST = re.compile(r"(?<![a-z])test(?:ing|set|loader)?(?![a-z])", re.IGNORECASE)
 
 
 @dataclass
@@ -42,34 +46,55 @@ class Judge:
     def __init__(self, trace: Trace) -> None:
         self.trace = trace
         self.faults: dict[tuple[int, bool], FoundLeak] = {}
+        self.notes: dict[int, FoundLeak] = {}
+        """What is worth mending, and leaves the last test fair."""
         self.doubts: dict[tuple[int, int], tuple[str, str]] = dict(trace.skipped)
-        made = [each for each in trace.predictions if not each.training and each.features.rows]
+        made = [each for each in trace.predictions if not (each.training or each.earlier_script) and each.features.rows]
         every = [Evaluation(each) for each in made if each.fits]
         self.evaluations = [evaluation for evaluation in every if evaluation.scored or _is_test(evaluation)]
         self.tests = [evaluation for evaluation in self.evaluations if evaluation.held_out]
         self._reported = [evaluation for evaluation in self.tests if not evaluation.prediction.quiet]
         self._tested_models = {fit.event for evaluation in self.tests for fit in evaluation.prediction.fits}
+        self._scored_by: dict[object, list[Prediction]] = {}
+        for each in (evaluation.prediction for evaluation in self.evaluations):
+            self._scored_by.setdefault(
+                (each.fits[-1], each.features.rows, each.metric and each.metric.name), []
+            ).append(each)
         self._settled = 0
         self._done: dict[tuple[Rows, Rows, bool], int] = {}
         for evaluation in self.evaluations:
-            if evaluation.held_out or evaluation.boundary:
+            is_training_score = any(fit.features.rows == evaluation.test for fit in evaluation.prediction.fits)
+            if evaluation.held_out or (evaluation.boundary and not is_training_score):
                 self._judge_shaping(evaluation)
+            if evaluation.boundary and (ungrouped := trace.ungrouped.get(evaluation.boundary)):
+                self._found("subject_overlap", ungrouped, evaluation)
             if not evaluation.held_out:
                 self._judge_overlap(evaluation)
             elif evaluation.scored and (evaluation.prediction.remembers or self._slices_cross(evaluation)):
                 self._found("scored_on_training_rows", evaluation.prediction.fits[-1].event, evaluation)
         for event in trace.each(trace.of_kind(Kind.CHOICE)):
             self._judge_choice(event)
-        self._list_doubts([each for each in made if each.scored and not each.model.fits])
+        for place, why, name in doubts(trace, made, self.evaluations):
+            self.doubts.setdefault(place, (why, name))
 
     @property
     def evaluated(self) -> bool:
         return any(
-            (evaluation.scored or evaluation.boundary) and (evaluation.held_out or _supervised(evaluation))
+            (evaluation.scored or evaluation.boundary)
+            and (evaluation.held_out or (_supervised(evaluation) and evaluation.prediction.counted))
             for evaluation in self.evaluations
+            if not evaluation.prediction.only_written
         )
 
-    def _found(self, code: CheckCode, event: Event, evaluation: Evaluation) -> None:
+    def _found(self, code: CheckCode, event: Event, evaluation: Evaluation, *, note: bool = False) -> None:
+        if note:
+            self.notes.setdefault(event.number, FoundLeak(code, event, evaluation))
+            return
+        if event.may_learn:
+            self.doubts.setdefault(
+                event.site.place, ("may_learn", event.estimator.call.name if event.estimator else "")
+            )
+            return
         key = event.number, code == "test_not_transformed"
         self._settled |= 0 if code in ("fit_outside_folds", "test_not_transformed") else event.bit
         if key not in self.faults or (self.faults[key].code, code) == ("fit_outside_folds", "fit_before_split"):
@@ -89,12 +114,22 @@ class Judge:
         for event in trace.each(fresh & trace.of_kind(*LEARNING)):
             if not steers or event.kind in RESAMPLING or reads_labels(event, evaluation):
                 self._judge_learner(event, evaluation, evaluation.train, evaluation.test)
+            elif sets.overlap(event.rows, evaluation.test, filters=True) == Overlap.SOME and not event.may_learn:
+                self._found(
+                    "fit_outside_folds" if evaluation.in_folds else "fit_before_split", event, evaluation, note=True
+                )
         if evaluation.labels and not steers:
             answers = prediction.truth.rows if prediction.truth else evaluation.test
             for event in trace.each(evaluation.labels.total & ~features & trace.of_kind(*LEARNING)):
                 if event.use in (Kind.SCALE, Kind.FILL) and sets.overlap(event.rows, evaluation.labels.rows):
                     self._judge_learner(event, evaluation, evaluation.labels.rows, answers)
-        for event in trace.each(fresh & trace.of_kind(Kind.AHEAD, Kind.WINDOW, Kind.PAST)):
+            for event in trace.each(evaluation.labels.total & ~features & trace.of_kind(Kind.IN_WINDOW)):
+                if any(each.site.node is event.site.node for each in trace.each(features & trace.of_kind(Kind.PAST))):
+                    self._found("look_ahead", event, evaluation)
+        # In rows that are only written, it is not known yet which column is the target.
+        for event in trace.each(
+            0 if prediction.only_written else fresh & trace.of_kind(Kind.AHEAD, Kind.WINDOW, Kind.PAST)
+        ):
             self._judge_order(event, evaluation, steers)
         if evaluation.scored and evaluation.held_out:
             self._judge_treatment(evaluation)
@@ -167,7 +202,7 @@ class Judge:
         """A transformer that the training rows went through, and the test rows did not."""
         trace, given = self.trace, evaluation.prediction.features.total
         taught = evaluation.prediction.fits[-1].features.total
-        if given & trace.of_kind(Kind.UNFOLLOWED) or evaluation.prediction.fits[-1].event.picks:
+        if given & ~taught & trace.of_kind(Kind.UNFOLLOWED, Kind.UNSEEN) or evaluation.prediction.fits[-1].event.picks:
             return
         used = (
             {event.estimator for event in trace.each(taught & trace.of_kind(*LEARNING))} - {None}
@@ -178,6 +213,7 @@ class Judge:
         for event in trace.each(taught & ~given & trace.of_kind(*LEARNING)):
             if (
                 event.estimator is None
+                or event.use == Kind.TIDY
                 or event.kind in (*RESAMPLING, Kind.MODEL)
                 or not sets.within(event.rows, evaluation.train)
             ):
@@ -193,6 +229,8 @@ class Judge:
         """A training score is no mistake beside a fair one. It is, where it passes for a test."""
         if not _supervised(evaluation) or evaluation.shaped & self.trace.of_kind(Kind.UNFOLLOWED):
             return
+        if not (evaluation.prediction.counted or evaluation.boundary):
+            return
         fits = [
             fit
             for fit in evaluation.prediction.fits
@@ -204,10 +242,18 @@ class Judge:
         last = sets.sides_of(evaluation.test)[-1:]
         looks_held = any((side == TEST and cut.kind == "split") or _is_tail(cut) for cut, side in last)
         looks_held = looks_held and (bool(extra) or last[0][0].kind == "split")
+        looks_held = looks_held or self._passes_for_a_test(evaluation)
         fairly_scored = any(each.scored for each in self.tests)
         if split_off or not fairly_scored or (looks_held and fit.event not in self._tested_models):
             only_folds = evaluation.in_folds and fit.event in self._tested_models
             self._found("fit_outside_folds" if only_folds else "scored_on_training_rows", fit.event, evaluation)
+
+    def _passes_for_a_test(self, evaluation: Evaluation) -> bool:
+        """The code takes these for other rows than they are: it calls them a test, or scores them under two names."""
+        mine = evaluation.prediction
+        same = self._scored_by.get((mine.fits[-1], evaluation.test, mine.metric and mine.metric.name), [])
+        names = {_given_as(each) for each in same} - {""}
+        return bool(_TEST.search(_given_as(mine))) or (len(names) > 1 and mine is same[-1])
 
     def _judge_choice(self, event: Event) -> None:
         later = [
@@ -219,6 +265,9 @@ class Judge:
             return
         by_folds = any(cut.kind == "folds" for part in event.rows for cut, _ in part.sides)
         searched = event.estimator is not None and event.estimator.folds is not None
+        tried = (event.estimator and event.estimator.folds) or (event.reported and by_folds and event.predictions[-1])
+        if tried and tried.fits and not tried.quiet and not later:
+            self._found("test_reused", event, Evaluation(tried), note=True)
         if by_folds and not event.estimator:
             return
         for evaluation in later:
@@ -227,37 +276,32 @@ class Judge:
             if evaluation.scored and follows and same_rows and not (searched and evaluation.in_folds):
                 self._found("test_reused", event, evaluation)
                 return
-        shown = [Evaluation(each) for each in event.predictions[-1:] if event.reported and each.fits]
+        shown = [Evaluation(each) for each in event.predictions[-1:] if each.fits]
         # Beside the mean of many splits, their best score only shows the spread.
         is_spread = not (event.picks or event.varied) and any(each.averaged for each in event.predictions)
-        if shown and shown[0].held_out and not is_spread:
+        if not shown or not shown[0].held_out or is_spread:
+            return
+        if event.reported or (event.call.name == "beats" and _is_called_test(shown[0], event)):
             self._found("test_reused", event, shown[0])
-
-    def _list_doubts(self, untrained: list[Prediction]) -> None:
-        trace, reaching = self.trace, 0
-        for evaluation in self.evaluations:
-            reaching |= evaluation.shaped
-        for event in trace.each(trace.of_kind(Kind.UNFOLLOWED)):
-            given_both = len({part.sides for part in event.rows}) > 1
-            if event.bit & reaching or (event.picks and (given_both or not self.tests)):
-                self.doubts.setdefault(event.site.place, ("unknown", event.call.name))
-        for evaluation in self.tests:
-            if evaluation.holds_its_target:
-                self.doubts.setdefault(
-                    evaluation.prediction.fits[-1].event.site.place, ("target", min(evaluation.target))
-                )
-            if not (evaluation.labels and evaluation.labels.total & trace.of_kind(Kind.AHEAD)):
-                for place in evaluation.lines_that_use_the_target:
-                    self.doubts.setdefault(place, ("from_target", min(evaluation.target)))
-        for prediction in untrained:
-            self.doubts.setdefault(prediction.site.place, ("untrained", ""))
-        for event in trace.each(trace.of_kind(Kind.SCORE)):
-            if not event.predictions and all(each.prediction.fits[-1].event.picks for each in self.evaluations):
-                self.doubts.setdefault(event.site.place, ("no_model", ""))
+        elif event.call.name == "beats":
+            self._found("test_reused", event, shown[0], note=True)
 
 
 def reads_labels(event: Event, evaluation: Evaluation) -> bool:
     return event.labels or bool(evaluation.target & {*(event.reads or ()), *event.by} and event.estimator is None)
+
+
+def _is_called_test(evaluation: Evaluation, choice: Event) -> bool:
+    """Only their name tells the last test from rows that were held back for choosing."""
+    sources = [part.source.call for part in evaluation.test if part.source.call]
+    settings = [constant(value) for call in sources for value in call.values]
+    texts = [ast.unparse(choice.site.node), _given_as(evaluation.prediction), *map(str, settings)]
+    return any(map(_TEST.search, texts)) or any(call.constant(None, "train") is False for call in sources)
+
+
+def _given_as(prediction: Prediction) -> str:
+    given = getattr(prediction.site.node, "args", None)
+    return given[0].id if isinstance(given, list) and given and isinstance(given[0], ast.Name) else ""
 
 
 def _supervised(evaluation: Evaluation) -> bool:

@@ -2,6 +2,7 @@
 
 import ast
 import re
+import sys
 import textwrap
 import warnings
 from dataclasses import dataclass, field
@@ -10,6 +11,26 @@ from leaklab.codecheck.document import Document, NotPythonError, refuse_other_te
 
 MOST_REPAIRS = 20
 _PYTHON_CELL_MAGICS = {"time", "timeit", "capture", "prun", "px", "memit"}
+_SHOWING_CELL_MAGICS = {"html", "HTML", "markdown", "latex", "svg", "javascript", "js"}
+_SHELL_CELL_MAGICS = {"bash", "sh", "shell", "cmd"}
+_SHELL_LINE = re.compile(r"^[ \t]*(?:\w+ *= *)?(?:!(?!=)|%(?:sx|system) )(.*)", re.MULTILINE)
+_FETCHES_OR_SHOWS = re.compile(
+    r"""\s*(sudo\s+)?(\S*python\S*\s+(-m\s+(pip|spacy|nltk)|-V|--version)|pip3?|uv|conda|mamba|apt|apt-get|git|wget|curl
+    |gdown|kaggle|unzip|gunzip|unrar|7z|tar|ls|dir|tree|cd|pwd|mkdir|cp|mv|rm|chmod|head|tail|cat|wc|du|df|free|echo
+    |grep|date|which|nvidia-smi|jupyter|\#|$)(?![\w-])""",
+    re.VERBOSE,
+)
+_NEWER = [
+    (version, re.compile(pattern))
+    for version, pattern in (
+        ((3, 12), r"^\s*(type \w+(\[.*\])? *=|(async )?(def|class) \w+\[)"),
+        ((3, 12), r"""\b[fF][rR]?(["'])(?:(?!\1).)*\{[^}]*(\1.*\}|\\.*\}|$)"""),
+        ((3, 13), r"^\s*(type|def|class) \w+\[[^\]]*="),
+        ((3, 14), r"""(?<![\w"'\\])[tT][rR]?["']|^\s*except\*? [\w.]+(, *[\w.]+)+:"""),
+        ((3, 15), r"^lazy (import|from) "),
+    )
+    if version > sys.version_info
+]
 # Each keeps the line's number, and the columns of any code on it.
 _REPAIRS = [
     (re.compile(pattern, re.MULTILINE), replacement)
@@ -18,7 +39,7 @@ _REPAIRS = [
         (r"^([ \t]*[\w, ]{1,80}= *)%time +", r"\1"),
         (r"^([ \t]*)(?:%{1,2}[A-Za-z]|!(?!=)|\?|(?:pip3?|conda) +(?:un)?install |(?:cd|ls) +[\w/.~-])(?:.*\\\n)*.*",
          lambda found: f"{found[1]}pass" + "\n" * found[0].count("\n")),
-        (r"^([ \t]*\w+ *= *)[!%].*", r"\1None"),
+        (r"^([ \t]*\w+ *= *)[!%].*", r"\1get_ipython().magic()"),
         (r"^([ \t]*)[\w.]+\?{1,2} *$", r"\1pass"),
         (r"(^[ \t]*|[:;] *)print(?: +>>| +(?=[^\s=(.])|(?=[\"']))",
          lambda found: found[1] + "_ =".ljust(len(found[0]) - len(found[1]))),
@@ -29,7 +50,7 @@ _REPAIRS = [
         (r"\xa0", " "),
     )
 ]  # fmt: skip
-_RUNS_ELSEWHERE = re.compile(r"^[ \t]*%(?:run|load|store +-r)\b(?!_)", re.MULTILINE)
+_RUNS_ELSEWHERE = re.compile(r"^[ \t]*(?:\w+ *= *)?%(?:run|load|store +-r|R|sql)\b(?!_)", re.MULTILINE)
 _CONTINUES = re.compile(r"[\s)\]}#]|$|(else|elif|except|finally)\b")
 
 
@@ -42,6 +63,23 @@ class Cell:
     """The first line of each part that was left out, and why."""
     written: list[str] | None = None
     """The lines before any repair, whose indents a mend has to match."""
+    commands: list[int] = field(default_factory=list)
+    """The lines that hand the shell a command which may write a table."""
+    file: str = ""
+    number: int | None = None
+    """Counts a notebook's code cells from 1."""
+
+    def named(self, line: int, script: str) -> str:
+        """A line of this cell, as someone who looks at `script` would call it."""
+        place = f"line {line}" if self.number is None else f"cell {self.number}, line {line}"
+        return place if self.file == script else f"{place} of {self.file}"
+
+
+def may_write(command: str) -> bool:
+    """Whether a shell command does more than fetch, move or show files."""
+    if re.search(r"(?<![2&])>(?!=|\s*/dev/null)", command) and not command.lstrip().startswith("pip"):
+        return True
+    return not all(map(_FETCHES_OR_SHOWS.match, re.split(r"&&|[;|]", re.sub(r"""(["']).*?\1""", "", command))))
 
 
 def parse(document: Document) -> list[Cell]:
@@ -53,7 +91,7 @@ def parse(document: Document) -> list[Cell]:
     problems = {why for cell in cells for _, why in cell.skipped}
     acts = any(not isinstance(each, ast.Expr) or isinstance(each.value, ast.Call) for each in statements)
     if problems or not any(isinstance(each, ast.Assign | ast.Import | ast.ImportFrom) for each in statements):
-        refuse_other_text("\n".join(document.cells))
+        refuse_other_text("\n".join(text for text in document.cells if not text.lstrip().startswith("%%")))
     if not acts and "syntax" in problems:
         number, line = next((number, cell.skipped[0][0]) for number, cell in enumerate(cells, 1) if cell.skipped)
         place = f"cell {number}, line {line}" if document.notebook else f"line {line}"
@@ -63,17 +101,21 @@ def parse(document: Document) -> list[Cell]:
 
 def _parse_cell(source: str) -> Cell:
     if (magic := re.match(r"\s*%%(\w+)", source)) and magic[1] not in _PYTHON_CELL_MAGICS:
-        return Cell(source.split("\n"))
+        lines, line = source.split("\n"), source.count("\n", 0, magic.end()) + 1
+        if magic[1] in _SHELL_CELL_MAGICS:
+            return Cell(lines, commands=[line] if any(map(may_write, lines[line:])) else [])
+        return Cell(lines, skipped=[] if magic[1] in _SHOWING_CELL_MAGICS else [(line, "other_cell")])
     try:
         return Cell(source.split("\n"), ast.parse(source).body)
     except (SyntaxError, ValueError, RecursionError, MemoryError):
         pass
     elsewhere = [(source.count("\n", 0, found.start()) + 1, "elsewhere") for found in _RUNS_ELSEWHERE.finditer(source)]
     written = source.split("\n")
+    commands = [at for at, line in enumerate(written, 1) if (found := _SHELL_LINE.match(line)) and may_write(found[1])]
     for pattern, replacement in _REPAIRS:
         source = pattern.sub(replacement, source)
     source = textwrap.dedent(source.expandtabs())
-    cell = Cell(source.split("\n"), skipped=elsewhere, written=written)
+    cell = Cell(source.split("\n"), skipped=elsewhere, written=written, commands=commands)
     _parse_around_faults(cell)
     return cell
 
@@ -87,6 +129,7 @@ def _parse_around_faults(cell: Cell) -> None:
         except SyntaxError as error:
             at = min(max((error.lineno or 1) - 1, 0), len(lines) - 1)
             why = "deep" if "too many" in error.msg else "syntax"
+            why = "newer" if any(pattern.search(lines[at][:500]) for _, pattern in _NEWER) else why
             if error.msg == "unexpected indent" and not any(line.strip() for line in lines[:at] if line[:1] != "#"):
                 lines[at] = cell.lines[at] = lines[at].lstrip()
                 continue

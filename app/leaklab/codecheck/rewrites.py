@@ -15,7 +15,7 @@ from leaklab.codecheck.interpreter.walker import follow
 from leaklab.codecheck.judging import FoundLeak, Judge
 from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.knowledge.libraries import METHODS, Effect
-from leaklab.codecheck.parsing import parse
+from leaklab.codecheck.project import Project
 from leaklab.codecheck.rows import Site
 from leaklab.codecheck.trace import LEARNING, RESAMPLING, Event, Kind, Trace
 from leaklab.codecheck.values import constant
@@ -53,7 +53,7 @@ class Script:
 
     @cached_property
     def judge(self) -> Judge:
-        return Judge(follow(parse(from_text(self.source))))
+        return Judge(follow(Project({"": from_text(self.source)}), ""))
 
     @property
     def faults(self) -> list[FoundLeak]:
@@ -73,7 +73,9 @@ class Script:
         except (ValueError, RecursionError, MemoryError, LabError):
             return Shortfall("syntax", 1)
         for (_, line), (why, name) in doubts:
-            return Shortfall("unsure", line, wording.NOT_FOLLOWED[why].format(name=name[:60] or "a function"))
+            # An exercise may be given its rows, and `shortfall` looks at unknown names itself.
+            if why != "unseen":
+                return Shortfall("unsure", line, wording.doubt(why, name))
         return None
 
     @property

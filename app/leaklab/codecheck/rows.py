@@ -35,6 +35,8 @@ class RowSource:
     """Where rows come from: a file, a loader, or something unknown."""
 
     call: Call | None = None
+    time: int = -1
+    """For a file, when it was read."""
 
 
 class SliceBound(NamedTuple):
@@ -152,7 +154,7 @@ def _sides_overlap(mine: Side, theirs: Side, filters: bool) -> Overlap:
         return Overlap.NONE
     if "pick" in (a.kind, b.kind):
         return Overlap.UNKNOWN
-    if _scatters(a) or _scatters(b):
+    if scatters(a) or scatters(b):
         return Overlap.SOME
     if a.kind == b.kind == "mask" and a.columns & b.columns:
         return _ranges_overlap(_range(mine), _range(theirs))
@@ -162,7 +164,7 @@ def _sides_overlap(mine: Side, theirs: Side, filters: bool) -> Overlap:
     return _spans_overlap(_range(mine), _range(theirs))
 
 
-def _scatters(each: Cut) -> bool:
+def scatters(each: Cut) -> bool:
     return each.kind in ("split", "folds") and each.order != "time"
 
 

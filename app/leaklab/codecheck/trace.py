@@ -4,13 +4,13 @@ from __future__ import annotations
 
 import ast
 from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Hashable, Iterator
 from dataclasses import dataclass, field
 from enum import StrEnum, auto
 from typing import NamedTuple
 
-from leaklab.codecheck.rows import Rows, RowSource, Site, joined
-from leaklab.codecheck.values import Call, Data, Estimator, Items
+from leaklab.codecheck.rows import Cut, Rows, RowSource, Site, joined
+from leaklab.codecheck.values import Call, Data, Estimator, Items, Value
 
 
 class Kind(StrEnum):
@@ -35,12 +35,18 @@ class Kind(StrEnum):
     AHEAD = auto()
     WINDOW = auto()
     PAST = auto()
+    IN_WINDOW = auto()
+    """A row that is also the last of a window."""
     # These trace how settings are chosen.
     LOOP = auto()
     PREDICTION = auto()
     SCORE = auto()
     CHOICE = auto()
+    UNGROUPED = auto()
+    """A splitter is given groups, and ignores them."""
+    # Code that rows go through, and code that they come from, which could not be read.
     UNFOLLOWED = auto()
+    UNSEEN = auto()
 
 
 RESAMPLING = (Kind.OVERSAMPLE, Kind.UNDERSAMPLE)
@@ -59,6 +65,8 @@ class Event:
     rows: Rows = ()
     reads: tuple[str, ...] | None = None
     """The columns that it learned from, where they are known."""
+    absent: frozenset[str] = frozenset()
+    """The columns that had been dropped."""
     by: tuple[str, ...] = ()
     """The columns that it grouped by."""
     labels: bool = False
@@ -77,6 +85,8 @@ class Event:
     """For a prediction, a score, or a choice made by scores."""
     picks: bool = False
     """A choice of settings, where `max` alone may only describe the scores."""
+    may_learn: bool = False
+    """A step from an unknown library, whose `fit` may only note the columns."""
     varied: bool = False
     reported: bool = False
 
@@ -110,12 +120,18 @@ class Prediction:
     metric: Call | None = None
     quiet: bool = False
     """Scored only inside a library, to steer or to watch the training."""
+    counted: bool = False
+    """It was given a number, and not only compared row by row, as for a plot."""
     averaged: bool = False
     """Its score went into a mean."""
     training: bool = False
     search: Estimator | None = None
     remembers: bool = False
     """The model has kept what it learned in a loop's earlier passes, which held back other rows."""
+    only_written: bool = False
+    """There is no model: the rows are written to files for one."""
+    earlier_script: bool = False
+    """It belongs to a script that was read only for the files that it writes."""
 
     @property
     def trained_on(self) -> Rows:
@@ -137,6 +153,25 @@ class Sample(NamedTuple):
     time: int
 
 
+class FileName(NamedTuple):
+    parts: tuple[str, ...]
+    """Its folders and its name, as far back as they are known."""
+    key: Hashable = None
+    """What it was computed from, unless all of it is known."""
+
+    def may_be(self, other: FileName) -> bool:
+        if self.key is other.key is None:
+            return self.parts == other.parts
+        length = min(len(self.parts), len(other.parts))
+        return length > 0 and self.parts[-length:] == other.parts[-length:]
+
+
+class WrittenFile(NamedTuple):
+    value: Value
+    site: Site
+    script: str
+
+
 @dataclass
 class Trace:
     events: list[Event] = field(default_factory=list)
@@ -156,10 +191,22 @@ class Trace:
     splits: list[Call] = field(default_factory=list)
     mixed_at: list[int] = field(default_factory=list)
     """How many events there were each time that a whole table was shuffled or turned round."""
+    written: dict[FileName, WrittenFile] = field(default_factory=dict)
+    commands: dict[tuple[int, int], int] = field(default_factory=dict)
+    """The lines that run a program which may write a table, and when."""
+    lost_training: list[Site] = field(default_factory=list)
+    """Lines that train or test a model on rows that could not be followed."""
+    ungrouped: dict[Cut, Event] = field(default_factory=dict)
+    holds_rows: dict[ast.Name, bool] = field(default_factory=dict)
+    """True for each use of a name that stood for rows, and False for one that stood for a statistic of them."""
+    at_node: dict[ast.AST, list[Event]] = field(default_factory=dict)
+    reached: set[ast.AST] = field(default_factory=set)
+    """The functions and classes that were used."""
     _kinds: defaultdict[Kind, int] = field(default_factory=lambda: defaultdict(int))
 
     def add(self, event: Event) -> Event:
         self.events.append(event)
+        self.at_node.setdefault(event.site.node, []).append(event)
         self._kinds[event.kind] |= event.bit
         return event
 

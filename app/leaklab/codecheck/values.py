@@ -75,6 +75,13 @@ class Plain:
     def size(self) -> Rows | None:
         return self.amount.size
 
+    @property
+    def linear(self) -> tuple[Hashable, int]:
+        """Its base and its offset."""
+        if type(self.value) is int:
+            return None, self.value
+        return (self.symbol, 0) if self.amount.base is None else (self.amount.base, self.amount.offset)
+
 
 class Level(IntEnum):
     SUMMARY = 0
@@ -116,7 +123,7 @@ class KnownColumns:
     shaped: Mapping[str, int] = field(default_factory=dict)
     """What shaped single columns, besides what shaped them all."""
     formulas: Mapping[str, RowFormula] = field(default_factory=dict)
-    """The columns that the code made, and that the table surely still holds."""
+    """The columns that the code made, and that the table may still hold."""
     names: tuple[str, ...] | None = None
     dropped: frozenset[str] = frozenset()
     vague: bool = False
@@ -235,6 +242,8 @@ class Items:
     """The rows that it is, if it holds only constants and is used as a table."""
     ranked: int = 0
     """The choice that sorted them by a score."""
+    depth: int = 0
+    """How many loops stood around the line that made it."""
 
 
 @dataclass(eq=False)
@@ -250,6 +259,21 @@ class Scope:
     outer: Scope | None = None
     shared: set[str] = field(default_factory=set)
     """Its `global` and `nonlocal` names."""
+    imported: dict[str, tuple[OwnModule, str]] = field(default_factory=dict)
+    """Names from other modules that have not been looked up there yet."""
+    starred: list[OwnModule] = field(default_factory=list)
+
+    @property
+    def top(self) -> Scope:
+        return self.outer.top if self.outer else self
+
+
+@dataclass(eq=False)
+class OwnModule:
+    path: str
+    file: str | None
+    """None for a bare folder."""
+    scope: Scope | None = None
 
 
 @dataclass(eq=False)
@@ -259,7 +283,6 @@ class Function:
     scope: Scope
     defaults: dict[str, Value]
     home: Class | None = None
-    called: bool = False
 
 
 @dataclass(eq=False)
@@ -267,7 +290,7 @@ class Class:
     name: str
     bases: list[Value]
     members: dict[str, Value]
-    used: bool = False
+    node: ast.AST | None = None
 
 
 @dataclass(eq=False)
@@ -317,7 +340,20 @@ class Either:
     options: list[Value]
 
 
-Value = Plain | Data | Items | Entries | Function | Class | Instance | Estimator | Imported | BoundMethod | Either
+Value = (
+    Plain
+    | Data
+    | Items
+    | Entries
+    | Function
+    | Class
+    | Instance
+    | Estimator
+    | Imported
+    | OwnModule
+    | BoundMethod
+    | Either
+)
 
 
 class Slice(NamedTuple):

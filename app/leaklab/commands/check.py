@@ -1,33 +1,22 @@
-"""`leaklab check`: files and folders in, findings out."""
+"""`leaklab check`: files, folders and zips in, findings out."""
 
 import argparse
-import json
-import os
-import sys
-from collections.abc import Iterator
 from pathlib import Path
-from typing import TYPE_CHECKING
 
 from leaklab.commands import CANNOT_RUN, FOUND, NOTHING_FOUND
 from leaklab.errors import LabError
-from leaklab.leaks.catalogue import (
-    codes_found_by,
-)
+from leaklab.leaks.catalogue import codes_found_by
 from leaklab.words import count
 
-if TYPE_CHECKING:
-    from leaklab.codecheck.report import CodeCheck, Place
-
-SUFFIXES = (".py", ".ipynb")
-NOT_YOURS = ("node_modules", "site-packages", "__pycache__", "venv")
-CODES = (*codes_found_by("check"), "subject_overlap")
+CODES = codes_found_by("check")
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument(
-        "paths", nargs="+", type=Path, metavar="PATH", help="A .py or .ipynb file, or a folder of them."
-    )
-    parser.add_argument(
+    add, one_of = parser.add_argument, parser.add_mutually_exclusive_group().add_argument
+    add("paths", nargs="+", type=Path, metavar="PATH", help="A .py or .ipynb file, or a folder or a zip of them.")
+    add("--format", choices=("text", "json", "github", "sarif"), default="text", help="Default: text.")
+    add("--strict", action="store_true", help="Exit with 1 when unsure, too.")
+    add(
         "--ignore",
         action="append",
         default=[],
@@ -35,87 +24,51 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         metavar="CODE",
         help=f"Leave out one of: {', '.join(CODES)}.",
     )
-    parser.add_argument("--format", choices=("text", "json", "github"), default="text", help="Default: text.")
+    add("--exclude", action="append", default=[], metavar="GLOB", help="Leave out files or folders, such as 'old/*'.")
+    add("--no-ignore", action="store_true", help="Heed no ignore comment, ignore setting or baseline.")
+    add("--baseline", type=Path, metavar="FILE", help="The findings in this file are known, and do not fail.")
+    one_of("--update-baseline", action="store_true", help="Write today's findings to the baseline.")
+    one_of("--diff", action="store_true", help="Show the safe edits.")
+    one_of("--fix", action="store_true", help="Write the safe edits into the files.")
+    one_of("--report", type=Path, metavar="FOLDER", help="Write a table of a class's hand-ins, and a page for each.")
 
 
 def run(options: argparse.Namespace) -> int:
-    from leaklab.codecheck.checking import check_file
-    from leaklab.codecheck.document import NotPythonError
-    from leaklab.commands.terminal import printable
+    from leaklab.commands.checking import output, settings, targets, writing
 
-    checks: dict[Path, CodeCheck] = {}
-    failed = False
-    files = dict(_files(options.paths))
-    if not files:
-        raise LabError("There is no .py or .ipynb file there.")
-    for path, named in files.items():
-        try:
-            checks[path] = check_file(path, frozenset(options.ignore))
-        except LabError as error:
-            # Every package has an empty __init__.py, and a folder may hold notebooks in other languages.
-            harmless = isinstance(error, NotPythonError) and (not named or path.name == "__init__.py")
-            failed |= not harmless
-            if not harmless or path.stat().st_size > 1:
-                print(printable(f"{path}: {error.message}"), file=sys.stderr)
-    if options.format == "json":
-        print(json.dumps([{"path": str(path)} | check.model_dump() for path, check in checks.items()], indent=2))
-    elif options.format == "github":
-        _annotate(checks)
-    else:
-        _show(checks)
-    return CANNOT_RUN if failed else FOUND if any(check.findings for check in checks.values()) else NOTHING_FOUND
-
-
-def _files(paths: list[Path]) -> Iterator[tuple[Path, bool]]:
-    """Each file, and whether it was named itself."""
-    for path in paths:
-        if not path.is_dir():
-            yield path, True
-        for folder, folders, names in os.walk(path):
-            folders[:] = sorted(name for name in folders if not name.startswith(".") and name not in NOT_YOURS)
-            found = (Path(folder, name) for name in sorted(names) if name.endswith(SUFFIXES))
-            yield from ((file, False) for file in found if file.is_file())
+    if options.report:
+        return _report(options)
+    chosen = settings.read(options)
+    found = targets.Targets(options.paths, chosen)
+    if options.fix or options.diff:
+        writing.fix(found, chosen, write=options.fix)
+        found = targets.Targets(options.paths, chosen, earlier=found)
+    rules = chosen.rules()
+    checks = found.check(rules)
+    if options.update_baseline:
+        known = chosen.update_baseline(rules.seen, found.files_read())
+        output.tell(f"{chosen.baseline} now holds {count(known, 'finding')}.")
+        return CANNOT_RUN if found.failed else NOTHING_FOUND
+    output.FORMATS["totals" if options.diff else options.format](checks)
+    failing = ("found", "unsure") if chosen.strict else ("found",)
+    return (
+        CANNOT_RUN
+        if found.failed
+        else FOUND
+        if any(each.status in failing for each in checks.values())
+        else NOTHING_FOUND
+    )
 
 
-def _where(path: Path, place: "Place") -> str:
-    return f"{path}:{place.line}" if place.cell is None else f"{path}:{place.cell}:{place.line}"
+def _report(options: argparse.Namespace) -> int:
+    from leaklab.codecheck.submissions import check_class
+    from leaklab.commands.checking import output, targets
+    from leaklab.reports.class_html import tally, write_report
 
-
-def _show(checks: dict[Path, "CodeCheck"]) -> None:
-    from leaklab.commands.terminal import console, printable
-
-    out = console()
-
-    def say(text: str, style: str = "", end: str = "\n") -> None:
-        out.print(printable(text), style=style, end=end)
-
-    for path, check in checks.items():
-        for finding in check.findings:
-            say(f"{_where(path, finding)}: ", "bold", end="")
-            say(finding.code, "red" if finding.tone == "shift" else "yellow", end=" ")
-            say(f"{finding.message}\n    {finding.fix}")
-            for edit in finding.edits:
-                for sign, lines, style in (("-", edit.remove, "red"), ("+", edit.add, "green")):
-                    for line in lines:
-                        say(f"    {edit.line:>4} {sign} {line}", style)
-        for doubt in check.not_followed:
-            say(f"{_where(path, doubt)}: not followed. {doubt.message}", "dim")
-    statuses = [check.status for check in checks.values()]
-    names = {"found": "with findings", "clear": "clear", "unsure": "unsure", "no_evaluation": "with no tested model"}
-    tally = ", ".join(f"{statuses.count(status)} {name}" for status, name in names.items() if status in statuses)
-    say(f"Read {count(len(checks), 'file')}{': ' if tally else ''}{tally}.", "bold")
-
-
-def _annotate(checks: dict[Path, "CodeCheck"]) -> None:
-    def escaped(text: str, more: str = "") -> str:
-        return "".join(f"%{ord(each):02X}" if each in f"%\r\n{more}" else each for each in text)
-
-    for path, check in checks.items():
-        notes = [("error", each.code, each, f"{each.message} {each.fix}") for each in check.findings]
-        doubts = [("notice", "not followed", each, each.message) for each in check.not_followed]
-        for level, title, place, message in (*notes, *doubts):
-            # A notebook's lines are not its file's lines, so the message names the place.
-            line, start = (place.line, "") if place.cell is None else (1, f"Cell {place.cell}, line {place.line}: ")
-            print(
-                f"::{level} file={escaped(path.as_posix(), ':,')},line={line},title={title}::{escaped(start + message)}"
-            )
+    if len(options.paths) > 1:
+        raise LabError("A report is of one class. Give its zip, or the folder of its hand-ins.")
+    if not (students := check_class(targets.hand_ins(options.paths[0], options.report), frozenset(options.ignore))):
+        raise LabError("There is no hand-in there.")
+    write_report(students, options.report)
+    print(output.one_line(f"{tally(students)} Open {options.report / 'index.html'}."))
+    return FOUND if any(student.status == "found" for student in students) else NOTHING_FOUND

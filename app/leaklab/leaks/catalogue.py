@@ -122,7 +122,7 @@ LEAKS: dict[LeakCode, Leak] = {
         why=f"{SUBJECT} The model can recognise the subject instead of the pattern. A new one will not be recognised.",
         fix="If the model will meet new subjects, keep all rows of a subject on one side. "
         "In scikit-learn, use GroupShuffleSplit or GroupKFold.",
-        found_by=("run", "audit"),
+        found_by=("run", "audit", "check"),
     ),
     "duplicate_rows": Leak(
         name="Copies of a row on both sides",

@@ -31,7 +31,7 @@ def _template() -> Template:
 
 
 @cache
-def report_style() -> Markup:
+def report_style(*more: str) -> Markup:
     """The lab's own style sheets, without the font, which would be a second file."""
-    sheets = "\n".join((asset_folder("static") / "css" / f"{name}.css").read_text("utf-8") for name in SHEETS)
+    sheets = "\n".join((asset_folder("static") / "css" / f"{name}.css").read_text("utf-8") for name in (*SHEETS, *more))
     return Markup(re.sub(r"@font-face\s*\{[^}]*\}", "", sheets))

@@ -12,6 +12,7 @@ import pytest
 from leaklab.lab.course.code_examples import EXAMPLES
 from tests.codecheck.snippets import SNIPPETS
 from tests.codecheck.test_bad_input import mutated, notebook
+from tests.codecheck.test_projects import HELPER, script, zipped
 
 LEAKY = SNIPPETS["scaler above the split"]
 
@@ -26,7 +27,14 @@ def test_source_and_a_notebook_of_20_mb(http):
 
 @pytest.mark.parametrize(
     "sent",
-    [{"json": {}}, {"json": {"source": 1}}, {"json": {"source": "a,b\n1,2\n"}}, {"files": {"file": ("a.py", b"")}}],
+    [
+        {"json": {}},
+        {"json": {"source": 1}},
+        {"json": {"source": "a,b\n1,2\n"}},
+        {"files": {"file": ("a.py", b"")}},
+        {"files": {"file": ("a.zip", zipped({"../a.py": LEAKY}))}},
+        {"files": {"file": ("a.zip", zipped({"a.csv": "a"}))}},
+    ],
 )
 def test_refusals(http, sent):
     answer = http.post("/api/v1/checks", **sent)
@@ -69,3 +77,36 @@ def test_each_example_runs_on_built_in_data_with_the_same_kinds_of_finding(http,
     result = http.post("/api/v1/runs", json=recipe | {"splits": 1}).json()
     assert {each["code"] for each in result["findings"]} >= set(re.findall(r'data-code="(\w+)"', page))
     assert bool(result["findings"]) == (name != "pipeline")
+
+
+def test_several_files_or_a_zip_are_one_project(http):
+    files = {
+        "tidy.py": HELPER,
+        "train.py": script("from tidy import centred"),
+        "__init__.py": "",
+        "r.py": "x <- 1\ny <- (",
+    }
+    for sent in ([("file", each) for each in files.items()], {"file": ("all.zip", zipped(files))}):
+        answer = http.post("/api/v1/checks", files=sent).json()
+        assert [(each["file"], each["line"], each["scored"]["file"]) for each in answer["findings"]] == [
+            ("tidy.py", 2, "train.py")
+        ]
+        assert [each["file"] for each in answer["not_followed"]] == ["r.py"]
+        assert "Line 2 of tidy.py" in http.post("/check", files=sent).text
+
+
+def test_code_that_drops_its_gaps_is_measured_without_them(http):
+    code = SNIPPETS["scaler above the split"].replace('.csv")', '.csv").drop(columns="note").dropna()')
+    page = http.post("/check", data={"source": code}).text
+    fields = {name: unescape(value) for name, value in re.findall(r'name="(recipe|gaps)" value="([^"]*)"', page)}
+    rows = [f"{'' if n % 4 == 0 else n},{n * 7 % 11},,{n % 2}" for n in range(80)]
+    sent = http.post(
+        "/check/measure",
+        data=fields,
+        files={"table": ("t.csv", "\n".join(["a,b,note,y", *rows]))},
+        follow_redirects=False,
+    )
+    recipe = json.loads(parse_qs(urlsplit(sent.headers["location"]).query)["recipe"][0])
+    assert http.get(f"/api/v1/datasets/{recipe['dataset']}").json()["rows"] == 60
+    result = http.post("/api/v1/runs", json=recipe | {"splits": 1}).json()
+    assert [each["code"] for each in result["findings"]] == ["fit_before_split"]

@@ -1,26 +1,33 @@
 """Giving values to names, attributes and items."""
 
 import ast
+from dataclasses import replace
 
-from leaklab.codecheck.interpreter import columns, containers
+from leaklab.codecheck.interpreter import columns, containers, modules
 from leaklab.codecheck.interpreter.flow import join, marked
 from leaklab.codecheck.interpreter.machine import Machine
 from leaklab.codecheck.knowledge import functions
+from leaklab.codecheck.rows import Part
 from leaklab.codecheck.trace import Kind
-from leaklab.codecheck.values import Class, Data, Either, Instance, Items, Level, Plain, Scope, Sureness, Value
-
-
-def scope_of(m: Machine, name: str, start: Scope | None = None) -> Scope | None:
-    scope: Scope | None = start or m.scope
-    while scope and name not in scope.names:
-        scope = scope.outer
-    return scope
+from leaklab.codecheck.values import (
+    Class,
+    Data,
+    Either,
+    Instance,
+    Items,
+    Level,
+    OwnModule,
+    Plain,
+    Sureness,
+    Value,
+)
 
 
 def bind_name(m: Machine, name: str, value: Value) -> None:
     scope = m.scope
     if name in scope.shared:
-        scope = scope_of(m, name, scope.outer) or m.module
+        while scope.outer and (scope is m.scope or name not in scope.names):
+            scope = scope.outer
     m.put(scope.names, name, value)
 
 
@@ -51,6 +58,8 @@ def _noted(m: Machine, value: Value) -> Value:
 def _set_attribute(m: Machine, owner: Value, name: str, value: Value) -> None:
     if isinstance(owner, Instance | Class):
         m.put(owner.members, name, value)
+    elif isinstance(owner, OwnModule):
+        m.put(modules.load(m, owner).names, name, value)
     elif isinstance(owner, Data) and name == "columns":
         if not (isinstance(value, Plain) and value.all_but is not None):
             m.change(owner, columns.renamed(owner, None))
@@ -82,5 +91,5 @@ def _unpacked_table(m: Machine, table: Data, count: int) -> list[Value]:
     made = table.rows[0].source.call
     whole = table.level == Level.ROWS and not table.rows[0].sides and made is not None
     if whole and made and (table.sureness < Sureness.TABLE or made.name in functions.READERS):
-        return [table.replace(rows=m.source(made).rows) for _ in range(count)]
+        return [table.replace(rows=(Part(replace(table.rows[0].source)),)) for _ in range(count)]
     return [table.replace() for _ in range(count)]

@@ -5,11 +5,11 @@ from collections.abc import Callable, Hashable, Sequence
 from contextlib import nullcontext
 from typing import Any
 
-from leaklab.codecheck.interpreter import carrying, containers, scoring
+from leaklab.codecheck.interpreter import carrying, containers
 from leaklab.codecheck.interpreter.flow import join, leaves, marked, shaping
-from leaklab.codecheck.interpreter.machine import Journal, Machine
+from leaklab.codecheck.interpreter.machine import Journal, LoopPass, Machine
 from leaklab.codecheck.trace import Kind
-from leaklab.codecheck.values import Call, Data, Entries, Items, Loop, Plain, Value
+from leaklab.codecheck.values import Call, Data, Entries, Items, Level, Loop, Plain, Value
 
 MOST_PASSES = 40
 """Loops over known lists are followed pass by pass, until loops within loops come to this many."""
@@ -48,25 +48,11 @@ def either(m: Machine, arms: Sequence[Arm]) -> str | None:
     return None if None in endings else min(map(str, endings))
 
 
-def decided_by(m: Machine, node: ast.If, condition: Value) -> int:
+def decided_by(m: Machine, condition: Value) -> int:
     """What a condition adds to the names that are bound under it."""
     shaped = shaping(m, condition)
-    control = shaped & m.trace.of_kind(Kind.SELECT)
-    tests = (
-        [each for each in ast.walk(node.test) if isinstance(each, ast.Compare)]
-        if shaped & m.trace.of_kind(Kind.SCORE)
-        else []
-    )
-    beats = any(
-        not isinstance(test.comparators[0], ast.Constant)
-        and isinstance(test.ops[0], ast.Lt | ast.Gt | ast.LtE | ast.GtE)
-        for test in tests
-    )
-    if beats and (choice := scoring.choose(m, shaped, Call("if", node, cell=m.cell), picks=True)):
-        for prediction in choice.predictions:
-            prediction.model.shaped |= choice.bit
-        control |= choice.bit
-    return control
+    contests = (event for event in m.trace.each(shaped & m.trace.of_kind(Kind.CHOICE)) if event.call.name == "beats")
+    return shaped & m.trace.of_kind(Kind.SELECT) | sum(event.bit for event in contests)
 
 
 def loop(
@@ -89,7 +75,11 @@ def loop(
         carrying.watching(m, passes[0]) if repeats else nullcontext(),
     ):
         for item in passes:
-            ending = each_pass(marked(item, bit))
+            this = LoopPass(marked(item, bit), m.branch)
+            if any(isinstance(leaf, Data) and leaf.level > Level.SUMMARY and not leaf.own.inner for leaf in handed):
+                this.taken.add(None)
+            with m.setting(passes=(*m.passes, this)):
+                ending = each_pass(this.item)
             if ending in ("return", "raise") and not repeats:
                 return ending
             if ending == "break":

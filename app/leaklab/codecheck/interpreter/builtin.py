@@ -65,7 +65,7 @@ def _number(m: Machine, call: Call) -> Value:
 
 def _list(m: Machine, call: Call) -> Value:
     if not call.args:
-        return Items([])
+        return Items([], depth=len(m.passes))
     value = call.args[0]
     if isinstance(value, Data) and not (value.frame and value.per_row):
         return (
@@ -77,9 +77,13 @@ def _list(m: Machine, call: Call) -> Value:
         return tables.attribute(m, value, "columns", call.node)
     if isinstance(value, Plain):
         return replace(value, value=UNKNOWN, single=False)
-    if call.name == "sorted" and shaping(m, value) & m.trace.of_kind(Kind.SCORE) and (scores := as_data(m, value)):
-        return stats.best(m, scores, call)
     items = containers.elements(m, value)
+    by_name = "key" not in call.keywords and all(
+        isinstance(each, Items) and each.items and isinstance(each.items[0], Plain) for each in items.items
+    )
+    is_ranking = call.name == "sorted" and not by_name and shaping(m, value) & m.trace.of_kind(Kind.SCORE)
+    if is_ranking and (scores := as_data(m, value)):
+        return stats.best(m, scores, call)
     m.spend(len(items.items) // 8)
     ranked = containers.ranking(m, items, call) if call.name == "sorted" else 0
     return Items(list(items.items), items.open or call.name in ("sorted", "reversed"), ranked=ranked)

@@ -73,8 +73,9 @@ def select(m: Machine, table: Data, picker: Value | None, *, by_position: bool =
     if (names := None if by_position else names_of(m, picker)) is None:
         others = [item.all_but or frozenset() for item in leaves(m, picker) if isinstance(item, Plain)]
         gone = others[0] if len(others) == 1 else frozenset()
-        formulas = _less(had.formulas, gone) if gone else {}
-        result.columns = KnownColumns(_less(had.shaped, gone), formulas, None, had.dropped | gone, vague=True)
+        result.columns = KnownColumns(
+            _less(had.shaped, gone), _less(had.formulas, gone), None, had.dropped | gone, vague=True
+        )
         return result
     formulas = {name: had.formulas[name] for name in names if name in had.formulas}
     by_name = {name: shaped for name in names if (shaped := _shaped(table, name))}
@@ -122,8 +123,9 @@ def drop(m: Machine, table: Data, picker: Value | None) -> Data:
     gone = {key for key in _keys(m, picker) if not key.endswith(ANY_COLUMN)}
     exact, had = names_of(m, picker) is not None, table.columns
     names = tuple(name for name in had.names if name not in gone) if had.names and exact else None
-    formulas = _less(had.formulas, gone) if exact else {}
-    left = KnownColumns(_less(had.shaped, gone), formulas, names, had.dropped | gone, had.vague or not exact)
+    left = KnownColumns(
+        _less(had.shaped, gone), _less(had.formulas, gone), names, had.dropped | gone, had.vague or not exact
+    )
     return table.replace(shaped=table.shaped | _chosen_by(m, picker), columns=left, frame=True)
 
 

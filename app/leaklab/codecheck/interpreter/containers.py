@@ -5,7 +5,7 @@ from collections.abc import Hashable
 from dataclasses import replace
 
 from leaklab.codecheck import rows as sets
-from leaklab.codecheck.interpreter import indexing, operators, scoring, splitting
+from leaklab.codecheck.interpreter import copies, files, indexing, operators, scoring, sources, splitting
 from leaklab.codecheck.interpreter.flow import (
     MOST_ITEMS,
     as_data,
@@ -16,6 +16,7 @@ from leaklab.codecheck.interpreter.flow import (
     listed,
     shaped_by,
     shaping,
+    unlisted,
 )
 from leaklab.codecheck.interpreter.indexing import Index
 from leaklab.codecheck.interpreter.machine import Machine, identity
@@ -99,7 +100,11 @@ def read(m: Machine, owner: Value, index: list[Index], node: ast.AST) -> Value:
             return Items(owner.items[piece] if piece else list(owner.items), open=piece is None)
         ends = identity(key.start), identity(key.stop)
         return m.unknown(identity(owner), *ends, shaped=shaping(m, owner), all_but=getattr(owner, "all_but", None))
-    if isinstance(key, Data) and key.per_row:
+    holds_tables = isinstance(owner, Entries) and any(
+        isinstance(each, Entries | Estimator) or getattr(each, "level", None) == Level.ROWS
+        for each in owner.entries.values()
+    )
+    if isinstance(key, Data) and key.per_row and not holds_tables:
         return combine(m, [key, owner], Kind.ENCODE)
     chosen = (shaping(m, key) | (owner.ranked if isinstance(owner, Items) else 0)) & m.selecting
     found = _item(m, owner, key)
@@ -170,7 +175,8 @@ def list_method(m: Machine, items: Items, call: Call) -> Value:
     name, last = call.name, call.args[-1] if call.args else None
     if name in ("append", "add", "insert", "extend", "update") and last:
         added = elements(m, last) if name in ("extend", "update") else Items([last])
-        grown = listed(items.items + [_as_added(m, item, call) for item in added.items])
+        new = [copies.as_added(m, items, item, call) if isinstance(item, Data) else item for item in added.items]
+        grown = listed(items.items + [_as_added(m, item, call) for item in new])
         m.spend(len(grown.items) // 64)
         items.items, items.open = grown.items, items.open or added.open or grown.open or m.repeats
         return Plain(None)
@@ -255,13 +261,17 @@ def plain_method(m: Machine, plain: Plain, call: Call) -> Value:
         if name == "remove" and isinstance(rest, Plain):
             plain.all_but, plain.shaped = rest.all_but, rest.shaped
         return rest
-    if name in ("tolist", "to_list", "copy", "to_numpy"):
+    if name in ("tolist", "to_list", "copy", "to_numpy", "resolve", "absolute", "expanduser", "as_posix"):
         return replace(plain)
+    if name == "joinpath":
+        return files.text_of(m, [plain, *call.args], "/")
+    if name in ("open", "glob", "rglob", "iterdir", "read_text"):
+        return sources.read(m, call.to("open" if name in ("open", "read_text") else "glob", plain))
     if name == "split" and any(isinstance(value, Data) and value.level == Level.ROWS for value in call.args):
         return splitting.positions(m, plain, call)
     if name.startswith("suggest_"):
         return m.unknown(single=True)
-    result = combine(m, [plain, *call.values])
+    result = combine(m, [plain, *call.values]) if plain.known else unlisted(m, call, plain)
     if isinstance(result, Data):
         return result
     return m.unknown(identity(plain), name, *map(identity, call.values), shaped=result.shaped, single=plain.single)

@@ -4,10 +4,21 @@ import ast
 
 from leaklab.codecheck import rows as sets
 from leaklab.codecheck.interpreter import carrying, scoring, sources, splitting
-from leaklab.codecheck.interpreter.flow import as_data, as_rows, combine, has_rows, join, leaves, shaping, unfollowed
+from leaklab.codecheck.interpreter.flow import (
+    as_data,
+    as_rows,
+    combine,
+    has_rows,
+    join,
+    leaves,
+    shaping,
+    unfollowed,
+    unlisted,
+)
 from leaklab.codecheck.interpreter.machine import Machine
 from leaklab.codecheck.interpreter.pipelines import clone, fit_parts, is_estimator, parts_of, through_parts
 from leaklab.codecheck.knowledge import classes, functions
+from leaklab.codecheck.knowledge.libraries import METHODS
 from leaklab.codecheck.rows import TEST, TRAIN
 from leaklab.codecheck.trace import RESAMPLING, Fit, Kind
 from leaklab.codecheck.values import (
@@ -20,8 +31,8 @@ from leaklab.codecheck.values import (
     Items,
     Level,
     Plain,
-    Sureness,
     Value,
+    constant,
 )
 
 MOST_FITS = 8
@@ -61,6 +72,8 @@ def method(m: Machine, estimator: Estimator, call: Call) -> Value:
     name, own = call.name, estimator.call.name
     if own in classes.FROZEN and (inner := estimator.call.get(0, "estimator")):
         return estimator if name == "fit" else m.method(inner, call)
+    if own.endswith("Trainer") and name in classes.TRAINER_VERBS:
+        m.trace.lost_training.append(m.site(call.node))
     if name in classes.FIT or name in classes.FIT_MORE:
         return _fit(m, estimator, call)
     if name in ("fit_transform", "fit_predict"):
@@ -77,7 +90,13 @@ def method(m: Machine, estimator: Estimator, call: Call) -> Value:
             return m.method(estimator.best, call)
         if estimator.parts:
             return through_parts(m, estimator, call)
-        return _transform(m, estimator, call) if name in classes.TRANSFORM else _predict(m, estimator, call)
+        if name in classes.PREDICT:
+            return _predict(m, estimator, call)
+        result = transform(m, estimator, call)
+        is_fitted = estimator.fits or getattr(estimator.call.get(0, "estimator"), "fits", ())
+        if not is_fitted and classes.KINDS.get(own) != Kind.FIXED:
+            result.shaped |= m.event(Kind.UNSEEN, call.to("a step that was fitted elsewhere")).bit
+        return result
     if name == "split":
         return splitting.positions(m, estimator, call)
     return _other_method(m, estimator, call)
@@ -108,11 +127,12 @@ def _other_method(m: Machine, estimator: Estimator, call: Call) -> Value:
         return sources.read(m, call)
     if is_foreign(estimator) and name != "inverse_transform" and (has_rows(m, *call.values) or not estimator.fits):
         return unfollowed(m, call)
-    if isinstance(result := combine(m, call.values), Data):
+    is_listed = name in METHODS or name == "inverse_transform"
+    if isinstance(result := combine(m, call.values) if is_listed else unlisted(m, call), Data):
         return result
     if estimator.fits or estimator.parts:
         return attribute(m, estimator, name, call.node)
-    return estimator if name.startswith("set") else m.source(call, sureness=Sureness.GUESSED)
+    return estimator if name.startswith("set") else m.unseen(call)
 
 
 def attribute(m: Machine, estimator: Estimator, name: str, node: ast.AST) -> Value:
@@ -128,14 +148,17 @@ def attribute(m: Machine, estimator: Estimator, name: str, node: ast.AST) -> Val
         estimator.folds.quiet = False
     if name in classes.CHOSEN or name in classes.FOLD_SCORES:
         chosen = estimator.shaped | sum({fit.shaped for fit in estimator.fits})
-        return m.unknown(shaped=chosen & m.trace.of_kind(Kind.CHOICE))
+        is_score = name in ("best_value", "max")
+        return m.unknown(shaped=chosen & m.trace.of_kind(Kind.CHOICE, Kind.SCORE if is_score else Kind.CHOICE))
     if is_foreign(estimator) and not estimator.fits:
-        return m.files.setdefault((estimator, name), m.source(sureness=Sureness.GUESSED))
+        if (estimator, name) not in m.files:
+            m.files[estimator, name] = m.unseen(Call(estimator.call.name, node))
+        return m.files[estimator, name]
     fits = [fit for part in [estimator, *(part for _, part, _ in estimator.parts)] for fit in getattr(part, "fits", ())]
     if not fits or name in classes.NOT_LEARNED:
         return m.unknown()
     learned = sum({fit.event.bit for fit in fits})
-    if name in ("labels_", "fittedvalues"):
+    if name in ("labels_", "fittedvalues", "transduction_"):
         return _predict(m, estimator, Call("predict", node, [fits[-1].features], cell=m.cell))
     return Data(fits[-1].event.rows, Level.SUMMARY, pending=learned)
 
@@ -155,6 +178,7 @@ def _fit(m: Machine, estimator: Estimator, call: Call) -> Value:
         return estimator
     if is_estimator(given):
         # A trainer, as in Lightning.
+        m.trace.lost_training.append(m.site(call.node))
         return m.method(given, call.to("fit", *call.args[1:2]))
     own = estimator.call.name
     features = as_rows(m, given)
@@ -172,12 +196,13 @@ def _fit(m: Machine, estimator: Estimator, call: Call) -> Value:
     elif labels and is_foreign(estimator) and len(call.args) == 4 and not sets.overlap(labels.rows, features.rows):
         # A tool that is given both sides, and fits and scores in one call.
         return scoring.unseen_model(m, labels, call) or estimator
-    kind = classes.KINDS.get(own, Kind.MODEL)
-    if estimator.call.constant(None, "with_mean") is estimator.call.constant(None, "with_std") is False:
-        kind = Kind.FIXED
+    kind = _kind(estimator.call)
     supervised = kind in (Kind.SELECT, Kind.ENCODE, Kind.MODEL, *RESAMPLING) and own not in classes.IGNORE_LABELS
     event = m.event(kind, call, features.rows, reads=features.names, estimator=estimator)
     event.labels = supervised and (labels is not None or own in classes.KEEP_TRAINING or call.name == "train")
+    if own in classes.SEMI_SUPERVISED:
+        event.labels = False
+        m.skip(call.node, "hidden_labels")
     adds = call.name in classes.FIT_MORE or own in classes.KEEP_TRAINING
     adds |= estimator.call.constant(None, "warm_start") is True
     fit = Fit(event, features, labels, estimator.shaped | (m.loops if adds else 0), adds)
@@ -187,8 +212,20 @@ def _fit(m: Machine, estimator: Estimator, call: Call) -> Value:
     for rows in watched:
         scoring.score(m, scoring.predict(m, estimator, rows, call), None, call, quiet=True)
     if watched and _stops_early(m, estimator, call):
-        fit.shaped |= m.event(Kind.CHOICE, call, watched[-1].rows, estimator=estimator).bit
+        # LightGBM stops when any of its sets stops improving. The others go by the last.
+        deciding = watched if "lightgbm" in estimator.call.path or own.startswith("LGBM") else watched[-1:]
+        for rows in deciding:
+            fit.shaped |= m.event(Kind.CHOICE, call, rows.rows, estimator=estimator).bit
     return estimator
+
+
+def _kind(made: Call) -> Kind:
+    for setting, value in classes.LEARN_NOTHING.get(made.name, {}).items() or [("", None)]:
+        given = made.get(None, setting)
+        if given is None or (value is not ... and constant(given) != value):
+            by_ending = (kind for ending, kind in classes.ENDINGS.items() if made.name.endswith(ending))
+            return classes.KINDS.get(made.name) or next(by_ending, Kind.MODEL)
+    return Kind.FIXED
 
 
 def _watched(m: Machine, call: Call) -> list[Data]:
@@ -196,7 +233,8 @@ def _watched(m: Machine, call: Call) -> list[Data]:
     given = call.get(3 if call.name == "train" else None, *classes.WATCHED_ROWS)
     if given is None:
         return []
-    pairs = given.items if isinstance(given, Items) and "validation_data" not in call.keywords else [given]
+    is_one = "validation_data" in call.keywords or "X_val" in call.keywords
+    pairs = given.items if isinstance(given, Items) and not is_one else [given]
     if len(pairs) == 2 and "eval_set" in call.keywords and isinstance(pairs[0], Data):
         pairs = pairs[:1]
     firsts = [pair.items[0] if isinstance(pair, Items) and pair.items else pair for pair in pairs]
@@ -210,6 +248,9 @@ def _stops_early(m: Machine, estimator: Estimator, call: Call) -> bool:
     ]
     if any(each.name in classes.STOPPERS for each in callbacks):
         return True
+    by_default = "X_val" in call.keywords or estimator.call.name.startswith("CatBoost")
+    if by_default and estimator.call.constant(None, "early_stopping", "use_best_model") is not False:
+        return call.constant(None, "use_best_model") is not False
     settings = [each.keywords for each in (call, estimator.call, *callbacks)]
     settings += [value.entries for value in estimator.call.values if isinstance(value, Entries)]  # type: ignore[misc]
     found = [each[name] for each in settings for name in classes.STOPPING_SETTINGS if name in each]
@@ -271,7 +312,7 @@ def _predict(m: Machine, model: Estimator, call: Call) -> Data:
     return scoring.predict(m, model, as_rows(m, given), call)
 
 
-def _transform(m: Machine, estimator: Estimator, call: Call) -> Value:
+def transform(m: Machine, estimator: Estimator, call: Call) -> Data:
     given = call.get(0, *classes.FEATURES)
     table = as_data(m, given) or as_rows(m, given)
     fits, made = estimator.fits, estimator.call
@@ -285,6 +326,7 @@ def _transform(m: Machine, estimator: Estimator, call: Call) -> Value:
     for fit in fits:
         if fit.event.kind == Kind.MODEL and fit.event.estimator is estimator:
             fit.event.kind = Kind.TRANSFORM
+            fit.event.may_learn = is_foreign(estimator) and fit.labels is None
         m.apply(fit.event.bit, fit.event.kind if fit.event.estimator is estimator else Kind.SELECT)
         learned |= fit.event.bit | fit.shaped
     return table.replace(shaped=table.shaped | learned, frame=False, level=max(table.level, Level.GROUPED))

@@ -6,8 +6,8 @@ from collections.abc import Callable, Hashable
 from dataclasses import replace
 from typing import Any
 
-from leaklab.codecheck.interpreter import branches, containers, objects, operators, scoring
-from leaklab.codecheck.interpreter.binding import bind, scope_of
+from leaklab.codecheck.interpreter import branches, containers, files, modules, objects, operators, scoring
+from leaklab.codecheck.interpreter.binding import bind
 from leaklab.codecheck.interpreter.flow import combine, join, listed, shaped_by, shaping
 from leaklab.codecheck.interpreter.machine import Machine, identity
 from leaklab.codecheck.knowledge import functions
@@ -19,8 +19,10 @@ Comprehension = ast.ListComp | ast.SetComp | ast.GeneratorExp | ast.DictComp
 
 def _name(m: Machine, node: ast.Name, *, called: bool = False) -> Value:
     name = node.id
-    if scope := scope_of(m, name):
-        return scope.names[name]
+    if found := modules.look_up(m, name, m.scope):
+        if isinstance(found, Data):
+            m.trace.holds_rows[node] = found.per_row
+        return found
     if name in _BUILTINS:
         return Imported(f"builtins.{name}")
     if name in functions.ALIASES or name in functions.LIBRARIES:
@@ -28,7 +30,8 @@ def _name(m: Machine, node: ast.Name, *, called: bool = False) -> Value:
     if called or (name[:1].isupper() and name[1:2].islower() and "_" not in name and len(name) > 6):
         return Imported(name)
     # A snippet's X and y come from code that was not pasted.
-    return m.module.names.setdefault(name, m.source(Call(name, node), sureness=Sureness.GUESSED))
+    m.trace.holds_rows[node] = True
+    return m.scope.top.names.setdefault(name, m.unseen(Call(name, node)))
 
 
 def _constant(m: Machine, node: ast.Constant) -> Value:
@@ -49,7 +52,9 @@ def _items(m: Machine, nodes: list[ast.expr]) -> Items:
             m.spend(len(inner.items) // 4)
         else:
             items.append(m.evaluate(node))
-    return listed(items, is_open=is_open)
+    made = listed(items, is_open=is_open)
+    made.depth = len(m.passes)
+    return made
 
 
 def _dict(m: Machine, node: ast.Dict) -> Value:
@@ -110,7 +115,8 @@ def _binary(m: Machine, node: ast.BinOp) -> Value:
 
 def _compare(m: Machine, node: ast.Compare) -> Value:
     values = [m.evaluate(each) for each in (node.left, *node.comparators)]
-    return operators.compare(m, node.ops[0], values[0], values[1], node) if len(values) == 2 else combine(m, values)
+    result = operators.compare(m, node.ops[0], values[0], values[1], node) if len(values) == 2 else combine(m, values)
+    return shaped_by(result, scoring.contest(m, node, shaping(m, *values)))
 
 
 def _boolean(m: Machine, node: ast.BoolOp) -> Value:
@@ -140,14 +146,7 @@ def _conditional(m: Machine, node: ast.IfExp) -> Value:
 def _text(m: Machine, node: ast.JoinedStr) -> Value:
     parts = [m.evaluate(part.value if isinstance(part, ast.FormattedValue) else part) for part in node.values]
     scoring.report(m, *parts)
-    text = ""
-    for part in parts:
-        value = part.value if isinstance(part, Plain) else UNKNOWN
-        short = isinstance(value, str) or (isinstance(value, int) and abs(value) < operators.LARGEST_NUMBER)
-        if not short or len(text) > operators.LONGEST_TEXT:
-            return m.unknown(*map(identity, parts), prefix=text, single=True)
-        text += str(value)
-    return Plain(text)
+    return files.text_of(m, parts)
 
 
 def _comprehension(m: Machine, node: Comprehension) -> Value:

@@ -1,5 +1,6 @@
 """How rows, and what shaped them, pass from values into the values made of them."""
 
+import re
 from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
@@ -95,14 +96,16 @@ def as_rows(m: Machine, value: Value | None) -> Data:
     if table := as_data(m, value):
         return table.replace(level=Level.ROWS, pending=0)
     if not isinstance(value, Items):
-        key = ("value", identity(value))
-        table = m.files.setdefault(key, m.source(sureness=Sureness.GUESSED))  # type: ignore[assignment]
-        return table.replace() if isinstance(table, Data) else m.source()
+        if (key := ("value", identity(value))) not in m.files:
+            m.files[key] = m.unseen(value.call if isinstance(value, Estimator) else Call("", m.statement))
+        return as_rows(m, m.files[key])
     value.as_rows = value.as_rows or m.source().rows
     counter = value.items[0] if value.open and value.items else None
     if isinstance(counter, Plain) and (loop := counter.loop) and loop.stop:
         return Data(ranged(m, loop.stop.size or value.as_rows, loop), sureness=Sureness.GUESSED)
-    return Data(value.as_rows, sureness=Sureness.GUESSED)
+    is_written_out = bool(value.items) and all(isinstance(each, Plain) and each.known for each in leaves(m, value))
+    unseen = 0 if is_written_out else m.event(Kind.UNSEEN, Call("", m.statement)).bit
+    return Data(value.as_rows, sureness=Sureness.GUESSED, shaped=unseen)
 
 
 def _samples(m: Machine, dataset: Instance) -> Value:
@@ -275,10 +278,15 @@ def listed(items: list[Value], *, is_open: bool = False) -> Items:
 def unfollowed(m: Machine, call: Call, *given: Value) -> Data:
     """The result of code that cannot be read. It is listed if the result, or a table it may change, matters."""
     tables = [leaf for leaf in leaves(m, *given, *call.values) if isinstance(leaf, Data)]
+    given_a_model = any(getattr(getattr(leaf, "estimator", leaf), "fits", ()) for leaf in leaves(m, *call.values))
+    if given_a_model or re.search(functions.TRAINS, call.name):
+        m.trace.lost_training.append(m.site(call.node))
     if not tables:
-        return m.source(call, sureness=Sureness.GUESSED)
+        return m.unseen(call)
     result = along(m, tables[0], tables[1:])
-    event = m.event(Kind.UNFOLLOWED, call, sets.joined(table.rows for table in tables), picks=has_rows(m, *tables))
+    event = m.event(
+        Kind.UNFOLLOWED, call.to(call.name), sets.joined(table.rows for table in tables), picks=has_rows(m, *tables)
+    )
     if not event.picks:
         result.rows = m.source(call).rows
     if getattr(m.statement, "value", None) is call.node and not hasattr(m.statement, "targets"):
@@ -295,7 +303,8 @@ def unlisted(m: Machine, call: Call, *given: Value) -> Data | Plain:
     tables = [leaf for leaf in leaves(m, *values) if isinstance(leaf, Data) and leaf.level == Level.ROWS]
     if not tables:
         return combine(m, values)
-    event = m.event(Kind.UNFOLLOWED, call, sets.joined(table.rows for table in tables))
+    listed_as = replace(call, path=call.path or call.name)
+    event = m.event(Kind.UNFOLLOWED, listed_as, sets.joined(table.rows for table in tables))
     # A statistic that is handed in may be only a setting.
     result = along(m, tables[0], tables[1:])
     result.shaped |= event.bit

@@ -4,7 +4,7 @@ import ast
 from collections.abc import Hashable
 
 from leaklab.codecheck import rows as sets
-from leaklab.codecheck.interpreter import columns
+from leaklab.codecheck.interpreter import columns, copies
 from leaklab.codecheck.interpreter.flow import along, as_data, as_rows, bound, leaves, ranged
 from leaklab.codecheck.interpreter.machine import Machine, identity
 from leaklab.codecheck.interpreter.sources import named_part
@@ -40,7 +40,11 @@ def read(m: Machine, table: Data, index: list[Index], node: ast.AST) -> Data:
     if isinstance(row, Plain) or (isinstance(row, Slice) and not row.whole):
         # Picked by position, these may be stored beside other rows, as a lag is.
         result.own = result.own._replace(inputs=frozenset())
-    return result if row is None else pick_rows(m, result, row, node)
+    if row is None:
+        return result
+    picked_by = None if column is None else tuple(map(identity, column if isinstance(column, Slice) else [column]))
+    result.shaped |= copies.in_window(m, table, row, picked_by, node)
+    return pick_rows(m, result, row, node)
 
 
 def store(m: Machine, table: Data, index: list[Index], value: Value) -> None:
@@ -101,7 +105,9 @@ def _counts(value: Plain) -> bool:
 
 def pick_rows(m: Machine, table: Data, row: Index, node: ast.AST) -> Data:
     if table.level == Level.ONE and not isinstance(row, Data):
-        return table
+        is_piece = any(getattr(end, "loop", None) for end in (row if isinstance(row, Slice) else [row]))
+        return table.replace(own=table.own._replace(inner=True)) if is_piece else table
+    copies.take_row(m, row.start or row.stop if isinstance(row, Slice) else row)
     if isinstance(row, Slice):
         if row.whole and row.step and table.per_row and not sets.sides_of(table.rows):
             m.trace.mixed_at.append(len(m.trace.events))
@@ -123,9 +129,11 @@ def pick_rows(m: Machine, table: Data, row: Index, node: ast.AST) -> Data:
     if positions.view.test:
         return _masked(m, table, positions, positions.view.test)
     if not positions.per_row:
+        for event in m.trace.each(positions.shaped & ~table.total):
+            event.use = Kind.TIDY if event.estimator else event.use
         return along(m, table, [positions.replace(pending=positions.pending & m.selecting)])
-    copies = positions.total & m.trace.of_kind(Kind.OVERSAMPLE, Kind.UNFOLLOWED)
-    result = table.replace(rows=sets.narrowed(table.rows, positions.rows), shaped=table.shaped | copies)
+    copied = positions.total & m.trace.of_kind(Kind.OVERSAMPLE, Kind.UNFOLLOWED, Kind.UNSEEN)
+    result = table.replace(rows=sets.narrowed(table.rows, positions.rows), shaped=table.shaped | copied)
     if positions.level == Level.ONE and isinstance(row, Data):
         return result.replace(level=Level.ONE, frame=False)
     return (

@@ -2,7 +2,18 @@
 
 from collections.abc import Callable
 
-from leaklab.codecheck.interpreter import carrying, columns, estimators, indexing, scoring, sources, splitting, tables
+from leaklab.codecheck.interpreter import (
+    carrying,
+    columns,
+    estimators,
+    files,
+    indexing,
+    modules,
+    scoring,
+    sources,
+    splitting,
+    tables,
+)
 from leaklab.codecheck.interpreter import statistics as stats
 from leaklab.codecheck.interpreter.flow import (
     along,
@@ -21,6 +32,7 @@ from leaklab.codecheck.interpreter.machine import Machine, identity
 from leaklab.codecheck.interpreter.pipelines import clone, is_estimator
 from leaklab.codecheck.knowledge import classes, functions
 from leaklab.codecheck.knowledge.libraries import Effect, effect_of
+from leaklab.codecheck.parsing import may_write
 from leaklab.codecheck.trace import Kind
 from leaklab.codecheck.values import (
     Amount,
@@ -45,6 +57,8 @@ def call_imported(m: Machine, call: Call) -> Value:
     name, (library, dotted, _) = call.name, call.path.partition(".")
     if library in functions.SHOWING and not sources.reads(name) and not name.endswith("_matrix"):
         return m.unknown()
+    if library in functions.NO_ROWS and not sources.reads(name):
+        return _system(m, call)
     if name in classes.SPLITTERS or name in classes.KINDS:
         return estimators.construct(m, call)
     if dotted and library not in functions.LIBRARIES and name != "train_test_split":
@@ -63,6 +77,19 @@ def call_imported(m: Machine, call: Call) -> Value:
     if is_estimator(call.get(0)):
         return call.args[0] if call.args else m.unknown()
     return _derived(m, call, unlisted(m, call))
+
+
+def _system(m: Machine, call: Call) -> Value:
+    """Paths, clocks and settings."""
+    if call.path.startswith("sys.path.") and call.args:
+        modules.extend_path(m, call.args[-1])
+    elif call.path in functions.COMMANDS:
+        command = files.text_of(m, leaves(m, call.get(0)), " ")
+        if may_write(command.value if command.known else command.prefix or "?"):
+            m.trace.commands[m.site(call.node).place] = m.number()
+    elif call.name in functions.PATHS and call.args and not as_data(m, Items(call.args)):
+        return files.text_of(m, call.args, "/")
+    return _derived(m, call, combine(m, call.values))
 
 
 def _derived(m: Machine, call: Call, result: Data | Plain) -> Value:
@@ -93,12 +120,8 @@ def _known(m: Machine, call: Call) -> Value | None:
         return estimators.construct(m, call)
     if name in functions.CROSS_VALIDATORS:
         return _cross_validate(m, call)
-    if name in functions.MODEL_METRICS:
-        return (
-            estimators.score(m, call.args[0], call.to(name, *call.args[1:], **call.keywords))
-            if call.args
-            else m.unknown()
-        )
+    if name == "from_estimator" or name in functions.MODEL_METRICS:
+        return _display(m, call)
     if is_metric(name) or (name in functions.COMPARING and shaping(m, *call.values) & m.trace.of_kind(Kind.PREDICTION)):
         return scoring.metric(m, call) if not name[:1].isupper() else estimators.construct(m, call)
     if name in functions.OPTIMISERS and any(isinstance(value, Function | BoundMethod) for value in call.values):
@@ -122,7 +145,7 @@ def _as_method(m: Machine, effect: Effect, call: Call) -> Value | None:
     first = call.get(0, "a", "x", "X", "data", "input", "arg")
     if effect == Effect.WRITE:
         saved_first = call.path.startswith("numpy")
-        sources.write(m, call.get(int(saved_first)), call.get(1 - saved_first))
+        files.write(m, call.get(int(saved_first)), call.get(1 - saved_first), call)
         return Plain(None)
     if effect in (Effect.ROW_WISE, Effect.ARITHMETIC):
         # Without its import, such a name may be the person's own.
@@ -148,6 +171,16 @@ def _cross_validate(m: Machine, call: Call) -> Value:
     return estimators.cross_validate(
         m, model, features, as_rows(m, labels) if labels else None, call.get(None, "cv"), call
     )
+
+
+def _display(m: Machine, call: Call) -> Value:
+    """A plot of a model. Only some kinds compare it with the answers."""
+    model, kind = call.get(0, "estimator"), call.path.rpartition(".")[0].rpartition(".")[2]
+    if kind in functions.FOLD_DISPLAYS:
+        return _cross_validate(m, call)
+    if model is None or (kind.endswith("Display") and kind not in functions.SCORE_DISPLAYS):
+        return m.unknown()
+    return estimators.score(m, model, call.to(call.name, *call.args[1:], **call.keywords))
 
 
 def _boost(m: Machine, call: Call) -> Value | None:
@@ -255,7 +288,7 @@ def _shuffle(m: Machine, call: Call) -> Value:
 
 
 def _merge(m: Machine, call: Call) -> Value:
-    return tables.merge(m, as_data(m, call.get(0, "left")) or m.source(), call.to("merge", call.get(1, "right")))
+    return tables.merge(m, as_data(m, call.get(0, "left")) or m.unseen(call), call.to("merge", call.get(1, "right")))
 
 
 def _copy(m: Machine, call: Call) -> Value:
@@ -306,6 +339,8 @@ _HANDLERS: dict[str, Callable[[Machine, Call], Value | None]] = {
     "cut": _learns_if(Kind.BIN, lambda call: isinstance(call.constant(1, "bins"), int)),
     "normalize": _learns_if(Kind.SCALE, lambda call: call.constant(None, "axis") == 0),
     "nan_to_num": lambda m, call: combine(m, call.values, Kind.FILL),
+    "make_column_selector": lambda m, call: BoundMethod(Imported("builtins.list"), None),
+    "col": lambda m, call: m.unknown(shaped=m.event(Kind.UNFOLLOWED, call).bit),
     "load_model": estimators.construct,
     "get_scorer": lambda m, call: BoundMethod(
         Imported("sklearn.from_estimator"), None, call.to("", scoring=call.get(0) or Plain())

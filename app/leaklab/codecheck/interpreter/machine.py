@@ -8,9 +8,23 @@ from dataclasses import dataclass, field
 from itertools import count
 from typing import Any
 
+from leaklab.codecheck.project import Project, SourceFile
 from leaklab.codecheck.rows import Branch, Cut, Part, Rows, RowSource, Site
-from leaklab.codecheck.trace import Event, Kind, Trace
-from leaklab.codecheck.values import Call, Class, Data, Function, Loop, Plain, Scope, Trail, Value
+from leaklab.codecheck.trace import Event, FileName, Kind, Trace
+from leaklab.codecheck.values import (
+    Call,
+    Class,
+    Data,
+    Function,
+    Items,
+    Loop,
+    OwnModule,
+    Plain,
+    Scope,
+    Sureness,
+    Trail,
+    Value,
+)
 
 MOST_EVENTS = 50_000
 MOST_APPLICATIONS = 4
@@ -37,11 +51,25 @@ class Frame:
     yielded: list[Value] = field(default_factory=list)
 
 
+@dataclass
+class LoopPass:
+    item: Value
+    branch: Branch
+    taken: set[Hashable] = field(default_factory=set)
+    """What it has picked single rows by."""
+    added: dict[Items, tuple[Rows, Branch, int]] = field(default_factory=dict)
+    """The row that it last put into each list, and how many it had picked by then."""
+    windows: dict[Hashable, ast.AST] = field(default_factory=dict)
+    """By their table, their columns and their last row."""
+
+
 class Machine(ABC):
-    def __init__(self, steps: int) -> None:
+    def __init__(self, project: Project, script: str, steps: int) -> None:
         self.trace = Trace()
-        self.steps = steps
-        self.module = self.scope = Scope({"__name__": Plain("__main__")})
+        self.project, self.script, self.steps = project, script, steps
+        self.modules: dict[str, OwnModule] = {}
+        self.more_path: list[str] = []
+        self.main = self.scope = Scope()
         self.cell = 0
         self.statement: ast.stmt = ast.Pass(lineno=1, col_offset=0)
         self.frames: list[Frame] = []
@@ -55,7 +83,9 @@ class Machine(ABC):
         self.repeats = False
         """One pass of a loop stands for all of its passes."""
         self.unrolled = 1
+        self.passes: tuple[LoopPass, ...] = ()
         self.files: dict[Hashable, Value] = {}
+        self.sources: dict[Hashable, RowSource] = {}
         self.renewals: dict[ast.AST, list[tuple[int, int]]] = {}
         """When the estimators of each line started afresh: a `number`, and how many events came before."""
         self.counted_out: dict[Loop, Value] = {}
@@ -71,6 +101,13 @@ class Machine(ABC):
     @abstractmethod
     def run(self, body: list[ast.stmt]) -> str | None:
         """Returns the keyword that ended the block early, if one did."""
+
+    @abstractmethod
+    def run_file(self, file: SourceFile, scope: Scope) -> None: ...
+
+    @abstractmethod
+    def run_writer(self, name: FileName) -> None:
+        """Reads the project's script that writes this file, if there is one."""
 
     @abstractmethod
     def call(self, target: Value, call: Call) -> Value: ...
@@ -118,6 +155,10 @@ class Machine(ABC):
 
     def source(self, call: Call | None = None, **fields: Any) -> Data:
         return Data((Part(RowSource(call)),), **fields)
+
+    def unseen(self, call: Call) -> Data:
+        """What may be rows, from code that was not read."""
+        return self.source(call, sureness=Sureness.GUESSED, shaped=self.event(Kind.UNSEEN, call).bit)
 
     def event(self, kind: Kind, call: Call, rows: Rows = (), **fields: Any) -> Event:
         if len(self.trace.events) >= MOST_EVENTS:

@@ -20,7 +20,6 @@ from leaklab.codecheck.values import (
     Items,
     Plain,
     Scope,
-    Sureness,
     Value,
 )
 
@@ -45,7 +44,7 @@ def invoke(m: Machine, function: Function, call: Call, receiver: Value | None = 
     ):
         return unfollowed(m, call.to(call.name, *call.args, **call.keywords))
     m.spend(10)
-    function.called = True
+    m.trace.reached.add(function.node)
     frame = Frame(function, receiver)
     scope = Scope(_arguments(m, function, call, receiver), function.scope)
     with m.setting(scope=scope, cell=function.cell, frames=[*m.frames, frame], statement=m.statement):
@@ -68,7 +67,7 @@ def _arguments(m: Machine, function: Function, call: Call, receiver: Value | Non
     bound |= {name: value for name, value in call.keywords.items() if name in every}
     for name in every:
         if name not in bound:
-            bound[name] = call.keywords.get(SPREAD) or m.source(sureness=Sureness.GUESSED)
+            bound[name] = call.keywords.get(SPREAD) or _not_given(m, function, name)
     if arguments.vararg:
         bound[arguments.vararg.arg] = Items(given[len(names) :])
     if arguments.kwarg:
@@ -77,6 +76,12 @@ def _arguments(m: Machine, function: Function, call: Call, receiver: Value | Non
         }
         bound[arguments.kwarg.arg] = Entries(rest)
     return bound
+
+
+def _not_given(m: Machine, function: Function, name: str) -> Value:
+    statement = function.node if isinstance(function.node, ast.stmt) else m.statement
+    with m.setting(cell=function.cell if statement is function.node else m.cell, statement=statement):
+        return m.unseen(Call(name, statement))
 
 
 def ancestors(of: Class) -> list[Class]:
@@ -102,7 +107,7 @@ def _decorated(function: Function, name: str) -> bool:
 
 
 def instantiate(m: Machine, of: Class, call: Call) -> Value:
-    of.used = True
+    m.trace.reached.add(of.node or call.node)
     base = _library_base(of)
     made = Call(base.name if base else of.name, call.node, call.args, call.keywords, base.path if base else "")
     settings = shaping(m, *call.values) & m.trace.of_kind(Kind.CHOICE, Kind.LOOP)
@@ -180,21 +185,25 @@ def call_estimator(m: Machine, estimator: Estimator, call: Call) -> Value:
         return scoring.metric(m, call)
     if name == "Parallel":
         return call.get(0) or m.unknown()
-    if not has_rows(m, *call.values):
+    is_network = name in classes.KEEP_TRAINING or estimators.is_foreign(estimator)
+    if not has_rows(m, *call.values) and not (is_network and m.passes and as_data(m, call.get(0))):
         estimator.shaped |= estimators.adapted(m, call)
         return estimator
     transforms = name in classes.KINDS or estimator.call.path.startswith(("torchvision.transforms", "transformers"))
     transforms |= name in functions.ROW_WISE_CALLABLES
-    return estimators.method(m, estimator, call.to("transform" if transforms else "forward", call.values[0]))
+    if transforms:
+        return estimators.transform(m, estimator, call.to("transform", call.values[0]))
+    return estimators.method(m, estimator, call.to("forward", call.values[0]))
 
 
 def try_unused(m: Machine, thing: Function | Class) -> None:
     """Code that only defines things is read as if each were called, with tables that are not known."""
     call = Call("", m.statement, cell=m.cell)
     if isinstance(thing, Function):
-        if not thing.called:
+        if thing.node not in m.trace.reached:
             invoke(m, thing, call)
-    elif not thing.used and isinstance(instance := instantiate(m, thing, call), Instance):
+    elif thing.node not in m.trace.reached and isinstance(instance := instantiate(m, thing, call), Instance):
         for each in list(thing.members.values()):
-            if isinstance(each, Function) and not each.called and len(each.node.args.args) - len(each.defaults) == 1:
+            is_unused = isinstance(each, Function) and each.node not in m.trace.reached
+            if is_unused and isinstance(each, Function) and len(each.node.args.args) - len(each.defaults) == 1:
                 invoke(m, each, call, instance)

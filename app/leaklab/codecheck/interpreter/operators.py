@@ -7,7 +7,7 @@ from dataclasses import replace
 from typing import Any
 
 from leaklab.codecheck import rows as sets
-from leaklab.codecheck.interpreter import scoring
+from leaklab.codecheck.interpreter import files, scoring
 from leaklab.codecheck.interpreter.flow import along, as_data, bound, combine, leaves, listed, shaping, stack
 from leaklab.codecheck.interpreter.machine import Machine, identity
 from leaklab.codecheck.knowledge import functions
@@ -26,7 +26,7 @@ from leaklab.codecheck.values import (
     constant,
 )
 
-LONGEST_TEXT, LARGEST_NUMBER = 500, 1e15
+LARGEST_NUMBER = 1e15
 _ARITHMETIC: dict[type[ast.AST], Callable[[Any, Any], Any]] = {
     **{ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul},
     **{ast.Div: operator.truediv, ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod},
@@ -92,13 +92,18 @@ def _plain(m: Machine, op: ast.operator, left: Plain, right: Plain) -> Plain:
         and (b or type(op) in (ast.Add, ast.Sub, ast.Mult))
     ):
         return known(_ARITHMETIC[type(op)](a, b), shaped)
-    if isinstance(op, ast.Add) and isinstance(a, str) and isinstance(b, str) and len(a) + len(b) < LONGEST_TEXT:
-        return known(a + b, shaped)
+    if any(isinstance(each.value, str) or each.prefix or each.suffix for each in (left, right)):
+        if isinstance(op, ast.Add | ast.Div):
+            return replace(files.text_of(m, [left, right], "/" if isinstance(op, ast.Div) else ""), shaped=shaped)
+        prefix = a.partition("%")[0] if isinstance(a, str) else left.prefix
+        return m.unknown(type(op).__name__, identity(left), identity(right), shaped=shaped, prefix=prefix, single=True)
     result = m.unknown(type(op).__name__, identity(left), identity(right), shaped=shaped, loop=left.loop or right.loop)
-    if isinstance(a, str) or isinstance(b, str) or left.prefix:
-        result.prefix, result.single = a.partition("%")[0] if isinstance(a, str) else left.prefix, True
-    elif isinstance(op, ast.Add | ast.Sub) and left.size and not right.size:
-        result.amount = Amount(left.size, exact=False)
+    if isinstance(op, ast.Add | ast.Sub):
+        (mine, ahead), (theirs, further) = left.linear, right.linear
+        adds = isinstance(op, ast.Add)
+        base = mine if theirs is None else theirs if mine is None and adds else m.unknown(adds, mine, theirs).symbol
+        size = None if right.size else left.size
+        result.amount = Amount(size, not size, base=base, offset=ahead + further if adds else ahead - further)
     elif isinstance(op, ast.Mult | ast.Div | ast.FloorDiv):
         result.sign = (left.sign or 1) * (right.sign or 1)
         if isinstance(op, ast.Mult) and (left.size or right.size):
@@ -148,7 +153,9 @@ def unary(m: Machine, op: ast.unaryop, value: Value) -> Value:
     if isinstance(value.value, int | float):
         return known(-value.value, value.shaped)
     negative = m.unknown("-", identity(value))
-    return replace(value, value=UNKNOWN, symbol=negative.symbol, sign=-(value.sign or 1))
+    return replace(
+        value, value=UNKNOWN, symbol=negative.symbol, sign=-(value.sign or 1), amount=value.amount._replace(base=None)
+    )
 
 
 def truth_of(value: Value) -> bool | None:

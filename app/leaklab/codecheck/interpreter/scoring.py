@@ -1,5 +1,6 @@
 """Predictions, the scores given to them, and the choices made by those scores, by hand or by a tuner."""
 
+import ast
 from dataclasses import replace
 
 from leaklab.codecheck import rows as sets
@@ -68,6 +69,10 @@ def score(m: Machine, predicted: Data, truth: Data | None, call: Call, *, quiet:
     for prediction in predictions:
         prediction.shaped |= predicted.total & m.trace.of_kind(Kind.CHOICE)
         settings |= prediction.shaped
+        prediction.earlier_script = False
+        prediction.counted |= not isinstance(call.node, ast.Compare) or bool(
+            m.passes and isinstance(m.statement, ast.If)
+        )
         if not prediction.features.rows and truth:
             prediction.features = Data(truth.rows)
         if prediction.scored is None or (prediction.metric and prediction.metric.name.endswith(("_matrix", "_report"))):
@@ -119,6 +124,21 @@ def choose(m: Machine, scores: int, call: Call, *, picks: bool, varied: bool = F
     return m.event(Kind.CHOICE, call, rows, predictions=predictions, picks=picks, varied=varied)
 
 
+def contest(m: Machine, node: ast.Compare, shaped: int) -> int:
+    """The choice that is made by asking whether a score beats the best so far."""
+    ranks = isinstance(node.ops[0], ast.Lt | ast.Gt | ast.LtE | ast.GtE)
+    decides = isinstance(m.statement, ast.If) or getattr(m.statement, "value", None) is node
+    if not (shaped & m.trace.of_kind(Kind.SCORE) and ranks and decides) or isinstance(
+        node.comparators[0], ast.Constant
+    ):
+        return 0
+    if (choice := choose(m, shaped, Call("beats", node, cell=m.cell), picks=True)) is None:
+        return 0
+    for prediction in choice.predictions:
+        prediction.model.shaped |= choice.bit
+    return choice.bit
+
+
 def report(m: Machine, *values: Value) -> None:
     """These are shown. A best score that is shown after its loop is offered as the result."""
     if m.trace.of_kind(Kind.CHOICE) and not m.loops:
@@ -130,6 +150,8 @@ def report(m: Machine, *values: Value) -> None:
 
 def descend(m: Machine, loss: Value | None, call: Call) -> None:
     """A step down a loss's gradient: the rows that it was computed on were training rows."""
+    if not shaping(m, loss) & m.trace.of_kind(Kind.SCORE, Kind.PREDICTION):
+        m.trace.lost_training.append(m.site(call.node))
     for event in m.trace.each(shaping(m, loss) & m.trace.of_kind(Kind.SCORE, Kind.PREDICTION)):
         for prediction in event.predictions:
             if not prediction.training:
@@ -158,7 +180,8 @@ def optimise(m: Machine, call: Call) -> Value:
     with m.setting(repeats=True):
         scores = m.call(objective, call.to("objective", m.unknown()))
     choice = choose(m, shaping(m, scores), call, picks=True, varied=True)
-    return m.unknown(shaped=choice.bit if choice else 0)
+    # What it gives back is the best score, or stands for it.
+    return m.unknown(shaped=choice.bit | shaping(m, scores) & m.trace.of_kind(Kind.SCORE) if choice else 0)
 
 
 def grid(m: Machine, call: Call) -> Value | None:

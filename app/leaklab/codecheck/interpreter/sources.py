@@ -5,13 +5,27 @@ import re
 from dataclasses import replace
 
 from leaklab.codecheck import rows as sets
+from leaklab.codecheck.interpreter import copies, files
 from leaklab.codecheck.interpreter.flow import along, as_data, has_rows, leaves
 from leaklab.codecheck.interpreter.machine import Machine, identity
 from leaklab.codecheck.knowledge import functions
+from leaklab.codecheck.rows import Part, RowSource
 from leaklab.codecheck.trace import Kind
-from leaklab.codecheck.values import UNKNOWN, Call, Data, Items, Level, Plain, Sureness, Value, constant
+from leaklab.codecheck.values import UNKNOWN, Call, Data, Items, Level, Plain, Sureness, Value
 
-_PART_OF_FILE = ("nrows", "skiprows", "sheet_name", "subset", "split", "key", "start", "end", "train", "name")
+_PART_OF_FILE = (
+    "nrows",
+    "skiprows",
+    "sheet_name",
+    "subset",
+    "split",
+    "key",
+    "start",
+    "end",
+    "train",
+    "name",
+    "data_id",
+)
 
 
 def reads(name: str) -> bool:
@@ -26,20 +40,25 @@ def reads(name: str) -> bool:
 def read(m: Machine, call: Call) -> Value:
     """The same file gives the same rows, and one that this code wrote gives what was written."""
     one = call.name in functions.ONE_ROW_READERS or call.path.startswith(("PIL", "librosa"))
-    first = call.values[0] if call.values else None
+    first = call.get(0, *functions.FILE_ARGUMENTS)
+    if one:
+        copies.take_row(m, first)
     if isinstance(first, Data) and first.level == Level.ONE and has_rows(m, first):
         return first.named(None)
-    path = _path(first)
-    if path is not None and (written := m.files.get(("written", path))) is not None and call.name != "open":
-        return written.replace() if isinstance(written, Data) else written
+    name = files.name_of(first)
+    if name and call.name not in ("open", "glob") and (written := files.written(m, name)):
+        return written
     frame = call.name.startswith("read_") or call.name in ("DataReader", "download")
-    sureness = Sureness.GUESSED if call.name in ("open", "load", "File", "glob", "listdir", "walk") else Sureness.TABLE
-    table = m.source(call, level=Level.ONE if one else Level.ROWS, frame=frame, sureness=sureness)
-    bundled = first is None or call.name.startswith(("load_", "fetch_"))
-    if call.name not in functions.MAKERS and not one and (path is not None or (bundled and not call.args)):
-        key = (call.name, path, *(str(identity(call.get(None, name))) for name in _PART_OF_FILE))
-        if isinstance(same := m.files.setdefault(key, table.replace()), Data):
-            table.rows = same.rows
+    is_array = call.path == "numpy.load" and name and "".join(name.parts).endswith(".npy")
+    may_be_anything = call.name in ("open", "load", "File", "glob", "listdir", "walk") and not is_array
+    source = RowSource(call, -1 if call.name in functions.MAKERS else m.number())
+    if call.name not in functions.MAKERS and not one and (name or first is None):
+        key = (call.name, name, *(str(identity(call.get(None, setting))) for setting in _PART_OF_FILE))
+        source = m.sources.setdefault(key, source)
+    sureness = Sureness.GUESSED if may_be_anything else Sureness.TABLE
+    table = Data((Part(source),), Level.ONE if one else Level.ROWS, sureness, frame)
+    if call.name in functions.QUERIES:
+        table.shaped = m.event(Kind.UNSEEN, call.to("an SQL query")).bit
     if call.name in functions.MAKERS or call.constant(None, "return_X_y") is True:
         return Items([features_of(table.named(None)), table.named((functions.BUNDLED_TARGET,))])
     return table
@@ -47,18 +66,6 @@ def read(m: Machine, call: Call) -> Value:
 
 def features_of(bundle: Data) -> Data:
     return bundle.replace(columns=replace(bundle.columns, dropped=bundle.columns.dropped | {functions.BUNDLED_TARGET}))
-
-
-def write(m: Machine, value: Value | None, to: Value | None) -> None:
-    if value is not None and (path := _path(to)) is not None:
-        m.files["written", path] = value.replace() if isinstance(value, Data) else value
-
-
-def _path(value: Value | None) -> str | None:
-    if isinstance(value, Data) and (opened := value.rows[0].source.call) and opened.name == "open":
-        value = opened.get(0, "file")
-    path = constant(value)
-    return path if isinstance(path, str) else None
 
 
 def generated(m: Machine, call: Call) -> Data:

@@ -4,7 +4,7 @@ from collections.abc import Hashable
 from itertools import permutations
 
 from leaklab.codecheck import rows as sets
-from leaklab.codecheck.interpreter.flow import as_data, as_rows, leaves, shaping, stack
+from leaklab.codecheck.interpreter.flow import as_data, as_rows, has_rows, leaves, shaping, stack
 from leaklab.codecheck.interpreter.machine import Machine, identity
 from leaklab.codecheck.knowledge import classes
 from leaklab.codecheck.rows import TEST, TRAIN, Cut
@@ -25,7 +25,7 @@ def _key(m: Machine, call: Call, *, shuffled: bool) -> Hashable:
 
 
 def train_test_split(m: Machine, call: Call) -> Items:
-    tables = [as_rows(m, value) for value in call.args] or [m.source()]
+    tables = [as_rows(m, value) for value in call.args] or [m.unseen(call)]
     shuffled = call.constant(None, "shuffle") is not False
     m.trace.splits.append(call)
     seed = call.get(None, "random_state")
@@ -58,6 +58,17 @@ def into_pieces(m: Machine, call: Call) -> Items:
 
 def folds(m: Machine, splitter: Value | None, rows: sets.Rows, call: Call) -> Cut:
     """The cut that a splitter makes. One fold stands for all."""
+    cut = _folds(m, splitter, rows, call)
+    groups = call.get(2 if call.name == "split" else None, "groups")
+    by_count = splitter is None or (isinstance(splitter, Plain) and splitter.known)
+    ignores = by_count or (isinstance(splitter, Estimator) and splitter.call.name in classes.IGNORE_GROUPS)
+    if ignores and has_rows(m, groups):
+        named = splitter.call.name if isinstance(splitter, Estimator) else "KFold"
+        m.trace.ungrouped.setdefault(cut, m.event(Kind.UNGROUPED, call.to(named), rows))
+    return cut
+
+
+def _folds(m: Machine, splitter: Value | None, rows: sets.Rows, call: Call) -> Cut:
     made = [
         sides[-1][0] for leaf in leaves(m, splitter) if isinstance(leaf, Data) and (sides := sets.sides_of(leaf.rows))
     ]
@@ -124,11 +135,11 @@ def pile(m: Machine, tables: list[Data], call: Call) -> Data:
         # Arrays of one column are often stacked to be turned on their side.
         again = (
             a.rows == b.rows
-            and call.name in ("concat", "concatenate", "vstack")
+            and call.name in ("concat", "concatenate", "vstack", "append")
             and not a.columns.vague
             and not a.names
         )
-        again = again and call.constant(1, "axis", default=0) == 0
+        again = again and call.constant(None if call.name == "append" else 1, "axis", default=0) == 0
         if a.names == b.names and sets.within(a.rows, b.rows) and (of_one_class or again):
             return draw(m, piled, call, copies=True)
     return piled
@@ -144,7 +155,7 @@ def choice(m: Machine, call: Call) -> Value:
         of_one_class = any(cut.kind == "mask" for cut, _ in sets.sides_of(table.rows))
         replaces = call.name == "choice" and call.constant(2, "replace") is not False
         return draw(m, table, call, copies=replaces and of_one_class)
-    tables = [as_data(m, value) or as_rows(m, value) for value in call.args] or [m.source()]
+    tables = [as_data(m, value) or as_rows(m, value) for value in call.args] or [m.unseen(call)]
     drawn = draw(m, tables[0], call, copies=call.constant(None, "replace") is not False)
     others: list[Value] = [table.replace(rows=drawn.rows) for table in tables[1:]]
     return Items([drawn, *others]) if others else drawn

@@ -5,12 +5,12 @@ from collections.abc import Callable
 from functools import partial
 from typing import Any
 
-from leaklab.codecheck.interpreter import branches, columns, containers, objects, operators, scoring
+from leaklab.codecheck.interpreter import branches, columns, containers, modules, objects, operators, scoring
 from leaklab.codecheck.interpreter.binding import bind, bind_name
 from leaklab.codecheck.interpreter.machine import Machine
 from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.trace import Kind
-from leaklab.codecheck.values import Call, Class, Data, Function, Imported, Items, Level, Plain, Scope, Slice
+from leaklab.codecheck.values import Call, Class, Data, Function, Items, Level, Plain, Scope, Slice
 
 MOST_BY_HAND = 500
 
@@ -72,7 +72,7 @@ def _if(m: Machine, node: ast.If) -> str | None:
     condition = m.evaluate(node.test)
     if (truth := operators.truth_of(condition)) is not None:
         return m.run(node.body if truth else node.orelse)
-    with m.setting(control=m.control | branches.decided_by(m, node, condition)):
+    with m.setting(control=m.control | branches.decided_by(m, condition)):
         return branches.either(m, [partial(m.run, node.body), partial(m.run, node.orelse)])
 
 
@@ -119,19 +119,19 @@ def _with(m: Machine, node: ast.With | ast.AsyncWith) -> str | None:
 def _function(m: Machine, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
     function = objects.define(m, node)
     bind_name(m, node.name, function)
-    if m.scope is m.module:
+    if m.scope is m.main:
         m.defined.append((m.cell, node, function))
 
 
 def _class(m: Machine, node: ast.ClassDef) -> None:
-    made = Class(node.name, [m.evaluate(base) for base in node.bases], {})
+    made = Class(node.name, [m.evaluate(base) for base in node.bases], {}, node)
     with m.setting(scope=Scope(made.members, m.scope)):
         m.run(node.body)
     for member in made.members.values():
         if isinstance(member, Function) and member.scope.names is made.members:
             member.scope, member.home = m.scope, made
     bind_name(m, node.name, made)
-    if m.scope is m.module:
+    if m.scope is m.main:
         m.defined.append((m.cell, node, made))
 
 
@@ -142,28 +142,15 @@ def _return(m: Machine, node: ast.Return) -> str:
     return "return"
 
 
-def _import(m: Machine, node: ast.Import) -> None:
-    for alias in node.names:
-        root = alias.name.partition(".")[0]
-        bind_name(m, alias.asname or root, Imported(alias.name if alias.asname else root))
-
-
-def _import_from(m: Machine, node: ast.ImportFrom) -> None:
-    module = "." * node.level + (node.module or "")
-    for alias in node.names:
-        if alias.name != "*":
-            bind_name(m, alias.asname or alias.name, Imported(f"{module}.{alias.name}"))
-
-
 def _global(m: Machine, node: ast.Global | ast.Nonlocal) -> None:
-    if m.scope is not m.module:
+    if m.scope.outer:
         m.scope.shared.update(node.names)
 
 
 STATEMENTS: dict[type[ast.AST], Callable[[Machine, Any], str | None]] = {
     **{ast.Expr: _expression, ast.Assign: _assign, ast.AnnAssign: _annotated, ast.AugAssign: _augmented},
     **{ast.Delete: _delete, ast.If: _if, ast.Match: _match, ast.While: _while, ast.ClassDef: _class},
-    **{ast.Return: _return, ast.Import: _import, ast.ImportFrom: _import_from},
+    **{ast.Return: _return, ast.Import: modules.import_modules, ast.ImportFrom: modules.import_names},
     **dict.fromkeys((ast.For, ast.AsyncFor), _for),
     **dict.fromkeys((ast.Try, ast.TryStar), _try),
     **dict.fromkeys((ast.With, ast.AsyncWith), _with),

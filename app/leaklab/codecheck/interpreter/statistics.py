@@ -2,7 +2,7 @@
 
 from dataclasses import replace
 
-from leaklab.codecheck.interpreter import columns, scoring
+from leaklab.codecheck.interpreter import columns, copies, scoring
 from leaklab.codecheck.interpreter.flow import along, shaping, without
 from leaklab.codecheck.interpreter.machine import Machine
 from leaklab.codecheck.knowledge import functions
@@ -79,10 +79,11 @@ def best(m: Machine, scores: Data, call: Call) -> Data:
     if picks or name in functions.EXTREMES or name in functions.RANKINGS:
         choice = scoring.choose(m, scores.total, call, picks=picks and name not in functions.RANKINGS)
         result.shaped |= choice.bit if choice else 0
-    elif name in functions.AVERAGES:
+    else:
         for event in m.trace.each(scores.total & m.trace.of_kind(Kind.SCORE)):
             for prediction in event.predictions:
-                prediction.averaged = True
+                prediction.averaged |= name in functions.AVERAGES
+                prediction.counted = True
     return result
 
 
@@ -124,7 +125,9 @@ def shift(m: Machine, table: Data, call: Call) -> Data:
     if isinstance(periods, Plain) and periods.sign < 0:
         return look_ahead(m, table, call)
     result = table.replace(shaped=table.shaped | m.event(Kind.PAST, call, table.rows, reads=table.names).bit)
-    if call.name in ("shift", "roll"):
+    if call.name == "shift" and copies.starts_at_zero(m, periods) and not table.own.lagged:
+        result.shaped |= m.event(Kind.WINDOW, call, table.rows, reads=table.names).bit
+    elif call.name in ("shift", "roll"):
         own = m.trace.of_kind(Kind.WINDOW) | _caught_up(m, table, periods)
         result.shaped, result.columns = result.shaped & ~own, replace(without(result.columns, own), formulas={})
         result.own = result.own._replace(inputs=frozenset(), lagged=True)

@@ -5,7 +5,7 @@ from collections.abc import Callable
 from dataclasses import replace
 
 from leaklab.codecheck import rows as sets
-from leaklab.codecheck.interpreter import columns, estimators, indexing, operators, scoring, sources, splitting
+from leaklab.codecheck.interpreter import columns, estimators, files, indexing, operators, scoring, sources, splitting
 from leaklab.codecheck.interpreter import statistics as stats
 from leaklab.codecheck.interpreter.flow import along, as_data, has_rows, leaves, unfollowed, unlisted
 from leaklab.codecheck.interpreter.machine import Machine, identity
@@ -155,7 +155,7 @@ def _structure(m: Machine, table: Data, call: Call) -> Value:
 
 
 def _write(m: Machine, table: Data, call: Call) -> Value:
-    sources.write(m, table, call.get(0, "path_or_buf", "path"))
+    files.write(m, table, call.get(0, "path_or_buf", "path"), call)
     return m.unknown()
 
 
@@ -172,7 +172,7 @@ def _tidy(m: Machine, table: Data, call: Call) -> Value:
     if call.name == "get_dummies":
         dummies = {f"{key}_{ANY_COLUMN}": shaped for key, shaped in columns.shaped.items()}
         columns = replace(columns, shaped={**columns.shaped, **dummies})
-    tidied = m.event(Kind.TIDY, call, table.rows, reads=table.names)
+    tidied = m.event(Kind.TIDY, call, table.rows, reads=table.names, absent=columns.dropped)
     return table.replace(shaped=table.shaped | tidied.bit, columns=columns)
 
 
@@ -338,7 +338,7 @@ def _pairs(m: Machine, table: Data, call: Call) -> Value:
 
 
 def _split(m: Machine, table: Data, call: Call) -> Value:
-    return splitting.positions(m, table, call) if has_rows(m, *call.values) else table.replace()
+    return splitting.positions(m, table, call) if as_data(m, call.get(0, "X")) else table.replace()
 
 
 def _backward(m: Machine, table: Data, call: Call) -> Value:

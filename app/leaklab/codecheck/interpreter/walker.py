@@ -1,17 +1,28 @@
 """Reads cells from top to bottom, and hands each step to the module that knows it."""
 
 import ast
-from collections.abc import Callable
+from collections.abc import Callable, Collection
 from functools import partial
+from weakref import WeakKeyDictionary
 
-from leaklab.codecheck.interpreter import builtin, containers, estimators, library, objects, scoring, tables
+from leaklab.codecheck.interpreter import (
+    builtin,
+    containers,
+    estimators,
+    files,
+    library,
+    modules,
+    objects,
+    scoring,
+    tables,
+)
 from leaklab.codecheck.interpreter.expressions import EXPRESSIONS
-from leaklab.codecheck.interpreter.flow import as_rows, has_rows, join, unfollowed
+from leaklab.codecheck.interpreter.flow import as_data, as_rows, has_rows, join, unfollowed
 from leaklab.codecheck.interpreter.machine import Machine, TooMuchError, identity
 from leaklab.codecheck.interpreter.statements import STATEMENTS
 from leaklab.codecheck.knowledge import functions
-from leaklab.codecheck.parsing import Cell
-from leaklab.codecheck.trace import Trace
+from leaklab.codecheck.project import Project, SourceFile
+from leaklab.codecheck.trace import FileName, Kind, Trace
 from leaklab.codecheck.values import (
     BoundMethod,
     Call,
@@ -24,47 +35,118 @@ from leaklab.codecheck.values import (
     Imported,
     Instance,
     Items,
+    OwnModule,
     Plain,
+    Scope,
     Value,
 )
+from leaklab.errors import LabError
 
 STEPS_AT_LEAST, STEPS_FOR_A_LINE = 150_000, 50
 """Ordinary code takes about ten steps a line. The limit keeps the time in proportion to the length."""
 
 
-def follow(cells: list[Cell]) -> Trace:
-    m = Interpreter(STEPS_AT_LEAST + STEPS_FOR_A_LINE * sum(len(cell.lines) for cell in cells))
-    for number, cell in enumerate(cells):
+_AT_THE_TOP: dict[str, object] = {
+    **{"frames": [], "journal": None, "branch": (), "passes": ()},
+    **{"control": 0, "loops": 0, "repeats": False, "unrolled": 1},
+}
+_outputs: WeakKeyDictionary[SourceFile, list[FileName]] = WeakKeyDictionary()
+
+
+def follow(project: Project, script: str) -> Trace:
+    return finish(start(project, script))
+
+
+def start(project: Project, script: str) -> "Interpreter":
+    m = Interpreter(project, script, STEPS_AT_LEAST)
+    m.run_script(project.open(script))
+    return m
+
+
+def finish(m: "Interpreter", reached: Collection[ast.AST] = ()) -> Trace:
+    """`reached` are the functions and classes that other scripts use, and so have been read with real rows."""
+    for number, statement, thing in reversed(m.defined) if m.has_more else ():
         m.cell = number
-        m.trace.skipped |= {(m.cell, line): (why, "") for line, why in cell.skipped}
-        for statement in cell.body:
-            if not m.attempt(statement, partial(m.run, [statement])):
-                return m.trace
-    if not m.trace.predictions:
-        for number, statement, thing in reversed(m.defined):
-            m.cell = number
-            if not m.attempt(statement, partial(objects.try_unused, m, thing)):
-                break
+        if statement not in reached and not m.attempt(statement, partial(objects.try_unused, m, thing)):
+            break
+    if not any(each.scored and not each.earlier_script for each in m.trace.predictions):
+        m.attempt(m.statement, partial(files.hand_over, m))
     return m.trace
 
 
+def _outputs_of(project: Project, script: str) -> list[FileName]:
+    try:
+        file = project.open(script)
+    except LabError:
+        return []
+    if file not in _outputs:
+        m = Interpreter(project, script, STEPS_AT_LEAST)
+        m.follows_files = False
+        m.run_script(file)
+        _outputs[file] = list(m.trace.written)
+    return _outputs[file]
+
+
 class Interpreter(Machine):
+    def __init__(self, project: Project, script: str, steps: int) -> None:
+        super().__init__(project, script, steps)
+        self.follows_files = True
+        self._scripts = {script}
+        self._ended = False
+
+    @property
+    def has_more(self) -> bool:
+        """It predicts nothing as it stands, so its model may be in a function that nothing calls."""
+        return bool(self.defined) and all(each.earlier_script for each in self.trace.predictions)
+
+    def run_script(self, file: SourceFile) -> None:
+        self.main = modules.top_scope(self, "__main__")
+        self.run_file(file, self.main)
+
+    def run_file(self, file: SourceFile, scope: Scope) -> None:
+        self.steps += STEPS_FOR_A_LINE * sum(len(cell.lines) for cell in file.cells)
+        with self.setting(scope=scope, cell=self.cell, statement=self.statement, **_AT_THE_TOP):
+            for self.cell, cell in enumerate(file.cells, file.first):
+                self.trace.skipped |= {(self.cell, line): (why, "") for line, why in cell.skipped}
+                commands = cell.commands[::-1]
+                for statement in [*cell.body, None]:
+                    while commands and (statement is None or commands[-1] <= (statement.end_lineno or 0)):
+                        self.trace.commands[self.cell, commands.pop()] = self.number()
+                    if statement and not self.attempt(statement, partial(self.run, [statement])):
+                        return
+
+    def run_writer(self, name: FileName) -> None:
+        for script in self.project.may_write(name.parts[-1], self.script) if self.follows_files else ():
+            if any(map(name.may_be, _outputs_of(self.project, script))):
+                if script not in self._scripts:
+                    self._scripts.add(script)
+                    before, first = len(self.trace.predictions), len(self.trace.events)
+                    with self.setting(script=script, main=self.main, defined=[], modules={}, more_path=[]):
+                        self.run_script(self.project.open(script))
+                    for prediction in self.trace.predictions[before:]:
+                        prediction.earlier_script = True
+                    # What it could not follow matters here only if it reaches this script's model.
+                    for event in self.trace.each(self.trace.of_kind(Kind.UNFOLLOWED) >> first << first):
+                        event.picks = False
+                return
+
     def attempt(self, statement: ast.stmt, work: Callable[[], object]) -> bool:
         """One statement at the top level. False when there are no steps left for another."""
-        self.statement = statement
+        self.statement, cell = statement, self.cell
+        if self._ended:
+            return False
         try:
             work()
             return True
         except TooMuchError:
-            why = "long"
+            why, self._ended = "long", True
         except RecursionError:
             why = "deep"
         except Exception:
             # Code has more shapes than any test. One that trips the reader costs its own line, and is listed.
             why = "failed"
-        self.statement = statement
-        self.skip(statement, why)
-        return why != "long"
+        self.trace.skipped.setdefault((cell, statement.lineno), (why, ""))
+        return not self._ended
 
     def evaluate(self, node: ast.expr) -> Value:
         self.steps -= 1
@@ -106,7 +188,7 @@ class Interpreter(Machine):
 
     def method(self, receiver: Value, call: Call) -> Value:
         self.spend(2)
-        if (fed := call.get(None, "feed_dict")) and has_rows(self, fed):
+        if (fed := call.get(None, "feed_dict")) and as_data(self, fed):
             # TensorFlow 1 hides its model in a graph.
             return scoring.unseen_model(self, as_rows(self, fed), call) or unfollowed(self, call)
         if call.name in functions.OPTIMISERS and isinstance(receiver, Estimator) and call.args:
@@ -118,6 +200,8 @@ class Interpreter(Machine):
                 return tables.method(self, receiver, call)
             case Imported(path) if call.name not in estimators.VERBS or path.partition(".")[0] in functions.LIBRARIES:
                 return self.call(Imported(f"{path}.{call.name}"), call)
+            case OwnModule():
+                return self.call(modules.member(self, receiver, call.name), call)
             case Estimator():
                 return estimators.method(self, receiver, call)
             case Instance():
@@ -142,6 +226,8 @@ class Interpreter(Machine):
         match owner:
             case Imported(path):
                 return Plain(None) if name == "newaxis" else Imported(f"{path[-200:]}.{name}")
+            case OwnModule():
+                return modules.member(self, owner, name)
             case Data():
                 return tables.attribute(self, owner, name, node)
             case Estimator():

@@ -28,6 +28,19 @@ _KINDS = {
         HashingEncoder RBFSampler GaussianRandomProjection SparseRandomProjection ImageDataGenerator VectorAssembler""",
 }
 KINDS = {name: kind for kind, names in _KINDS.items() for name in names.split()}
+ENDINGS = {"Scaler": Kind.SCALE, "Imputer": Kind.FILL, "Vectorizer": Kind.WORDS, "Selector": Kind.SELECT}
+"""For classes of other libraries."""
+LEARN_NOTHING: dict[str, dict[str, object]] = {
+    "StandardScaler": {"with_mean": False, "with_std": False},
+    "RobustScaler": {"with_centering": False, "with_scaling": False},
+    "SimpleImputer": {"strategy": "constant"},
+    "CountVectorizer": {"vocabulary": ...},
+    "TfidfVectorizer": {"vocabulary": ..., "use_idf": False},
+    "TfidfTransformer": {"use_idf": False},
+    "SelectKBest": {"k": "all"},
+}
+"""With all of these settings. `...` is any value."""
+SEMI_SUPERVISED = words("LabelPropagation LabelSpreading SelfTrainingClassifier")
 IGNORE_LABELS = words("VarianceThreshold CountEncoder CountFrequencyEncoder")
 """Selectors and encoders read labels, but for these."""
 
@@ -54,6 +67,7 @@ SPLITTERS = {
     "GroupShuffleSplit": ("split", "groups"),
     "TimeSeriesSplit": ("folds", "time"),
 }
+IGNORE_GROUPS = {name for name, (_, order) in SPLITTERS.items() if order in ("kept", "shuffled")} - {"PredefinedSplit"}
 
 HOLD_ROWS = words("""DataFrame Series DMatrix QuantileDMatrix Dataset Pool TensorDataset DataLoader Tensor FloatTensor
     LongTensor DoubleTensor Variable TimeseriesGenerator Categorical Index DatetimeIndex SubsetRandomSampler""")
@@ -67,10 +81,11 @@ FIT_WHEN_MADE = words("Word2Vec Doc2Vec FastText auto_arima")
 
 STOPPERS = words("EarlyStopping early_stopping ReduceLROnPlateau")
 STOPPING_SETTINGS = ("early_stopping_rounds", "early_stopping_round", "od_wait", "use_best_model", "save_best_only")
-WATCHED_ROWS = ("validation_data", "eval_set", "evals", "valid_sets")
+WATCHED_ROWS = ("validation_data", "eval_set", "eval_X", "X_val", "evals", "valid_sets")
 SEEDS = words("random_state seed random_seed")
 
 FIT = words("fit fit_generator fit_on_texts adapt train build_vocab search")
+TRAINER_VERBS = words("fit train test validate evaluate run")
 FIT_MORE = words("partial_fit train_on_batch")
 TRANSFORM = words("transform texts_to_sequences texts_to_matrix sequences_to_matrix infer_vector")
 RESAMPLE = words("fit_resample fit_sample")
@@ -81,7 +96,9 @@ SCORE = words("score evaluate evaluate_generator test_on_batch")
 GIVE_ITSELF = words("set_output to cuda cpu double float eval compile")
 FEATURES = ("X", "x", "data", "raw_documents", "texts", "generator", "train_set", "dtrain", "training_frame")
 LABELS = ("y", "Y", "label", "labels")
-CHOSEN = words("best_params_ best_params best_index_ best_trial best_iteration best_iteration_ best_ntree_limit max")
+CHOSEN = words(
+    "best_params_ best_params best_index_ best_trial best_iteration best_iteration_ best_ntree_limit best_value max"
+)
 FOLD_SCORES = words("best_score_ cv_results_ grid_scores_")
 NOT_LEARNED = words("""classes_ categories_ n_features_in_ feature_names_in_ n_components_ n_features_ layers
     parameters state_dict get_params summary""")

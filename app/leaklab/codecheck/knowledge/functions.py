@@ -29,6 +29,13 @@ READERS = words("""open load loadtxt genfromtxt loadmat fromfile loadarff DataRe
     File glob iglob listdir walk reader DictReader image_dataset_from_directory flow_from_directory ImageFolder""")
 DATASET_MODULES = ("torchvision.datasets",)
 MODEL_MODULES = ("torchvision.models",)
+FILE_ARGUMENTS = ("filepath_or_buffer", "path_or_buf", "path", "file", "fname", "filename", "io", "root", "directory")
+QUERIES = words("read_sql read_sql_query read_gbq read_database read_database_uri")
+"""A query can learn from all rows, in a language that is not read."""
+PATHS = words("join Path PurePath PosixPath abspath normpath realpath expanduser fspath")
+COMMANDS = words("os.system os.popen subprocess.run subprocess.call subprocess.check_call subprocess.Popen")
+TRAINS = r"(?:^|_)(?:train|training|fit|evaluate)(?:_|$)"
+"""The names of functions that seem to train or test a model."""
 READER_PREFIXES = ("read_", "load_", "fetch_", "scan_")
 BUNDLED_TARGET = "target"
 """What a loader or a maker calls the labels, which it keeps apart from the features."""
@@ -70,7 +77,10 @@ METRIC_ENDINGS = ("_score", "_error", "_loss", "_report", "_deviance", "_curve",
 METRICS = words("""confusion_matrix multilabel_confusion_matrix matthews_corrcoef precision_recall_fscore_support
     cross_entropy binary_cross_entropy from_predictions rmse mse mae accuracy""")
 COMPARING = words("crosstab equal eq isclose")
-MODEL_METRICS = words("plot_confusion_matrix plot_roc_curve plot_precision_recall_curve from_estimator")
+MODEL_METRICS = words("plot_confusion_matrix plot_roc_curve plot_precision_recall_curve")
+SCORE_DISPLAYS = words("""ConfusionMatrixDisplay RocCurveDisplay PrecisionRecallDisplay DetCurveDisplay
+    CalibrationDisplay PredictionErrorDisplay""")
+FOLD_DISPLAYS = words("LearningCurveDisplay ValidationCurveDisplay")
 CLUSTER_METRICS = words("silhouette_score davies_bouldin_score calinski_harabasz_score")
 CROSS_VALIDATORS = words("""cross_val_score cross_validate cross_val_predict learning_curve validation_curve
     permutation_test_score""")

@@ -1,272 +1,379 @@
-"""Mends for a line that learns too early: it moves below the split, or into a pipeline."""
+"""Moves a step that learns too early to just below the split."""
 
 import ast
 import json
 import re
 from typing import NamedTuple
 
+from leaklab.codecheck import wording
 from leaklab.codecheck.judging import FoundLeak
-from leaklab.codecheck.knowledge import blocks, classes
-from leaklab.codecheck.mending.obstacles import require_columns, require_free_way, steps_of
-from leaklab.codecheck.mending.text import CannotWriteError, Change, Text, argument, method_call, renaming, root
+from leaklab.codecheck.knowledge import words
+from leaklab.codecheck.mending.names import NameIndex, NameUse, start
+from leaklab.codecheck.mending.text import (
+    CannotWriteError,
+    LineChange,
+    Text,
+    called,
+    method_call,
+    name_of,
+    names_in,
+    require,
+)
 from leaklab.codecheck.rows import Cut, Site
 from leaklab.codecheck.trace import RESAMPLING, Event, Kind, Trace
-from leaklab.codecheck.values import Data, Entries, Estimator
+from leaklab.codecheck.values import Data
+
+_KEEP_ROWS = words("""fit fit_transform transform fit_resample fillna clip round abs astype assign toarray to_numpy
+    select_dtypes nlargest log log1p sqrt""")
+"""Calls that do to some of a table's rows what they did to all of them."""
+_SCALERS = {"scale": "StandardScaler", "minmax_scale": "MinMaxScaler", "robust_scale": "RobustScaler"}
+_CHANGES_INDEX = re.compile(r"index_col|set_index|reset_index|ignore_index|\.index *=|concat|append|merge|join|sample")
 
 
-class Sides(NamedTuple):
-    X_train: str
-    X_test: str
-    y_train: str = ""
-    y_test: str = ""
+class SplitLine(NamedTuple):
+    """A `train_test_split` whose results have names of their own."""
+
+    site: Site
+    given: list[ast.expr]
+    tables: list[Data]
+    sides: list[tuple[str, str]]
+
+    @property
+    def sides_by_name(self) -> dict[str, tuple[str, str]]:
+        return {each.id: pair for each, pair in zip(self.given, self.sides, strict=True) if isinstance(each, ast.Name)}
 
 
-def sides(cut: Cut, text: Text) -> Sides:
-    """The names that a `train_test_split` gives its results."""
-    statement = cut.site.statement
-    named = isinstance(statement, ast.Assign) and statement.value is cut.site.node and statement.targets[0]
-    if not isinstance(named, ast.Tuple) or len(named.elts) < 2:
+def split_line(cut: Cut | None) -> SplitLine:
+    if cut is None or cut.call is None or cut.call.name != "train_test_split":
         raise CannotWriteError
-    return Sides(*(text.of(cut.site.cell, each) for each in named.elts[:4]))
+    match cut.site.statement:
+        case ast.Assign(targets=[ast.Tuple(elts=results)], value=ast.Call(args=given) as call) if call is cut.site.node:
+            names, tables = list(map(name_of, results)), [each for each in cut.call.args if isinstance(each, Data)]
+            require(len(set(names)) == len(names) == 2 * len(given) == 2 * len(tables))
+            return SplitLine(cut.site, given, tables, list(zip(names[::2], names[1::2], strict=True)))
+    raise CannotWriteError
 
 
-def _taken_out(event: Event, text: Text) -> list[Change]:
-    """Each statement without its step. One that made a new name passes the rows on under that name."""
-    changes = []
-    for site in steps_of(event):
-        statement = site.statement
-        if not isinstance(statement, ast.Assign) or not any(site.statement is at.statement for at in event.applied):
-            changes.append(text.replace(site))
-            continue
-        target = text.of(site.cell, statement.targets[0])
-        source = _applied_to(event, site, text)
-        if _gave_an_array(event, site, text):
-            source += ".to_numpy()"
-        same = target.strip("()") == source.replace("[[", "[").replace("]]", "]") or target == source
-        same = same or bool(event.by)
-        changes.append(text.replace(site) if same else text.replace(site, f"{target} = {source}"))
-    return changes
+class Mover:
+    def __init__(self, fault: FoundLeak, text: Text, index: NameIndex, trace: Trace) -> None:
+        self.fault, self.event, self.text, self.index, self.trace = fault, fault.event, text, index, trace
+        self.split = split_line(fault.evaluation.boundary)
+        require(len(self.event.applied) == 1 and self.event.use != Kind.TIDY and self.event.kind != Kind.MODEL)
+        self.last = self.event.applied[0]
+        # A mean and a spread move together.
+        near = trace.events[max(self.event.number - 20, 0) : self.event.number + 20]
+        sites = [each.site for each in near if any(at.statement is self.last.statement for at in each.applied)]
+        self.sites = sorted({site.statement: site for site in (*sites, self.last)}.values(), key=start)
+        self.statements = [site.statement for site in self.sites]
+        self.events = [each for each in near if each.site.statement in self.statements and each.call.name != "by hand"]
+        require(all(index.same_block(each, self.split.site.statement) for each in self.statements))
+        require(start(self.sites[-1]) < start(self.split.site) and not index.is_in_a_loop(self.last))
+        require(all(each.rows == self.split.tables[0].rows for each in self.events))
+        read = [name for each in self.statements for name in names_in(each) if isinstance(name.ctx, ast.Load)]
+        self.tables = list(dict.fromkeys(name.id for name in read if trace.holds_rows.get(name)))
+        self.made = {name.id for each in self.statements[:-1] for name in names_in(each) if name not in read}
+        self.settings = {name.id for name in read} - {*self.tables}
+        require(all(name.id in self.made for name in read if trace.holds_rows.get(name) is False))
 
-
-def _gave_an_array(event: Event, site: Site, text: Text) -> bool:
-    """The step turned a DataFrame into an array, and later lines pick from it by position."""
-    given, target = event.call.get(0), getattr(site.statement, "targets", [None])[0]
-    if not (event.estimator and isinstance(given, Data) and given.frame and isinstance(target, ast.Name)):
-        return False
-    bare = getattr(site.statement, "value", None) is _application(site.statement)
-    return bare and bool(re.search(rf"""\b{target.id}(\[[^"'[]|\.reshape)""", text.between(site, None)))
-
-
-def _applied_to(event: Event, site: Site, text: Text) -> str:
-    """What a statement's step is applied to."""
-    value = getattr(site.statement, "value", None)
-    if value is None:
+    def changes(self) -> list[LineChange]:
+        self._require_free_way()
+        if wording.is_group_mean(self.fault):
+            return self._cross_fit()
+        self._require_same_rows()
+        match self.last.statement:
+            case ast.Assign(targets=[ast.Tuple(elts=[ast.Name(id=features), ast.Name(id=labels)])], value=value):
+                return self._resample(features, labels, value)
+            case ast.Assign(targets=[ast.Name(id=table)]):
+                return self._whole_table(table)
+            case ast.Assign(targets=[ast.Subscript(value=ast.Name(id=table)) as target]):
+                return self._in_place(table, target)
+            case ast.Expr(value=ast.Call(func=ast.Attribute(value=ast.Name(id=table), attr="fillna"))):
+                return self._in_place(table, None)
         raise CannotWriteError
-    if event.estimator:
-        call = _application(value)
-        given = ", ".join(text.of(site.cell, each) for each in call.args[: 2 if event.kind in RESAMPLING else 1])
-        return given if event.kind == Kind.WORDS else text.of(site.cell, value, {call: given})
-    while isinstance(value, ast.BinOp):
-        value = value.left
-    if isinstance(value, ast.Call):
-        is_method = isinstance(value.func, ast.Attribute) and value.func.attr in (
-            "fillna",
-            "replace",
-            "map",
-            "transform",
+
+    def _between(self, name: str) -> list[NameUse]:
+        return self.index.between(name, self.sites[0], self.split.site, but=self.statements)
+
+    def _require_free_way(self) -> None:
+        """No line that the step passes uses what it learned, or changes what it is given."""
+        learners = {name.id for event in self.events if event.estimator for name in _receiver(event)}
+        require(not any(self._between(name) for name in (self.made | learners) - {*self.index.imports}))
+        require(not any(self.index.may_change(name, self.sites[-1], self.split.site) for name in self.settings))
+        in_split = {name.id for name in names_in(self.split.site.statement)}
+        results = {name for pair in self.split.sides for name in pair}
+        require(not in_split & self.made and not results & {*self.tables, *self.settings})
+
+    def _require_same_rows(self) -> None:
+        learning = {event.site.node for event in self.events}
+        require(not any(event.by or event.kind in (Kind.PAST, Kind.TIDY, Kind.UNFOLLOWED) for event in self.events))
+        if self.event.estimator or self.event.kind not in (Kind.STATISTIC, Kind.SELECT):
+            require(len(self.events) == 1 and (self.event.estimator or called(self.event.site.node) in _SCALERS))
+        for node in (node for statement in self.statements for node in ast.walk(statement)):
+            if isinstance(node, ast.Call) and node not in learning:
+                is_step = not any(self.trace.holds_rows.get(name) for name in names_in(node))
+                keeps_index = called(node) == "DataFrame" and any(_is_own_index(each) for each in node.keywords)
+                is_column = called(node) == "reshape" and ast.unparse(node).endswith("(-1, 1)")
+                drops_columns = called(node) == "drop" and re.search(r"columns=|axis=1", ast.unparse(node))
+                require(called(node) in _KEEP_ROWS or is_step or keeps_index or is_column or drops_columns)
+            require(not isinstance(node, ast.Attribute) or node.attr not in ("T", "shape", "size"))
+
+    def _whole_table(self, table: str) -> list[LineChange]:
+        """The split is given the table as it was before the step."""
+        at = self._position(table)
+        labels = [name for name in self.tables if name != table and name in self.split.sides_by_name]
+        sources = [name for name in self.tables if name not in labels]
+        require(len(sources) == 1 and not self._between(table))
+        require(
+            not any(
+                self.index.may_change(name, self.sites[0], self.split.site) for name in self.tables if name != table
+            )
         )
-        if not is_method and value is not event.site.node:
+        require(sum(name.id == table for name in names_in(self.split.site.statement)) == 1)
+        sides = self.split.sides_by_name | dict.fromkeys((table, *sources), self.split.sides[at])
+        lines = self._on_each_side(sides, [{}] if self.index.after(table, self.split.site) else [])
+        return self._moved(lines, {self.split.given[at]: sources[0]} if sources[0] != table else {})
+
+    def _resample(self, features: str, labels: str, call: ast.expr) -> list[LineChange]:
+        require(self.event.kind in RESAMPLING and call is self.event.site.node and len(self.sites) == 1)
+        call, function = method_call(call)
+        require(len(call.args) == len(self.split.given) == 2 and not call.keywords)
+        sources = dict(zip((features, labels), map(name_of, call.args), strict=True))
+        for name, source in sources.items():
+            require(not self._between(name) and not self.index.after(name, self.split.site))
+            require(not self.index.may_change(source, self.last, self.split.site))
+        given = ", ".join(self.split.sides[self._position(name)][0] for name in sources)
+        swaps = {
+            name: sources[name.id]
+            for name in names_in(self.split.site.node)
+            if sources.get(name.id, name.id) != name.id
+        }
+        return self._moved([f"{given} = {self.text.of(self.last.cell, function)}({given})"], dict(swaps.items()))
+
+    def _in_place(self, table: str, target: ast.Subscript | None) -> list[LineChange]:
+        """Some columns of a table, which may reach the split under another name."""
+        changed = set(self.event.into) if target else set()
+        at, reached = self._way_to_split(table, changed)
+        require(set(self.tables) - {*self.split.sides_by_name} <= {table})
+        if name_of(self.split.given[at]) != table or self._between(table):
+            # Other columns may be dropped or changed on the way.
+            mentions = [
+                self.index.parents[name] for each in self.statements for name in names_in(each) if name.id == table
+            ]
+            same = (each for each in mentions if not (target and ast.unparse(each) == ast.unparse(target)))
+            require(all((_columns(each) or {""}) <= changed for each in same) and self._has(at, changed))
+            require(changed <= {name for event in self.events for name in event.reads or ()})
+        sides = self.split.sides_by_name | {table: self.split.sides[at]}
+        later = [
+            name
+            for name in reached
+            if any(not self._is_blind(use, changed) for use in self.index.after(name, self.split.site))
+        ]
+        require(
+            set(later)
+            <= {name_of(self.split.given[at])}
+            | ({table} if not any(use.sets for use in self._between(table)) else set())
+        )
+        return self._moved(self._on_each_side(sides, [{table: name} for name in later]))
+
+    def _cross_fit(self) -> list[LineChange]:
+        """Plain means of the training rows would hold each row's own answer, and make the model worse."""
+        event, labels = self.event, self.fault.evaluation.target
+        match self.last.statement:
+            case ast.Assign(targets=[ast.Subscript(value=ast.Name(id=table))], value=ast.Call() as value):
+                require(called(value) in ("transform", "map") and event.call.name == "mean" and self.tables == [table])
+            case _:
+                raise CannotWriteError
+        require(len(event.by) == len(event.into) == len(self.events) == 1 and event.by != event.into)
+        require(
+            labels == set(event.reads or ()) and not any(self.index.after(name, self.split.site) for name in self.made)
+        )
+        at, reached = self._way_to_split(table, {*event.by, *event.into}, only={*event.into})
+        require(not any(use.sets for use in self._between(table)) and self._has(at, set(event.into)))
+        require(
+            all(
+                self._is_blind(use, {*event.into})
+                for name in reached
+                for use in self.index.after(name, self.split.site)
+            )
+        )
+        above = [
+            line for cell in self.index.file.cells[: self.last.cell - self.index.file.first + 1] for line in cell.lines
+        ]
+        source = event.rows[0].source.call
+        require(source and source.name.startswith("read_") and self.index.is_local(table, self.last))
+        require(not _CHANGES_INDEX.search("\n".join(above)) and self.split.tables[at].names is None)
+        answers = [
+            pair[0] for pair, each in zip(self.split.sides, self.split.tables, strict=True) if each.names == event.reads
+        ]
+        require(answers)
+        name, (train, test) = self.index.fresh("encoder", "target_encoder"), self.split.sides[at]
+        into, key = json.dumps(event.into[0], ensure_ascii=False), json.dumps(event.by, ensure_ascii=False)
+        lines = self.index.importing("sklearn.preprocessing", "TargetEncoder", self.split.site)
+        lines += [
+            f'{name} = TargetEncoder(target_type="continuous")',
+            f"{train}[{into}] = {name}.fit_transform({table}.loc[{train}.index, {key}], {answers[0]})[:, 0]",
+            f"{test}[{into}] = {name}.transform({table}.loc[{test}.index, {key}])[:, 0]",
+        ]
+        return self._moved(lines)
+
+    def _position(self, table: str) -> int:
+        found = [at for at, each in enumerate(self.split.given) if getattr(each, "id", "") == table]
+        require(len(found) == 1)
+        return found[0]
+
+    def _has(self, at: int, columns: set[str]) -> bool:
+        table = self.split.tables[at]
+        held = (
+            columns <= set(table.names) if table.names else not (table.columns.vague or columns & table.columns.dropped)
+        )
+        return bool(columns) and table.frame and held
+
+    def _way_to_split(self, table: str, changed: set[str], only: set[str] | None = None) -> tuple[int, list[str]]:
+        """Which of the split's arguments gets the changed columns, and the names that hold them on the way there."""
+        is_aliased = any(
+            isinstance(self.index.parents[use.node], ast.List | ast.Dict) or _is_alias(use)
+            for use in self.index.uses(table, self.last)
+        )
+        is_own = any(use.sets and use.at < start(self.last) for use in self.index.uses(table, self.last))
+        require(is_own and not is_aliased and self.index.is_local(table, self.last))
+        reached, seen = [table], only or changed
+        for name in reached:
+            for use in self._between(name):
+                if use.sets:
+                    require(any(each.id in reached and each is not use.node for each in names_in(use.statement)))
+                elif not self._is_blind(use, changed if _is_stored(self.index.parents[use.node]) else seen):
+                    reached += [each for each in [self._picked_into(use, only or set())] if each not in reached]
+        given = [
+            use
+            for name in reached
+            for use in self.index.uses(name, self.last)
+            if use.statement is self.split.site.statement
+        ]
+        given = [use for use in given if not self._is_blind(use, seen)]
+        require(len(given) == 1 and given[0].node in self.split.given)
+        return self.split.given.index(given[0].node), reached
+
+    def _is_blind(self, use: NameUse, changed: set[str]) -> bool:
+        """Whether this use of a table cannot tell that some of its columns were changed."""
+        outer = self.index.around(use.node)
+        match outer:
+            case [ast.Attribute(attr="shape" | "index") | ast.Call(func=ast.Name(id="len")), *_]:
+                return True
+            case [ast.Attribute(attr="groupby"), ast.Call(args=[key], keywords=[]), ast.Subscript() as picked, *_]:
+                read = (_texts(key) or changed) | (_columns(picked) or changed)
+            case [ast.Attribute(attr="loc"), ast.Subscript(slice=ast.Tuple(elts=[_, picked])), *_]:
+                read = _texts(picked) or changed
+            case [ast.Attribute(attr="pop"), ast.Call(args=[picked]), *_]:
+                read = _texts(picked) or changed
+            case [ast.Attribute(attr=name), *_] if name not in self.trace.read_columns:
+                return False
+            case _:
+                read = _columns(outer[0]) or changed
+        return bool(changed) and not read & changed
+
+    def _picked_into(self, use: NameUse, new: set[str]) -> str:
+        """The name that gets some of a table's columns here. Any other use of the table bars the way."""
+        outer, statement = self.index.around(use.node), use.statement
+        match outer:
+            case [ast.Attribute(attr="drop" | "copy"), ast.Call() as pick, *_]:
+                require(
+                    all(each.arg in ("columns", "axis") for each in pick.keywords) and (pick.keywords or not pick.args)
+                )
+                picked: ast.expr = pick
+            case [ast.Subscript(slice=ast.List() | ast.Name() as key) as picked, *_]:
+                require(not any(name in self.trace.holds_rows for name in names_in(key)))
+            case _:
+                raise CannotWriteError
+        require(
+            not any(getattr(each, "value", None) in new for each in ast.walk(picked) if isinstance(each, ast.Constant))
+        )
+        require(self.index.same_block(statement, self.last.statement))
+        match statement:
+            case ast.Assign(targets=[ast.Tuple(elts=names)], value=ast.Tuple(elts=values)) if picked in values:
+                return name_of(names[values.index(picked)] if len(names) == len(values) else None)
+            case ast.Assign(targets=[name], value=value) if value is picked:
+                return name_of(name)
+        raise CannotWriteError
+
+    def _on_each_side(self, sides: dict[str, tuple[str, str]], again: list[dict[str, str]]) -> list[str]:
+        """The step's lines. `again` has a renaming for each whole table that later lines read."""
+        text, last, node = self.text, self.last, self.event.site.node
+        train, test = ({name: pair[side] for name, pair in sides.items()} for side in (0, 1))
+
+        def renamed(part: ast.AST, names: dict[str, str]) -> dict[ast.AST, str]:
+            return {each: names[each.id] for each in names_in(part) if each.id in names}
+
+        lines = [text.swapped(site, renamed(site.statement, train)) for site in self.sites[:-1]]
+        if self.event.kind in (Kind.STATISTIC, Kind.SELECT) and not self.event.estimator:
+            learned = {name: side for event in self.events for name, side in renamed(event.site.node, train).items()}
+            # The training rows go last, because the others need them as they were.
+            order = (
+                [train, test, *again]
+                if not any(each.site.statement is last.statement for each in self.events)
+                else [*again, test, train]
+            )
+            return lines + [
+                text.of(last.cell, last.statement, renamed(last.statement, names) | learned) for names in order
+            ]
+        if self.event.site.statement is not last.statement:
+            return lines + [
+                text.of(last.cell, last.statement, renamed(last.statement, names)) for names in (train, test, *again)
+            ]
+        if not isinstance(node, ast.Call) or not node.args:
             raise CannotWriteError
-        value = method_call(value)[1].value if is_method else argument(value, 0)
-    return text.of(site.cell, value)
-
-
-def _application(value: ast.AST) -> ast.Call:
-    for node in ast.walk(value):
-        if (
-            isinstance(node, ast.Call)
-            and getattr(node.func, "attr", "").endswith(("transform", "sample"))
-            and node.args
-        ):
-            return node
-    raise CannotWriteError
-
-
-def _estimator(event: Event, text: Text) -> ast.expr:
-    return method_call(event.site.node)[1].value
-
-
-def move_below(fault: FoundLeak, text: Text, trace: Trace) -> list[Change]:
-    event, cut = fault.event, fault.evaluation.boundary
-    if cut is None:
-        raise CannotWriteError
-    if cut.kind == "span":
-        return _learn_from_head(fault, text)
-    names = sides(cut, text)
-    in_a_row = all(site.statement.col_offset == cut.site.statement.col_offset for site in steps_of(event))
-    if not event.applied or not in_a_row or any(site.place > cut.site.place for site in steps_of(event)):
-        return _learn_from_training_rows(fault, text, names, cut)
-    on_features = fault.evaluation.prediction.model_shaped & event.bit
-    train, test = names[:2] if on_features else names[2:]
-    if not train or event.use == Kind.TIDY:
-        raise CannotWriteError
-    require_free_way(fault, cut.site, text, trace)
-    lines = (
-        _fitted_again(event, text, train, test, names.y_train)
-        if event.estimator
-        else _by_hand(event, text, train, test)
-    )
-    split = cut.call and cut.call.get(0 if on_features else 1)
-    require_columns(lines, split if isinstance(split, Data) else None)
-    # A mean and a spread that are worked out on lines of their own move together.
-    statistics = trace.each(fault.evaluation.shaped & trace.of_kind(Kind.STATISTIC))
-    beside = [each.site for each in statistics if each.applied[:1] == event.applied[:1]]
-    moved = {site.statement for site in steps_of(event)}
-    others = list({site.statement: site for site in beside if site.statement not in moved}.values())
-    lines[:0] = [
-        text.of(site.cell, site.statement, renaming(site.node, {root(site.node).id}, train)) for site in others
-    ]
-    return [*map(text.replace, others), *_taken_out(event, text), text.below(cut.site, *lines)]
-
-
-def _fitted_again(event: Event, text: Text, train: str, test: str, labels: str) -> list[str]:
-    made, lines = _estimator(event, text), []
-    name = text.of(event.site.cell, made)
-    if event.kind in RESAMPLING:
-        return [f"{train}, {labels} = {name}.fit_resample({train}, {labels})"]
-    if event.kind == Kind.MODEL:
-        raise CannotWriteError
-    if isinstance(made, ast.Call):
-        name, lines = "step", [f"step = {name}"]
-    site = event.applied[0]
-    call, target = _application(site.statement), getattr(site.statement, "targets", [None])[0]
-    with_labels = f", {labels}" if event.labels and labels else ""
-    for side, verb in ((train, f"fit_transform({{}}{with_labels})"), (test, "transform({})")):
-        if isinstance(target, ast.Subscript):
-            into = text.of(site.cell, target, {root(target): side})
-            given = text.of(site.cell, call.args[0], {root(call.args[0]): side})
-            lines.append(f"{into} = {name}.{verb.replace('{}', given)}")
+        if self.event.estimator is None:
+            require(len(node.args) == 1 and not node.keywords)
+            step, kind = self.index.fresh("scaler", "step"), _SCALERS[called(node)]
+            lines += [*self.index.importing("sklearn.preprocessing", kind, self.split.site), f"{step} = {kind}()"]
         else:
-            lines.append(f"{side} = {name}.{verb.replace('{}', side)}")
-    return lines
+            require(called(node) == "fit_transform")
+            step = text.of(last.cell, made := method_call(node)[1].value)
+            if isinstance(made, ast.Call):
+                name = self.index.fresh(wording.THINGS.get(self.event.kind, "step"), "step", "step_2", "step_3")
+                lines, step = [*lines, f"{name} = {step}"], name
+        for names in (train, test, *again):
+            given = [*node.args, *node.keywords] if names is train else node.args[:1]
+            arguments = ", ".join(text.of(last.cell, each, renamed(each, names)) for each in given)
+            applied = f"{step}.{'fit_transform' if names is train else 'transform'}({arguments})"
+            lines.append(text.of(last.cell, last.statement, renamed(last.statement, names) | {node: applied}))
+        return lines
+
+    def _moved(self, lines: list[str], in_split: dict[ast.AST, str] | None = None) -> list[LineChange]:
+        site = self.split.site
+        added = (
+            self.text.replace(site, self.text.swapped(site, in_split), *lines)
+            if in_split
+            else self.text.below(site, *lines)
+        )
+        return [*map(self.text.replace, self.sites), added]
 
 
-def _by_hand(event: Event, text: Text, train: str, test: str) -> list[str]:
-    site, last = event.site, event.applied[0]
-    table = root(site.node).id
-    if event.by:
-        return _group_means(event, text, table, train, test)
-    if event.kind != Kind.STATISTIC:
-        raise CannotWriteError
-    learned = [each for each in ast.walk(site.statement) if isinstance(each, ast.Call) and _is_statistic(each, event)]
-    from_train = {name: train for call in learned for name in renaming(call, {table}, train)}
-    lines = [text.of(site.cell, site.statement, from_train)] if last.statement is not site.statement else []
-    tables = {table, *(root(target).id for target in getattr(last.statement, "targets", []))}
-    # The test rows go first, while the training rows are still as they were.
-    for side in (test, train):
-        lines.append(text.of(last.cell, last.statement, renaming(last.statement, tables, side) | from_train))
-    return lines
+def _receiver(event: Event) -> list[ast.Name]:
+    owner = method_call(event.site.node)[1].value
+    return [] if isinstance(owner, ast.Call) else [ast.Name(name_of(owner))]
 
 
-def _is_statistic(call: ast.Call, event: Event) -> bool:
-    return call is event.site.node or getattr(call.func, "attr", "") in ("mean", "std", "min", "max", "median")
+def _is_own_index(keyword: ast.keyword) -> bool:
+    return keyword.arg == "index" and getattr(keyword.value, "attr", "") == "index"
 
 
-def _group_means(event: Event, text: Text, table: str, train: str, test: str) -> list[str]:
-    if len(event.by) != 1 or len(event.into) != 1 or len(event.reads or ()) != 1 or event.use != Kind.ENCODE:
-        raise CannotWriteError
-    key, value, into = (repr(name).replace("'", '"') for name in (*event.by, *(event.reads or ()), *event.into))
-    statistic = event.call.name if event.call.name != "agg" else "mean"
-    return [
-        f"known = {table}.loc[{train}.index]",
-        f"means = known.groupby({key})[{value}].{statistic}()",
-        f"{train}[{into}] = {table}[{key}].map(means)",
-        f"{test}[{into}] = {table}[{key}].map(means).fillna(means.mean())",
-    ]
+def _is_alias(use: NameUse) -> bool:
+    return isinstance(use.statement, ast.Assign) and isinstance(use.statement.value, ast.Name)
 
 
-def _learn_from_training_rows(fault: FoundLeak, text: Text, names: Sides, cut: Cut) -> list[Change]:
-    """The split has already happened, and the line takes the wrong table."""
-    site = fault.event.site
-    call, function = method_call(site.node)
-    if site.place < cut.site.place or function.attr != "fit":
-        raise CannotWriteError
-    return [text.swap(site, dict(zip(call.args, filter(None, (names.X_train, names.y_train)), strict=False)))]
+def _is_stored(node: ast.AST) -> bool:
+    return not isinstance(getattr(node, "ctx", ast.Load()), ast.Load)
 
 
-def _learn_from_head(fault: FoundLeak, text: Text) -> list[Change]:
-    """The rows are cut by a slice, so the step can stay where it is and learn from the first part."""
-    site, (call, function) = fault.event.site, method_call(fault.event.site.node)
-    heads = [cut for part in fault.evaluation.train for cut, _ in part.sides if cut.stop and not cut.start]
-    slices = [
-        each for cut in heads[:1] for each in ast.walk(cut.site.node) if isinstance(each, ast.Slice) and each.upper
-    ]
-    if not slices or slices[0].upper is None or heads[0].order == "shuffled" or fault.event.kind in RESAMPLING:
-        raise CannotWriteError
-    end = text.of(heads[0].site.cell, slices[0].upper)
-    defined = any(line.lstrip().startswith(f"{end} =") for cell in text.cells[: site.cell] for line in cell.lines)
-    defined |= any(line.lstrip().startswith(f"{end} =") for line in text.cells[site.cell].lines[: site.place[1]])
-    note = [] if defined or end.lstrip("-").isdigit() else [text.above(site, f"# Work out {end} above this line.")]
-    if fault.event.estimator is None:
-        return [*note, text.swap(site, {function.value: f"{text.of(site.cell, function.value)}[:{end}]"})]
-    given, name = text.of(site.cell, argument(call, 0)), text.of(site.cell, function.value)
-    then = f".transform({given})" if function.attr == "fit_transform" else ""
-    return [*note, text.swap(site, {call: f"{name}.fit({given}[:{end}]){then}"})]
+def _texts(node: ast.AST) -> set[str]:
+    """A text, or a list of them."""
+    items = node.elts if isinstance(node, ast.List) else [node]
+    texts = [item.value for item in items if isinstance(item, ast.Constant) and isinstance(item.value, str)]
+    return set(texts) if len(texts) == len(items) else set()
 
 
-def into_pipeline(fault: FoundLeak, text: Text, trace: Trace) -> list[Change]:
-    event, prediction = fault.event, fault.evaluation.prediction
-    step, imports = _as_step(event, text)
-    imports.insert(0, f"from {'imblearn' if event.kind in RESAMPLING else 'sklearn'}.pipeline import make_pipeline")
-    site, made = prediction.fits[-1].event.site, prediction.model.call
-    is_network = made.name in classes.KEEP_TRAINING or made.name in ("", "Booster") or not made.name[:1].isupper()
-    if is_network or not event.applied or not prediction.model_shaped & event.bit:
-        raise CannotWriteError
-    if any(each.statement is site.statement for each in steps_of(event)):
-        raise CannotWriteError
-    require_free_way(fault, site, text, trace)
-    swaps: dict[ast.AST, str] = {}
-    if search := prediction.search:
-        site = search.site or site
-        swaps = _grid_for_pipeline(search, site, text)
-    if getattr(getattr(site.node, "func", None), "attr", "") != "fit":
-        model = argument(site.node, 0)
-    elif isinstance(model := method_call(site.node)[1].value, ast.Name):
-        # In a loop the name would be wrapped again in every pass, so the model is made anew, if that loses no step.
-        in_a_block = site.statement.col_offset > 0
-        if in_a_block and any(each.site.node is site.node for each in trace.each(prediction.model_shaped)):
-            raise CannotWriteError
-        wrapping = f"{model.id} = make_pipeline({step}, {text.of(made.cell, made.node) if in_a_block else model.id})"
-        return [*_taken_out(event, text), text.above(site, *imports, wrapping)]
-    wrapped = text.swap(site, swaps | {model: f"make_pipeline({step}, {text.of(site.cell, model)})"})
-    return [*_taken_out(event, text), text.above(site, *imports), wrapped]
-
-
-def _grid_for_pipeline(search: Estimator, site: Site, text: Text) -> dict[ast.AST, str]:
-    """Inside a pipeline, each setting starts with the name of its step."""
-    model, keywords = search.call.get(0), getattr(site.node, "keywords", [])
-    grid = next((each.value for each in keywords if str(each.arg).startswith("param_")), None) or argument(site.node, 1)
-    given = search.call.get(1, "param_grid", "param_distributions")
-    if not isinstance(model, Estimator) or not isinstance(given, Entries):
-        raise CannotWriteError
-    step = model.call.name.lower().removeprefix("make_")
-    if isinstance(grid, ast.Dict) and all(isinstance(key, ast.Constant) for key in grid.keys):
-        return {key: json.dumps(f"{step}__{key.value!s}") for key in grid.keys if isinstance(key, ast.Constant)}
-    return {grid: f'{{"{step}__" + key: values for key, values in {text.of(site.cell, grid)}.items()}}'}
-
-
-def _as_step(event: Event, text: Text) -> tuple[str, list[str]]:
-    """The step as an estimator, and what that needs imported. A pipeline's step takes every column."""
-    name = event.call.name
-    if event.estimator and event.kind != Kind.MODEL and not event.into:
-        return text.of(event.site.cell, _estimator(event, text)), []
-    if event.use == Kind.FILL and name in blocks.FILLS and not event.by:
-        return f'SimpleImputer(strategy="{blocks.FILLS[name]}")', ["from sklearn.impute import SimpleImputer"]
-    if event.use == Kind.SCALE and (block := blocks.SCALES.get(name) or blocks.ALIKE.get(name)):
-        scaler = next(scaler for scaler, its in blocks.SAME.items() if its == block)
-        return f"{scaler}()", [f"from sklearn.preprocessing import {scaler}"]
-    if event.estimator and event.kind != Kind.MODEL and event.reads:
-        step = f"({text.of(event.site.cell, _estimator(event, text))}, {json.dumps(event.reads)})"
-        imports = ["from sklearn.compose import make_column_transformer"]
-        return f'make_column_transformer({step}, remainder="passthrough")', imports
-    raise CannotWriteError
+def _columns(node: ast.AST) -> set[str]:
+    """Those that are named by `table["a"]`, `table[["a", "b"]]` or `table.a`."""
+    if isinstance(node, ast.Attribute):
+        return {node.attr}
+    return _texts(node.slice) if isinstance(node, ast.Subscript) else set()

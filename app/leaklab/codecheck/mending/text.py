@@ -1,12 +1,11 @@
 """Pieces of the person's code, as they wrote it, with parts swapped."""
 
 import ast
-from collections.abc import Callable, Mapping
+from collections.abc import Mapping
 from dataclasses import dataclass
-from typing import Any
+from typing import Any, NamedTuple
 
 from leaklab.codecheck.parsing import Cell
-from leaklab.codecheck.report import Edit
 from leaklab.codecheck.rows import Site
 
 LONGEST = 2000
@@ -14,19 +13,19 @@ Swaps = Mapping[ast.AST, str]
 
 
 class CannotWriteError(Exception):
-    """The code has a shape for which no mend can be written out. The advice in words still stands."""
+    """The code has a shape for which no edit is known to be safe. The advice in words still stands."""
 
 
-@dataclass
-class Change:
+def require(condition: object) -> None:
+    if not condition:
+        raise CannotWriteError
+
+
+class LineChange(NamedTuple):
     cell: int
     line: int
     removed: int
     added: list[str]
-
-    def numbered(self, cells: list[list[str]], place: Callable[[tuple[int, int]], dict[str, Any]]) -> Edit:
-        remove = cells[self.cell][self.line - 1 : self.line - 1 + self.removed]
-        return Edit(**place((self.cell, self.line)), remove=remove, add=self.added)
 
 
 @dataclass
@@ -37,8 +36,7 @@ class Text:
         """Columns count bytes. Of swaps inside each other, the outer one wins."""
         lines = [line.encode() for line in self.cells[cell].lines[node.lineno - 1 : node.end_lineno]]
         whole = b"\n".join(lines)
-        if len(whole) > LONGEST:
-            raise CannotWriteError
+        require(len(whole) <= LONGEST)
 
         def span(part: Any) -> tuple[int, int]:
             start, end = (
@@ -47,74 +45,57 @@ class Text:
             return start + part.col_offset, end + part.end_col_offset
 
         (at, end), pieces = span(node), []
-        inside = [(span(part), (swaps or {})[part]) for part in ast.walk(node) if part in (swaps or {})]
+        inside = [(span(part), swaps[part]) for part in ast.walk(node) if part in swaps] if swaps else []
         for (start, stop), text in sorted(inside, key=lambda swap: (swap[0][0], -swap[0][1])):
             if start >= at:
                 pieces += [whole[at:start], text.encode()]
                 at = stop
         return b"".join([*pieces, whole[at:end]]).decode(errors="replace")
 
-    def between(self, first: Site, last: Site | None) -> str:
-        """The lines below one statement and above another, or to the end."""
-        end = (last.cell, last.statement.lineno - 1) if last else (len(self.cells) - 1, None)
-        lines: list[str] = []
-        for cell in range(first.cell, end[0] + 1):
-            start = first.statement.end_lineno if cell == first.cell else 0
-            lines += self.cells[cell].lines[start : end[1] if cell == end[0] else None]
-        return "\n".join(lines)
+    def comment(self, site: Site) -> str:
+        """What follows the statement on its last line."""
+        last = self.cells[site.cell].lines[(site.statement.end_lineno or 1) - 1]
+        return last.encode()[site.statement.end_col_offset :].decode(errors="replace").rstrip()
 
     def _indented(self, site: Site, lines: list[str]) -> list[str]:
-        statement, source = site.statement, self.cells[site.cell].lines
-        indent = source[statement.lineno - 1][: statement.col_offset]
-        rest = source[(statement.end_lineno or 1) - 1].encode()[statement.end_col_offset :].strip()
-        if indent.strip() or rest.startswith(b";") or hasattr(statement, "body"):
-            raise CannotWriteError
-        first = (self.cells[site.cell].written or source)[statement.lineno - 1]
-        indent = first[: len(first) - len(first.lstrip())]
+        statement, cell = site.statement, self.cells[site.cell]
+        first, written = cell.lines[statement.lineno - 1], (cell.written or cell.lines)[statement.lineno - 1]
+        shares_its_line = first[: statement.col_offset].strip() or self.comment(site).lstrip().startswith(";")
+        require(not shares_its_line and not hasattr(statement, "body") and first.split() == written.split())
         # The later lines of a statement bring their own indent.
-        return [each for line in lines for each in (indent + line).split("\n")]
+        return [each for line in lines for each in (written.removesuffix(written.lstrip()) + line).split("\n")]
 
-    def replace(self, site: Site, *lines: str) -> Change:
+    def replace(self, site: Site, *lines: str) -> LineChange:
         first, last = site.statement.lineno, site.statement.end_lineno or 0
-        kept = list(lines) or (["pass"] if site.statement.col_offset else [])
-        return Change(site.cell, first, last - first + 1, self._indented(site, kept))
+        return LineChange(site.cell, first, last - first + 1, self._indented(site, list(lines)))
 
-    def swap(self, site: Site, swaps: Swaps) -> Change:
-        return self.replace(site, self.of(site.cell, site.statement, swaps))
+    def swapped(self, site: Site, swaps: Swaps) -> str:
+        return self.of(site.cell, site.statement, swaps) + self.comment(site)
 
-    def above(self, site: Site, *lines: str) -> Change:
-        earlier = self.cells[site.cell].lines[: site.statement.lineno]
-        new = [line for line in lines if not (line.startswith("from ") and line in earlier)]
-        return Change(site.cell, site.statement.lineno, 0, self._indented(site, new))
+    def swap(self, site: Site, swaps: Swaps, *above: str) -> LineChange:
+        return self.replace(site, *above, self.swapped(site, swaps))
 
-    def below(self, site: Site, *lines: str) -> Change:
-        return Change(site.cell, (site.statement.end_lineno or 0) + 1, 0, self._indented(site, list(lines)))
+    def below(self, site: Site, *lines: str) -> LineChange:
+        return LineChange(site.cell, (site.statement.end_lineno or 0) + 1, 0, self._indented(site, list(lines)))
 
 
-def root(node: ast.AST | None) -> ast.Name:
-    """The name that an expression such as `df["a"].values` starts from."""
-    while not isinstance(node, ast.Name):
-        if isinstance(node, ast.Call):
-            from_library = isinstance(node.func, ast.Name) or root(node.func).id in ("np", "pd", "numpy", "pandas")
-            node = node.args[0] if from_library and node.args else node.func
-        elif isinstance(node, ast.Attribute | ast.Subscript):
-            node = node.value
-        else:
-            raise CannotWriteError
-    return node
+def names_in(node: ast.AST) -> list[ast.Name]:
+    return [each for each in ast.walk(node) if isinstance(each, ast.Name)]
 
 
-def renaming(node: ast.AST, old: set[str], new: str) -> dict[ast.AST, str]:
-    return {each: new for each in ast.walk(node) if isinstance(each, ast.Name) and each.id in old}
+def name_of(node: ast.AST | None) -> str:
+    if not isinstance(node, ast.Name):
+        raise CannotWriteError
+    return node.id
+
+
+def called(node: ast.AST | None) -> str:
+    """The last name of what a call calls, or nothing."""
+    function = node.func if isinstance(node, ast.Call) else None
+    return str(getattr(function, "attr", "") or getattr(function, "id", ""))
 
 
 def method_call(node: ast.AST) -> tuple[ast.Call, ast.Attribute]:
     if isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute):
         return node, node.func
-    raise CannotWriteError
-
-
-def argument(node: ast.AST, position: int) -> ast.expr:
-    if isinstance(node, ast.Call) and position < len(node.args):
-        return node.args[position]
     raise CannotWriteError

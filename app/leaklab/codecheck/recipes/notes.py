@@ -3,7 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
-from leaklab.codecheck.report import Omission
+from leaklab.codecheck.parsing import Cell
+from leaklab.codecheck.report import GapFilter, Omission
 from leaklab.codecheck.rows import Site
 from leaklab.words import shorten
 
@@ -24,6 +25,7 @@ _NOTES = {
     "order": "The builder puts the columns in another order, which changes this model's random draws.",
     "target": "The target's name is not in the code. Pick it in the builder.",
     "filter": "The code uses only some rows. The builder uses all.",
+    "gaps": "The code drops the rows that have gaps. No block does, so a table that is added here loses them first.",
     "late_copies": "This drops copies among the training rows only. The builder drops them before the split, or never.",
     "split": "These rows are held back in a way that the builder lacks. It splits at random.",
     "not_latest": "These folds may not test on the latest rows. The builder's do.",
@@ -41,18 +43,22 @@ _STAND_INS = ("one_of_many", "alike", "setting", "order", "size", "folds", "batc
 
 @dataclass
 class RecipeDraft:
-    notebook: bool
+    cells: list[Cell]
+    script: str
     recipe: dict[str, Any] | None = None
     file: str | None = None
     notes: list[str] = field(default_factory=list)
+    gaps: list[GapFilter] = field(default_factory=list)
     omissions: list[Omission] = field(default_factory=list)
 
     def note(self, code: str, site: Site | None = None, value: object = "") -> None:
         text = _NOTES[code].format(name := shorten(str(value), 120))
         if site:
-            cell, line = site.place
-            text = f"Cell {cell + 1}, line {line}: {text}" if self.notebook else f"Line {line}: {text}"
+            place = self.cells[site.cell].named(site.place[1], self.script)
+            text = f"{place[0].upper()}{place[1:]}: {text}"
         if len(self.notes) < 30 and text not in self.notes:
             self.notes.append(text)
             if code not in _STAND_INS:
-                self.omissions.append(Omission(code=code, line=site.place[1] if site else None, name=name))
+                self.omissions.append(
+                    Omission(code="filter" if code == "gaps" else code, line=site.place[1] if site else None, name=name)
+                )

@@ -7,6 +7,7 @@ from leaklab.codecheck import rows as sets
 from leaklab.codecheck.evaluation import Evaluation
 from leaklab.codecheck.judging import Judge
 from leaklab.codecheck.knowledge import blocks, functions
+from leaklab.codecheck.parsing import Cell
 from leaklab.codecheck.recipes.boundaries import (
     folds_block,
     grid_of,
@@ -27,8 +28,8 @@ from leaklab.words import listing
 MOST_STEPS, MOST_EVENTS = 16, 400
 
 
-def read_recipe(judge: Judge, *, notebook: bool) -> RecipeDraft:
-    reading, trace = RecipeDraft(notebook), judge.trace
+def read_recipe(judge: Judge, cells: list[Cell], script: str) -> RecipeDraft:
+    reading, trace = RecipeDraft(cells, script), judge.trace
     if (main := _main_trial(judge)) is None:
         reading.note("no_model")
         return reading
@@ -164,7 +165,7 @@ def _target_steps(trace: Trace, evaluation: Evaluation, reading: RecipeDraft) ->
     for event in trace.each(own):
         if scaler := blocks.TARGET_SCALERS.get(blocks.SAME.get(name_of(event), "")):
             steps.append(RecipeStep(event, {"block": "scale_target", "scaler": scaler}))
-        elif event.kind not in (Kind.CATEGORIES, Kind.TIDY, Kind.LOOP, *RESAMPLING):
+        elif event.kind not in (Kind.CATEGORIES, Kind.TIDY, Kind.LOOP, Kind.UNSEEN, *RESAMPLING):
             reading.note("by_hand", event.site)
     return steps
 

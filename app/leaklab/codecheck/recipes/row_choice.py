@@ -8,8 +8,9 @@ from leaklab.codecheck.evaluation import Evaluation
 from leaklab.codecheck.knowledge import blocks
 from leaklab.codecheck.recipes.boundaries import name_subject
 from leaklab.codecheck.recipes.notes import RecipeDraft
+from leaklab.codecheck.report import GapFilter
 from leaklab.codecheck.row_order import time_column
-from leaklab.codecheck.trace import Kind, Trace
+from leaklab.codecheck.trace import Event, Kind, Trace
 from leaklab.codecheck.values import Data
 
 SMALLEST_SAMPLE = 10
@@ -35,8 +36,7 @@ def name_rows(evaluation: Evaluation, trace: Trace, roles: dict[str, Any], readi
                 reading.note("copies_in_target", event.site)
             _name_copies(event.call.constant(0, "subset"), roles)
         elif event.call.name == "dropna":
-            subset = event.call.constant(None, "subset")
-            _name_gaps(subset if isinstance(subset, list) else [subset], trace, roles, reading)
+            _name_gaps(event, trace, roles, reading)
 
 
 def _name_sample(cut: sets.Cut, trace: Trace, roles: dict[str, Any]) -> bool:
@@ -71,12 +71,22 @@ def _name_copies(compared: Any, roles: dict[str, Any]) -> None:
             roles["copy_columns"] = list(dict.fromkeys(names))
 
 
-def _name_gaps(names: list[Any], trace: Trace, roles: dict[str, Any], reading: RecipeDraft) -> None:
+def _name_gaps(event: Event, trace: Trace, roles: dict[str, Any], reading: RecipeDraft) -> None:
     """The builder drops rows that have no target, subject or time."""
+    subset = event.call.constant(None, "subset")
+    names = subset if isinstance(subset, list) else [subset]
     others = [name for name in names if name is None or name not in (roles.get("target"), roles.get("subject"))]
     if (roles.get("dataset"), names) == ("penguins_full", ["body_mass_g"]):
         roles["dataset"] = "penguins"
     elif (time := time_column(trace)) and others == [time]:
         roles["time"] = time
     elif others:
-        reading.note("filter")
+        is_plain = event.call.constant(None, "how", default="any") == "any" and not event.call.get(None, "thresh")
+        is_plain &= event.call.constant(0, "axis", default=0) in (0, "index") and "dataset" not in roles
+        if is_plain and (subset is None or all(isinstance(name, str) for name in names)):
+            reading.gaps.append(
+                GapFilter(columns=list(event.reads or ()) if subset is None else names, without=sorted(event.absent))
+            )
+            reading.note("gaps")
+        else:
+            reading.note("filter")

@@ -101,7 +101,7 @@ def steps_of(
             if event.site.statement not in explained:
                 reading.note("by_hand", event.site)
             continue
-        if event.kind in (Kind.LOOP, Kind.CHOICE, Kind.PREDICTION, Kind.SCORE):
+        if event.kind in (Kind.LOOP, Kind.CHOICE, Kind.PREDICTION, Kind.SCORE, Kind.UNSEEN):
             continue
         if event.estimator and name == "FunctionTransformer" and (event.brings or not event.estimator.call.values):
             continue

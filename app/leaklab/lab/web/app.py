@@ -65,7 +65,7 @@ PAGES = (
     lti,
 )
 FILE_ROUTES = {"/datasets": MAX_BYTES, "/api/v1/datasets": MAX_BYTES, "/check/measure": MAX_BYTES}
-FILE_ROUTES |= {"/check": MOST_CODE_BYTES, "/api/v1/checks": MOST_CODE_BYTES}
+FILE_ROUTES |= {"/check": MOST_CODE_BYTES, "/api/v1/checks": MOST_CODE_BYTES, "/check/download": 2 * MOST_CODE_BYTES}
 FILE_ROUTES |= {"/courses": MOST_COURSE_BYTES, "/api/v1/courses": MOST_COURSE_BYTES}
 MEDIA_TYPES = {".woff2": "font/woff2", ".js": "text/javascript", ".css": "text/css", ".svg": "image/svg+xml"}
 DESCRIPTION = """Run a scikit-learn pipeline in any order, right or wrong, and get its score beside its honest twin's.

@@ -5,7 +5,7 @@ from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
 from leaklab.codecheck.report import CodeCheck
 from leaklab.errors import LabError
-from leaklab.lab.jobs.checking import RunCodeCheck
+from leaklab.lab.jobs.checking import RunCodeCheck, SentCode
 from leaklab.lab.web.computing import Compute
 from leaklab.lab.web.forms.code import code_in_form
 
@@ -32,17 +32,17 @@ _BODY = {"application/json": {"schema": CodeBody.model_json_schema()}, "multipar
     openapi_extra={"requestBody": {"required": True, "content": _BODY}},
 )
 async def check(request: Request, compute: Compute) -> Response:
-    """The code is read, never run, and not kept."""
+    """The code is read, never run, and not kept. For a project, send a zip, or `file` once for each of its files."""
     if request.headers.get("content-type", "").startswith("multipart/"):
-        content, name = await code_in_form(request)
+        code = await code_in_form(request)
     else:
         try:
-            content, name = CodeBody.model_validate_json(await request.body()).source, ""
+            code = SentCode(source=CodeBody.model_validate_json(await request.body()).source)
         except ValidationError:
             raise LabError(
                 'Send the code as JSON, {"source": "..."} and nothing else, or as a file: curl -F file=@model.ipynb.',
                 field="source",
             ) from None
-    response = await compute.json(RunCodeCheck(content=content, name=name))
+    response = await compute.json(RunCodeCheck(code=code))
     response.headers["Cache-Control"] = "no-store"
     return response

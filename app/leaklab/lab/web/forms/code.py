@@ -8,29 +8,32 @@ from starlette.formparsers import MultiPartException, MultiPartParser
 
 from leaklab.codecheck.document import MOST_BYTES
 from leaklab.errors import LabError
+from leaklab.lab.jobs.checking import SentCode
+
+MOST_FILES = 1000
 
 
 class _InMemoryParser(MultiPartParser):
     spool_max_size = 2 * MOST_BYTES
 
 
-async def code_in_form(request: Request) -> tuple[bytes | str, str]:
-    """A file's bytes and name, or else the text of `source`."""
+async def code_in_form(request: Request) -> SentCode:
+    """The text of `source`, and each `file`."""
     if not request.headers.get("content-type", "").startswith("multipart/"):
         fields = dict(parse_qsl((await request.body()).decode(errors="replace")))
-        return fields.get("source", ""), ""
+        return SentCode(source=fields.get("source", ""))
     try:
         form = await _InMemoryParser(
-            request.headers, request.stream(), max_files=1, max_fields=4, max_part_size=MOST_BYTES
+            request.headers, request.stream(), max_files=MOST_FILES, max_fields=4, max_part_size=MOST_BYTES
         ).parse()
     except (MultiPartException, ValueError):
         raise LabError(
-            "The form could not be read. Send one file, as in curl -F file=@model.ipynb.", field="file"
+            f"The form could not be read. Send up to {MOST_FILES:,} files, as in curl -F file=@model.ipynb.",
+            field="file",
         ) from None
     try:
-        file, source = form.get("file"), form.get("source")
-        if isinstance(file, UploadFile) and file.filename:
-            return await file.read(), file.filename
-        return source if isinstance(source, str) else "", ""
+        source, given = form.get("source"), (each for each in form.getlist("file") if isinstance(each, UploadFile))
+        files = [(file.filename, await file.read()) for file in given if file.filename]
+        return SentCode(source=source if isinstance(source, str) else "", files=tuple(files))
     finally:
         await form.close()

@@ -1,0 +1,1 @@
+"""The parts of `leaklab check`, which are imported only when it runs."""
