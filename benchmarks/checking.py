@@ -1,4 +1,4 @@
-"""The code check on a notebook of 300 lines, on ten and a hundred times that, and from a cold start."""
+"""The code check on notebooks, on a project of 200 modules, and on a table that gains a column a line."""
 
 import json
 import subprocess
@@ -22,6 +22,38 @@ def score_{n}(model):
 for model in [SVC(), LogisticRegression()]:
     print(score_{n}(model))"""
 
+MODULE = """import numpy as np
+from lib.part{earlier} import prepare as prepare_earlier
+def prepare(df):
+    df["r{n}"] = np.log1p(df["a{n}"]) / df["b"]
+    return df
+def prepare_more(df):
+    return prepare(prepare_earlier(df))
+"""
+HELPER = """def ratio_{n}(df, name="b"):
+    df = df.copy()
+    df["q{n}"] = df["a"] / df[name]
+    return df.drop(columns="c")
+"""
+PEAK = """import resource, sys, time, leaklab
+check, lines = leaklab.check, int(sys.argv[1])
+steps = "".join(f"X['c{n + 1}'] = X['c{n}'] * 2\\n" for n in range(lines))
+code = f"X, y = load_wine(return_X_y=True, as_frame=True)\\n{steps}cross_val_score(SVC(), X, y)"
+start = time.perf_counter()
+assert check(code).status == "clear"
+print(f"{time.perf_counter() - start:.1f} s, {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB")"""
+
+
+def write_project(folder: Path) -> None:
+    """180 modules of 47 lines, each importing the one before, and 20 scripts that use nine of them each."""
+    (library := folder / "src" / "lib").mkdir(parents=True)
+    for n in range(180):
+        helpers = "".join(HELPER.format(n=each) for each in range(10))
+        (library / f"part{n}.py").write_text(MODULE.format(n=n, earlier=(n - 1) % 180) + helpers)
+    for n in range(20):
+        uses = "".join(f"from lib import part{m}\ndf = part{m}.prepare_more(df)\n" for m in range(9 * n, 9 * n + 9))
+        (folder / f"train{n}.py").write_text(f'df = pd.read_csv("table.csv")\n{uses}{ROUND.format(n=n)}')
+
 
 def notebook(lines: int) -> str:
     sources = ['df = pd.read_csv("table.csv")', *(ROUND.format(n=n) for n in range(lines // 10))]
@@ -29,6 +61,10 @@ def notebook(lines: int) -> str:
 
 
 def main() -> None:
+    # First, because a child starts with its parent's peak.
+    for lines in (12_250, 49_000):
+        print(f"{lines:,} lines that each add a column: ", end="", flush=True)
+        subprocess.run([sys.executable, "-c", PEAK, str(lines)], check=True)
     for lines, repeats in ((300, 9), (3000, 5), (20_000, 1)):
         runs = [timed(check, notebook(lines)) for _ in range(repeats)]
         assert runs[0][1].findings and not runs[0][1].not_followed
@@ -39,6 +75,11 @@ def main() -> None:
         command = [sys.executable, "-m", "leaklab", "check", folder]
         seconds = median(timed(subprocess.run, command, capture_output=True)[0] for _ in range(5))
         print(f"leaklab check, 300 lines, from start to exit: {1000 * seconds:.0f} ms")
+    with tempfile.TemporaryDirectory() as folder:
+        write_project(Path(folder))
+        commands = [timed(subprocess.run, [*command[:-1], folder], capture_output=True) for _ in range(3)]
+        assert b"Read 200 files: 20 with findings" in commands[0][1].stdout
+        print(f"leaklab check, 200 modules, from start to exit: {median(each for each, _ in commands):.1f} s")
 
 
 if __name__ == "__main__":

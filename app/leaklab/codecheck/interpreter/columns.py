@@ -48,9 +48,8 @@ def _keys(m: Machine, picker: Value | None) -> list[str]:
 def _shaped(table: Data, name: str) -> int:
     by_name = table.columns.shaped
     shaped = by_name.get(name, 0)
-    if by_name:
-        for length in range(min(len(name), 40) + 1):
-            shaped |= by_name.get(name[:length] + ANY_COLUMN, 0)
+    for length in range(min(len(name), 40) + 1) if by_name else ():
+        shaped |= by_name.get(name[:length] + ANY_COLUMN, 0)
     return shaped
 
 
@@ -108,7 +107,7 @@ def with_formula(
             formulas[key] = earlier
         elif others := (inputs | kept) - {name}:
             formulas[key] = RowFormula(m.site(m.statement).place, others)
-    return replace(had, formulas=formulas)
+    return KnownColumns(had.shaped, formulas, had.names, had.dropped, had.vague)
 
 
 def _own_row(m: Machine, value: Data | None) -> frozenset[str]:

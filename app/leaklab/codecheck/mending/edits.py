@@ -43,11 +43,8 @@ class Mender:
     def changes(self) -> list[LineChange]:
         cut, site, file = self.evaluation.boundary, self.event.site, self.index.file
         # A line that was not read may read anything.
-        unread = (cell for (cell, _), (why, _) in self.trace.skipped.items() if why == "hidden")
-        require(
-            not any(cell.skipped for cell in file.cells)
-            and not any(self.project.cells[cell].file == file.name for cell in unread)
-        )
+        unread = (cell for (cell, _), (why, _) in self.trace.skipped.items() if why != "hidden_labels")
+        require(not any(self.project.cells[cell].file == file.name for cell in unread))
         match self.fault.code:
             case "time_shuffled":
                 return self._keep_order()
@@ -244,7 +241,6 @@ class Mender:
         require(not self.fault.makes_target and self.event.kind != Kind.IN_WINDOW)
         tidying = self.trace.each(self.evaluation.shaped & self.trace.of_kind(Kind.TIDY))
         drops = any(each.number > self.event.number and _drops_gaps(each, self.event.into) for each in tidying)
-        lines = "\n".join(line for cell in self.index.file.cells for line in cell.lines)
         swaps: dict[ast.AST, str] = {}
         for event in self._on_its_line(Kind.AHEAD, self.event.kind):
             self._require_once(event)
@@ -252,9 +248,11 @@ class Mender:
             table = self.text.of(site.cell, function.value)
             match function.attr, call.args:
                 case "shift" | "diff" | "pct_change", [ast.UnaryOp(op=ast.USub(), operand=steps) as ahead]:
-                    require(drops or not _HANDLES_ONE_END.search(lines))
+                    require(drops or not _HANDLES_ONE_END.search(self.index.text))
                     swaps[ahead] = self.text.of(site.cell, steps)
-                case "rolling", _ if drops or (event.kind == Kind.AHEAD and not _HANDLES_ONE_END.search(lines)):
+                case "rolling", _ if drops or (
+                    event.kind == Kind.AHEAD and not _HANDLES_ONE_END.search(self.index.text)
+                ):
                     kept = [*call.args[:2], *(each for each in call.keywords if each.arg not in ("center", "closed"))]
                     own_answer = self.evaluation.target & set(event.reads or ())
                     require(drops or not own_answer)

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from leaklab.codecheck import wording
 from leaklab.codecheck.judging import FoundLeak
 from leaklab.codecheck.knowledge import words
-from leaklab.codecheck.mending.names import NameIndex, NameUse, start
+from leaklab.codecheck.mending.names import NameIndex, NameUse, end, start
 from leaklab.codecheck.mending.text import (
     CannotWriteError,
     LineChange,
@@ -196,12 +196,9 @@ class Mover:
                 for use in self.index.after(name, self.split.site)
             )
         )
-        above = [
-            line for cell in self.index.file.cells[: self.last.cell - self.index.file.first + 1] for line in cell.lines
-        ]
         source = event.rows[0].source.call
         require(source and source.name.startswith("read_") and self.index.is_local(table, self.last))
-        require(not _CHANGES_INDEX.search("\n".join(above)) and self.split.tables[at].names is None)
+        require(not _CHANGES_INDEX.search(self.index.text) and self.split.tables[at].names is None)
         answers = [
             pair[0] for pair, each in zip(self.split.sides, self.split.tables, strict=True) if each.names == event.reads
         ]
@@ -230,12 +227,9 @@ class Mover:
 
     def _way_to_split(self, table: str, changed: set[str], only: set[str] | None = None) -> tuple[int, list[str]]:
         """Which of the split's arguments gets the changed columns, and the names that hold them on the way there."""
-        is_aliased = any(
-            isinstance(self.index.parents[use.node], ast.List | ast.Dict) or _is_alias(use)
-            for use in self.index.uses(table, self.last)
-        )
-        is_own = any(use.sets and use.at < start(self.last) for use in self.index.uses(table, self.last))
-        require(is_own and not is_aliased and self.index.is_local(table, self.last))
+        # Changing it in place would also change a caller's table, or the same one under another name.
+        is_own = any(use.sets for use in self.index.within(table, self.last, (0, 0, 0), start(self.last)))
+        require(is_own and table not in self.index.aliased and self.index.is_local(table, self.last))
         reached, seen = [table], only or changed
         for name in reached:
             for use in self._between(name):
@@ -243,12 +237,8 @@ class Mover:
                     require(any(each.id in reached and each is not use.node for each in names_in(use.statement)))
                 elif not self._is_blind(use, changed if _is_stored(self.index.parents[use.node]) else seen):
                     reached += [each for each in [self._picked_into(use, only or set())] if each not in reached]
-        given = [
-            use
-            for name in reached
-            for use in self.index.uses(name, self.last)
-            if use.statement is self.split.site.statement
-        ]
+        site = self.split.site
+        given = [use for name in reached for use in self.index.within(name, site, start(site), end(site))]
         given = [use for use in given if not self._is_blind(use, seen)]
         require(len(given) == 1 and given[0].node in self.split.given)
         return self.split.given.index(given[0].node), reached
@@ -355,10 +345,6 @@ def _receiver(event: Event) -> list[ast.Name]:
 
 def _is_own_index(keyword: ast.keyword) -> bool:
     return keyword.arg == "index" and getattr(keyword.value, "attr", "") == "index"
-
-
-def _is_alias(use: NameUse) -> bool:
-    return isinstance(use.statement, ast.Assign) and isinstance(use.statement.value, ast.Name)
 
 
 def _is_stored(node: ast.AST) -> bool:

@@ -1,8 +1,11 @@
 """Who else reads or sets a name. An edit is safe only if it can answer for all of them."""
 
 import ast
+from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Collection
+from functools import cached_property
+from itertools import islice
 from typing import NamedTuple
 
 from leaklab.codecheck.mending.text import CannotWriteError, require
@@ -11,6 +14,7 @@ from leaklab.codecheck.rows import Site
 
 At = tuple[int, int, int]
 _SCOPES = (ast.FunctionDef, ast.AsyncFunctionDef, ast.Lambda)
+_NOTED = {ast.arg, ast.FunctionDef, ast.ClassDef, ast.Global, ast.Nonlocal, ast.Import, ast.ImportFrom}
 
 
 class NameUse(NamedTuple):
@@ -42,24 +46,40 @@ class NameIndex:
         self._uses: dict[str, list[NameUse]] = defaultdict(list)
         self._locals: dict[ast.AST | None, set[str]] = defaultdict(set)
         self._shared: set[str] = set()
+        self._variables: dict[tuple[str, ast.AST | None], tuple[list[NameUse], list[NameUse]]] = {}
+        self.aliased: set[str] = set()
+        """The names that are given to another name, or put into a list or a dict."""
         for number, cell in enumerate(file.cells, file.first):
             waiting: list[tuple[ast.AST, ast.stmt, ast.AST | None]] = [(each, each, None) for each in cell.body]
             while waiting:
                 node, statement, function = waiting.pop()
-                self._note(node, number, statement, function)
-                for child in ast.iter_child_nodes(node):
-                    self.parents[child] = node
-                    inside = node if isinstance(node, _SCOPES) else function
-                    waiting.append((child, child if isinstance(child, ast.stmt) else statement, inside))
-        for uses in self._uses.values():
-            uses.sort(key=lambda use: use.at)
+                if type(node) is ast.Name:
+                    self._note_use(NameUse((number, node.lineno, node.col_offset), node, statement, function))
+                    continue
+                if type(node) in _NOTED:
+                    self._note(node, number, function)
+                function = node if type(node) in _SCOPES else function
+                for field in node._fields:
+                    value = getattr(node, field)
+                    for child in value if type(value) is list else (value,):
+                        if isinstance(child, ast.AST) and child._fields and type(child) is not ast.Constant:
+                            self.parents[child] = node
+                            waiting.append((child, child if isinstance(child, ast.stmt) else statement, function))
 
-    def _note(self, node: ast.AST, cell: int, statement: ast.stmt, function: ast.AST | None) -> None:
-        if isinstance(node, ast.Name):
-            self._uses[node.id].append(use := NameUse((cell, node.lineno, node.col_offset), node, statement, function))
-            if use.sets:
-                self._locals[function].add(node.id)
-        elif isinstance(node, ast.arg):
+    @cached_property
+    def text(self) -> str:
+        return "\n".join(self.file.document.cells)
+
+    def _note_use(self, use: NameUse) -> None:
+        self._uses[name := use.node.id].append(use)
+        if use.sets:
+            self._locals[use.function].add(name)
+        is_bare = isinstance(use.statement, ast.Assign) and isinstance(use.statement.value, ast.Name)
+        if is_bare or isinstance(self.parents[use.node], ast.List | ast.Dict):
+            self.aliased.add(name)
+
+    def _note(self, node: ast.AST, cell: int, function: ast.AST | None) -> None:
+        if isinstance(node, ast.arg):
             self._locals[function].add(node.arg)
         elif isinstance(node, ast.FunctionDef | ast.ClassDef):
             self._locals[function].add(node.name)
@@ -82,33 +102,46 @@ class NameIndex:
     def is_local(self, name: str, site: Site) -> bool:
         return name in self._locals[self.function_of(site)] and name not in self._shared
 
-    def uses(self, name: str, site: Site) -> list[NameUse]:
-        """Those that may mean the variable that this line means by the name."""
+    def _variable(self, name: str, site: Site) -> tuple[list[NameUse], list[NameUse]]:
+        """The uses that may mean what this line means by the name: those of its own function, in order, and others."""
         require(name not in self._shared)
-        home = self.function_of(site)
-        if home and name in self._locals[home]:
-            return [use for use in self._uses[name] if use.function is home or home in self.around(use.node)]
-        return [use for use in self._uses[name] if use.function is None or name not in self._locals[use.function]]
+        if (name, home := self.function_of(site)) not in self._variables:
+            uses = self._uses[name]
+            own = sorted((use for use in uses if use.function is home), key=_at)
+            others = [use for use in uses if use.function is not home]
+            if home and name in self._locals[home]:
+                others = [use for use in others if use.function and home in self.around(use.function)]
+            else:
+                others = [use for use in others if not use.function or name not in self._locals[use.function]]
+            self._variables[name, home] = own, others
+        return self._variables[name, home]
+
+    def uses(self, name: str, site: Site) -> list[NameUse]:
+        own, others = self._variable(name, site)
+        return own + others
+
+    def within(self, name: str, site: Site, low: At, high: At) -> list[NameUse]:
+        own = self._variable(name, site)[0]
+        return own[bisect_left(own, low, key=_at) : bisect_left(own, high, key=_at)]
 
     def between(self, name: str, first: Site, last: Site, but: Collection[ast.stmt] = ()) -> list[NameUse]:
         """Another function may be called at any time."""
-        home, low, high = self.function_of(last), end(first), start(last)
-        uses = (use for use in self.uses(name, last) if use.statement not in but)
-        return [use for use in uses if low <= use.at < high or _is_elsewhere(use, home)]
+        uses = self.within(name, last, end(first), start(last)) + self._variable(name, last)[1]
+        return [use for use in uses if use.statement not in but]
 
     def after(self, name: str, site: Site) -> list[NameUse]:
         """Until a line of the same block gives the name another value."""
-        home, low = self.function_of(site), end(site)
-        later = [use for use in self.uses(name, site) if use.at >= low or _is_elsewhere(use, home)]
-        anew = (use for use in later if use.sets and isinstance(use.statement, ast.Assign))
-        stop = next((use for use in anew if self.same_block(use.statement, site.statement)), None)
-        if stop is None:
-            return later
-        return [
-            use
-            for use in later
-            if (use.at < stop.at or _is_elsewhere(use, home) or (use.statement is stop.statement and not use.sets))
-        ]
+        own, others = self._variable(name, site)
+        later: list[NameUse] = []
+        last: ast.stmt | None = None
+        for use in islice(own, bisect_left(own, end(site), key=_at), None):
+            if last and use.statement is not last:
+                break
+            if use.sets and isinstance(use.statement, ast.Assign) and self.same_block(use.statement, site.statement):
+                last = use.statement
+            else:
+                later.append(use)
+        return later + others
 
     def same_block(self, a: ast.stmt, b: ast.stmt) -> bool:
         if (block := self.parents.get(a)) is not self.parents.get(b):
@@ -151,5 +184,5 @@ class NameIndex:
         return [f"from {module} import {name}"]
 
 
-def _is_elsewhere(use: NameUse, home: ast.AST | None) -> bool:
-    return use.function is not home and use.function is not None
+def _at(use: NameUse) -> At:
+    return use.at
