@@ -88,6 +88,8 @@ def test_every_fit_that_takes_a_second_table_and_every_plot_that_takes_answers_i
             assert name in (functions.FOLD_DISPLAYS if "cv" in given else functions.SCORE_DISPLAYS), name
         else:
             assert name not in functions.SCORE_DISPLAYS | functions.FOLD_DISPLAYS
+    for name in classes.KINDS.keys() & estimators.keys():
+        assert hasattr(estimators[name], "transform") == (name not in classes.NO_TRANSFORM), name
     for name, settings in classes.LEARN_NOTHING.items():
         assert set(settings) <= set(parameters(estimators[name])), name
 

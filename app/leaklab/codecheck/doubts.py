@@ -4,6 +4,7 @@ from collections.abc import Iterator
 
 from leaklab.codecheck import rows as sets
 from leaklab.codecheck.evaluation import Evaluation
+from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.trace import Kind, Prediction, Trace
 
 Doubt = tuple[tuple[int, int], str, str]
@@ -14,6 +15,10 @@ def doubts(trace: Trace, made: list[Prediction], evaluations: list[Evaluation]) 
     tests = [evaluation for evaluation in evaluations if evaluation.held_out]
     yield from _not_followed(trace, made, evaluations, tests)
     for evaluation in tests:
+        own = evaluation.prediction.features.total & ~evaluation.labels.total if evaluation.labels else 0
+        for event in trace.each(own & trace.of_kind(Kind.TIDY)):
+            if event.call.name in functions.RANKINGS and len(event.reads or ()) == 1:
+                yield event.site.place, "reordered", ""
         if evaluation.holds_its_target:
             yield evaluation.prediction.fits[-1].event.site.place, "target", min(evaluation.target)
         if not (evaluation.labels and evaluation.labels.total & trace.of_kind(Kind.AHEAD)):

@@ -299,6 +299,8 @@ class Instance:
     members: dict[str, Value]
     estimator: Estimator
     """Does whatever the class inherits from a library."""
+    behind: Instance | None = None
+    """For what `super()` gives: the object itself."""
 
 
 @dataclass(eq=False)

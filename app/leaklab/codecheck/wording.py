@@ -25,6 +25,7 @@ NOT_FOLLOWED = {
     "may_learn": "{name} is fitted on the test rows too. That is a leak if it learns anything from them.",
     "training": "A model is trained or tested here, but its rows could not be followed.",
     "hidden_labels": "This model is meant to see rows without their labels. Check that it gets no test labels.",
+    "reordered": "This puts one column in another order than the rest, so a row may get the value of another.",
     "carried": "This fills each gap from the row above. After a random split, that row may be a test row.",
     "rest": "Too much here does not read as Python. The rest of this cell or script was left out.",
     "deep": "This is nested too deeply to follow.",

@@ -159,7 +159,12 @@ def _print(m: Machine, call: Call) -> Value:
 def _super(m: Machine, call: Call) -> Value:
     frame = m.frames[-1] if m.frames else None
     if frame and frame.function.home and isinstance(frame.receiver, Instance):
-        return Instance(Class("super", frame.function.home.bases, {}), frame.receiver.members, frame.receiver.estimator)
+        return Instance(
+            Class("super", frame.function.home.bases, {}),
+            frame.receiver.members,
+            frame.receiver.estimator,
+            frame.receiver,
+        )
     return m.unknown()
 
 

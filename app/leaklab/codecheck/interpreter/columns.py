@@ -1,7 +1,6 @@
 """Picking, dropping and storing columns. Each remembers what shaped it, so a dropped leak is no leak."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import replace
 from typing import TypeVar
 
 from leaklab.codecheck.interpreter.flow import along, as_data, gather, leaves, shaping, trails
@@ -233,7 +232,6 @@ def beside(m: Machine, values: Sequence[Value], *, keep_rows: bool = False) -> D
         result.trail = trails(result.trail, table.trail)
     names = tuple(dict.fromkeys(name for table in tables for name in table.names or ()))
     vague = any(table.columns.vague for table in tables) or ANY_COLUMN in columns
-    result.columns = replace(
-        base.columns, shaped=columns, names=names if all(table.names for table in tables) else None, vague=vague
-    )
+    every = names if all(table.names for table in tables) else None
+    result.columns = KnownColumns(columns, base.columns.formulas, every, base.columns.dropped.difference(names), vague)
     return result

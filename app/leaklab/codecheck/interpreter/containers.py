@@ -263,6 +263,8 @@ def plain_method(m: Machine, plain: Plain, call: Call) -> Value:
         return rest
     if name in ("tolist", "to_list", "copy", "to_numpy", "resolve", "absolute", "expanduser", "as_posix"):
         return replace(plain)
+    if name in classes.GIVE_ITSELF:
+        return plain
     if name == "joinpath":
         return files.text_of(m, [plain, *call.args], "/")
     if name in ("open", "glob", "rglob", "iterdir", "read_text"):

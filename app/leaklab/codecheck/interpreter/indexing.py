@@ -5,7 +5,7 @@ from collections.abc import Hashable
 
 from leaklab.codecheck import rows as sets
 from leaklab.codecheck.interpreter import columns, copies
-from leaklab.codecheck.interpreter.flow import along, as_data, as_rows, bound, leaves, ranged
+from leaklab.codecheck.interpreter.flow import along, as_data, as_rows, bound, leaves, ranged, unlisted
 from leaklab.codecheck.interpreter.machine import Machine, identity
 from leaklab.codecheck.interpreter.sources import named_part
 from leaklab.codecheck.knowledge import functions
@@ -111,6 +111,8 @@ def pick_rows(m: Machine, table: Data, row: Index, node: ast.AST) -> Data:
     if isinstance(row, Slice):
         if row.whole and row.step and table.per_row and not sets.sides_of(table.rows):
             m.trace.mixed_at.append(len(m.trace.events))
+            if table.names and not table.frame:
+                table.shaped |= unlisted(m, Call("turning a column round", node), table).shaped
         return table if row.whole else _sliced(m, table, row, node)
     if isinstance(row, Plain) and (_counts(row) or row.single or row.known):
         if isinstance(row.value, str):

@@ -316,8 +316,8 @@ def _crosstab(m: Machine, call: Call) -> Value:
     return stats.summarise(m, table, call.to("crosstab"), call.args[1:])
 
 
-def _progress(m: Machine, call: Call) -> Value:
-    return call.get(0, "iterable") or m.unknown()
+def _wrapped(m: Machine, call: Call) -> Value:
+    return call.get(0, "iterable", "module") or m.unknown()
 
 
 _HANDLERS: dict[str, Callable[[Machine, Call], Value | None]] = {
@@ -331,7 +331,7 @@ _HANDLERS: dict[str, Callable[[Machine, Call], Value | None]] = {
     **dict.fromkeys(("merge", "merge_asof"), _merge),
     **dict.fromkeys(("clone", "clone_model", "copy", "deepcopy"), _copy),
     **dict.fromkeys(("partial", "delayed"), _partial),
-    **dict.fromkeys(("tqdm", "tqdm_notebook"), _progress),
+    **dict.fromkeys(("tqdm", "tqdm_notebook", "DataParallel", "DistributedDataParallel"), _wrapped),
     **{"shuffle": _shuffle, "crosstab": _crosstab, "ParameterGrid": scoring.grid},
     "Subset": lambda m, call: indexing.pick_rows(
         m, as_rows(m, call.get(0)), as_rows(m, call.get(1, "indices")), call.node

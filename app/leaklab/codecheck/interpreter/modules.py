@@ -60,7 +60,7 @@ def find(m: Machine, dotted: str, level: int = 0) -> OwnModule | None:
     folders += [posixpath.dirname(importer), *m.more_path]
     paths = [posixpath.join(folder, *parts) for folder in dict.fromkeys(folders)]
     found = (_at(m, path, bare_folder=bare) for bare in (False, True) for path in paths)
-    return next(filter(None, found), None)
+    return next((each for each in found if each and each.file != importer), None)
 
 
 def extend_path(m: Machine, folder: Value | None) -> None:

@@ -156,7 +156,7 @@ def method(m: Machine, instance: Instance, call: Call) -> Value:
     found = None if name == "split" and own.call.name in classes.SPLITTERS else member(instance.of, name)
     if isinstance(found, Function) and not (name == "forward" or (name in classes.PREDICT and _is_by_hand(own))):
         before = m.trace.of_kind(Kind.MODEL)
-        result = invoke(m, found, call, None if _decorated(found, "staticmethod") else instance)
+        result = invoke(m, found, call, None if _decorated(found, "staticmethod") else instance.behind or instance)
         is_model = name in ("fit", "train") and member(instance.of, "predict") and as_data(m, call.get(0))
         if is_model and m.trace.of_kind(Kind.MODEL) == before:
             # A model written from scratch: whatever its sums do, it learns from these rows.
@@ -185,7 +185,7 @@ def call_estimator(m: Machine, estimator: Estimator, call: Call) -> Value:
         return scoring.metric(m, call)
     if name == "Parallel":
         return call.get(0) or m.unknown()
-    is_network = name in classes.KEEP_TRAINING or estimators.is_foreign(estimator)
+    is_network = name in (*classes.KEEP_TRAINING, "estimator") or estimators.is_foreign(estimator)
     if not has_rows(m, *call.values) and not (is_network and m.passes and as_data(m, call.get(0))):
         estimator.shaped |= estimators.adapted(m, call)
         return estimator

@@ -8,7 +8,7 @@ from typing import Any
 
 from leaklab.codecheck import rows as sets
 from leaklab.codecheck.interpreter import files, scoring
-from leaklab.codecheck.interpreter.flow import along, as_data, bound, combine, leaves, listed, shaping, stack
+from leaklab.codecheck.interpreter.flow import along, as_data, bound, combine, leaves, listed, shaping, stack, unlisted
 from leaklab.codecheck.interpreter.machine import Machine, identity
 from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.trace import Kind
@@ -20,6 +20,7 @@ from leaklab.codecheck.values import (
     Entries,
     Expression,
     Items,
+    Level,
     Plain,
     Sureness,
     Value,
@@ -64,6 +65,10 @@ def binary(m: Machine, op: ast.operator, left: Value, right: Value, node: ast.AS
     if isinstance(op, ast.Add | ast.Sub):
         left, right = _less_origin(m, left, right), _less_origin(m, right, left)
     result = combine(m, [left, right], Kind.SCALE)
+    levels = {side.level for side in (left, right) if isinstance(side, Data) and side.sureness == Sureness.TABLE}
+    if levels == {Level.ONE, Level.ROWS} and not m.passes and not shaping(m, result) & m.trace.of_kind(Kind.PREDICTION):
+        # One row, or a total that a loop has kept, is worked into all of them.
+        result.shaped |= unlisted(m, call.to("this sum of one row and many"), left, right).shaped
     if isinstance(result, Data) and isinstance(left, Data) and isinstance(right, Data):
         if isinstance(op, ast.BitAnd | ast.BitOr) and left.view.test and right.view.test:
             tested = left.view.test[0].columns | right.view.test[0].columns

@@ -4,7 +4,7 @@ import ast
 from dataclasses import replace
 
 from leaklab.codecheck import rows as sets
-from leaklab.codecheck.interpreter.flow import as_data, as_rows, combine, shaping
+from leaklab.codecheck.interpreter.flow import as_data, as_rows, combine, shaping, unlisted
 from leaklab.codecheck.interpreter.machine import Machine
 from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.trace import Event, Fit, Kind, Prediction
@@ -42,6 +42,12 @@ def truth_among(m: Machine, a: Data, b: Data) -> Data | None:
     if min(a.level, b.level) == Level.SUMMARY or _predicted(m, a) == _predicted(m, b):
         return None
     return min(a, b, key=lambda table: _predicted(m, table))
+
+
+def is_given_answers(m: Machine, call: Call) -> bool:
+    """Whatever takes predictions and what they should have been is a score."""
+    a, b = (as_data(m, call.get(position)) for position in (0, 1))
+    return bool(a and b and truth_among(m, a, b))
 
 
 def metric(m: Machine, call: Call) -> Value:
@@ -102,7 +108,7 @@ def _for_rows(m: Machine, prediction: Prediction, rows: sets.Rows) -> Prediction
 def unseen_model(m: Machine, table: Data, call: Call) -> Data | None:
     """Held-back rows are scored, by a model that was not recognised. It is taken to have learned from the rest."""
     held = [(cut, side) for cut, side in sets.sides_of(table.rows) if cut.kind in ("split", "span", "folds")][-1:]
-    if not held or not (held[0][1] == sets.TEST or (held[0][0].start and not held[0][0].stop)):
+    if not held or not (held[0][1] == sets.TEST or (held[0][0].start and not held[0][0].loop)):
         return None
     (cut, side), model = held[0], Estimator(call.to("model"))
     rest = table.replace(rows=sets.cut(table.rows, (cut, 1 - side)))
@@ -171,6 +177,8 @@ def product(m: Machine, call: Call) -> Value:
             fitted = m.event(Kind.MODEL, call, weights.rows, labels=True, estimator=model, picks=True)
             model.fits = (Fit(fitted, as_rows(m, weights), None),)
             return predict(m, model, as_rows(m, rows), call)
+        if rows.level == weights.level == Level.ROWS and rows.rows == weights.rows and not sets.sides_of(rows.rows):
+            return unlisted(m, call.to("a table times itself"), rows)
     return combine(m, call.values, Kind.REDUCE)
 
 

@@ -1,6 +1,7 @@
 """The attributes and methods of DataFrames, arrays and tensors."""
 
 import ast
+import re
 from collections.abc import Callable
 from dataclasses import replace
 
@@ -313,6 +314,8 @@ def _end(m: Machine, table: Data, call: Call) -> Value:
 
 def _query(m: Machine, table: Data, call: Call) -> Value:
     text = constant(call.get(0, "expr"))
+    if any(METHODS.get(name) == Effect.STATISTIC for name in re.findall(r"\.(\w+)\(", str(text))):
+        return unlisted(m, call, table)
     tested = frozenset(str(text).replace("=", " ").replace("<", " ").replace(">", " ").split()[:1])
     cut = m.cut(("query", identity(call.get(0, "expr"))), (), "mask", call.node, columns=tested)
     return table.replace(rows=sets.cut(table.rows, (cut, 0)))

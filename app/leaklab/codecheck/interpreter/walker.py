@@ -184,6 +184,11 @@ class Interpreter(Machine):
                 return join(self, [self.call(option, call) for option in options])
             case Data(estimator=Estimator() as estimator):
                 return objects.call_estimator(self, estimator, call)
+            case Plain() if network := self.files.get(("estimator", identity(target))):
+                # It was told to `train`, and is now called.
+                return self.call(network, call)
+            case Plain() if scoring.is_given_answers(self, call):
+                return scoring.metric(self, call)
         return unfollowed(self, call) if has_rows(self, *call.values) else self.unknown()
 
     def method(self, receiver: Value, call: Call) -> Value:

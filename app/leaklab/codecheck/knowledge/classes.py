@@ -40,6 +40,8 @@ LEARN_NOTHING: dict[str, dict[str, object]] = {
     "SelectKBest": {"k": "all"},
 }
 """With all of these settings. `...` is any value."""
+NO_TRANSFORM = words("TSNE MDS SpectralEmbedding KNN MICE SoftImpute")
+"""These cannot be applied to rows that they were not fitted on."""
 SEMI_SUPERVISED = words("LabelPropagation LabelSpreading SelfTrainingClassifier")
 IGNORE_LABELS = words("VarianceThreshold CountEncoder CountFrequencyEncoder")
 """Selectors and encoders read labels, but for these."""

@@ -98,8 +98,7 @@ NUMPY = _table(
     ARITHMETIC="add subtract multiply divide true_divide",
     SAME="reshape view resize astype copy round squeeze expand_dims pad atleast_1d atleast_2d ascontiguousarray",
     TO_ARRAY="array asarray asanyarray asmatrix matrix fromiter ravel flatten tolist",
-    TIDY="argsort",
-    RANK="sort",
+    TIDY="argsort sort",
     TEST="isin isnan",
     STRUCTURE="any all unique shape ndim array_equal allclose",
     WRITE="save savez savez_compressed savetxt",
@@ -135,11 +134,11 @@ SKLEARN = _table(
 )
 POLARS = _table(SAME="to_pandas to_series cast lazy collect clone", FILL="fill_null fill_nan", TIDY="drop_nulls")
 TORCH = _table(
-    ROW_WISE="""sigmoid softmax log_softmax relu tanh exp log sqrt abs clamp pow permute transpose flatten view_as topk
-        item round type_as max_pool2d dropout""",
+    ROW_WISE="""sigmoid softmax log_softmax relu tanh exp log sqrt abs clamp pow permute transpose flatten t topk
+        item round max_pool2d dropout""",
     ARITHMETIC="add sub mul div sub_ div_",
     SAME="""to type float double long int half bool cpu cuda detach clone contiguous numpy view reshape squeeze
-        unsqueeze one_hot requires_grad_ pad_sequence""",
+        view_as expand_as type_as unsqueeze one_hot requires_grad_ pad_sequence""",
     TO_ARRAY="tensor from_numpy as_tensor",
     TEST="eq",
     STATISTIC="mean std var sum min max argmax argmin median norm",

@@ -5,6 +5,7 @@ import re
 
 from leaklab.codecheck import rows as sets
 from leaklab.codecheck.judging import FoundLeak
+from leaklab.codecheck.knowledge import classes
 from leaklab.codecheck.mending.moving import Mover, split_line
 from leaklab.codecheck.mending.names import NameIndex, start
 from leaklab.codecheck.mending.text import (
@@ -22,6 +23,7 @@ from leaklab.codecheck.rows import Site
 from leaklab.codecheck.trace import LEARNING, RESAMPLING, Event, Kind, Trace
 
 SELECTION = "sklearn.model_selection"
+_GROW_WITH_ROWS = ("sum", "nansum", "count", "size", "prod", "norm", "value_counts", "count_nonzero")
 _HANDLES_ONE_END = re.compile(r"ffill|bfill|: *-|\.head\(")
 """Ways to deal with the gaps at one end of a column, which would miss them at the other."""
 
@@ -45,6 +47,20 @@ class Mender:
         # A line that was not read may read anything.
         unread = (cell for (cell, _), (why, _) in self.trace.skipped.items() if why != "hidden_labels")
         require(not any(self.project.cells[cell].file == file.name for cell in unread))
+        if self.event.estimator and self.event.kind not in (Kind.MODEL, Kind.CHOICE):
+            require(_step_name(self.event) in classes.KINDS.keys() - classes.NO_TRANSFORM)
+        if self.fault.code != "look_ahead" and Kind.SCALE in (self.event.kind, self.event.use):
+            # Test rows may now fall outside the range that a later line counts on, as a logarithm does.
+            later = self.evaluation.prediction.features.total >> self.event.number + 1 << self.event.number + 1
+            by_hand = self.trace.each(later & self.trace.of_kind(Kind.FIXED))
+            require(
+                not any(
+                    called(node).startswith(("log", "sqrt"))
+                    for each in by_hand
+                    for node in ast.walk(each.site.statement)
+                )
+            )
+        require(not any(each.call.name in _GROW_WITH_ROWS for each in self._on_its_line(Kind.STATISTIC)))
         match self.fault.code:
             case "time_shuffled":
                 return self._keep_order()
