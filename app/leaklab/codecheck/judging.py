@@ -1,7 +1,6 @@
 """Finds the mistakes in a record. Each needs a path from a line that learns to rows that a model is tested on."""
 
 import ast
-import re
 from dataclasses import dataclass, field
 
 from leaklab.codecheck import rows as sets
@@ -11,10 +10,8 @@ from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.row_order import is_tested_on_the_start, may_read_later_rows
 from leaklab.codecheck.rows import TEST, Cut, Overlap, Rows, Site
 from leaklab.codecheck.trace import LEARNING, RESAMPLING, Event, Kind, Prediction, Trace
-from leaklab.codecheck.values import Sureness, constant
+from leaklab.codecheck.values import Sureness
 from leaklab.leaks.catalogue import CheckCode
-
-_TEST = re.compile(r"(?<![a-z])test(?:ing|set|loader)?(?![a-z])", re.IGNORECASE)
 
 
 @dataclass
@@ -51,7 +48,9 @@ class Judge:
         self.doubts: dict[tuple[int, int], tuple[str, str]] = dict(trace.skipped)
         made = [each for each in trace.predictions if not (each.training or each.earlier_script) and each.features.rows]
         every = [Evaluation(each) for each in made if each.fits]
-        self.evaluations = [evaluation for evaluation in every if evaluation.scored or _is_test(evaluation)]
+        self.evaluations = [
+            evaluation for evaluation in every if evaluation.scored or _is_test(evaluation) or _is_mistaken(evaluation)
+        ]
         self.tests = [evaluation for evaluation in self.evaluations if evaluation.held_out]
         self._reported = [evaluation for evaluation in self.tests if not evaluation.prediction.quiet]
         self._tested_models = {fit.event for evaluation in self.tests for fit in evaluation.prediction.fits}
@@ -229,7 +228,7 @@ class Judge:
         """A training score is no mistake beside a fair one. It is, where it passes for a test."""
         if not _supervised(evaluation) or evaluation.shaped & self.trace.of_kind(Kind.UNFOLLOWED):
             return
-        if not (evaluation.prediction.counted or evaluation.boundary):
+        if not (evaluation.prediction.counted or evaluation.boundary or _is_mistaken(evaluation)):
             return
         fits = [
             fit
@@ -253,7 +252,7 @@ class Judge:
         mine = evaluation.prediction
         same = self._scored_by.get((mine.fits[-1], evaluation.test, mine.metric and mine.metric.name), [])
         names = {_given_as(each) for each in same} - {""}
-        return bool(_TEST.search(_given_as(mine))) or (len(names) > 1 and mine is same[-1])
+        return bool(functions.CALLED_TEST.search(_given_as(mine))) or (len(names) > 1 and mine is same[-1])
 
     def _judge_choice(self, event: Event) -> None:
         later = [
@@ -281,7 +280,8 @@ class Judge:
         is_spread = not (event.picks or event.varied) and any(each.averaged for each in event.predictions)
         if not shown or not shown[0].held_out or is_spread:
             return
-        if event.reported or (event.call.name == "beats" and _is_called_test(shown[0], event)):
+        says_test = event.call.name == "beats" and functions.CALLED_TEST.search(ast.unparse(event.site.node))
+        if event.reported or (event.call.name == "beats" and (says_test or _is_called_test(shown[0], self.trace))):
             self._found("test_reused", event, shown[0])
         elif event.call.name == "beats":
             self._found("test_reused", event, shown[0], note=True)
@@ -291,12 +291,11 @@ def reads_labels(event: Event, evaluation: Evaluation) -> bool:
     return event.labels or bool(evaluation.target & {*(event.reads or ()), *event.by} and event.estimator is None)
 
 
-def _is_called_test(evaluation: Evaluation, choice: Event) -> bool:
+def _is_called_test(evaluation: Evaluation, trace: Trace) -> bool:
     """Only their name tells the last test from rows that were held back for choosing."""
     sources = [part.source.call for part in evaluation.test if part.source.call]
-    settings = [constant(value) for call in sources for value in call.values]
-    texts = [ast.unparse(choice.site.node), _given_as(evaluation.prediction), *map(str, settings)]
-    return any(map(_TEST.search, texts)) or any(call.constant(None, "train") is False for call in sources)
+    is_named = any(sets.within(evaluation.test, rows) for rows in trace.called_test)
+    return is_named or any(call.constant(None, "train") is False for call in sources)
 
 
 def _given_as(prediction: Prediction) -> str:
@@ -321,3 +320,11 @@ def _is_test(evaluation: Evaluation) -> bool:
     """Predictions that this code does not score are still a test if they are for held-back rows, or another file."""
     features = evaluation.prediction.features
     return evaluation.held_out and features.sureness == Sureness.TABLE and _supervised(evaluation)
+
+
+def _is_mistaken(evaluation: Evaluation) -> bool:
+    """The training rows are predicted under the name of a test."""
+    is_training = evaluation.prediction.fits[-1].features.rows == evaluation.test
+    return (
+        is_training and _supervised(evaluation) and bool(functions.CALLED_TEST.search(_given_as(evaluation.prediction)))
+    )

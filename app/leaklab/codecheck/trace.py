@@ -199,6 +199,8 @@ class Trace:
     ungrouped: dict[Cut, Event] = field(default_factory=dict)
     holds_rows: dict[ast.Name, bool] = field(default_factory=dict)
     """True for each use of a name that stood for rows, and False for one that stood for a statistic of them."""
+    called_test: set[Rows] = field(default_factory=set)
+    """The rows that were given a name such as `test_loader`."""
     at_node: dict[ast.AST, list[Event]] = field(default_factory=dict)
     reached: set[ast.AST] = field(default_factory=set)
     """The functions and classes that were used."""

@@ -43,6 +43,8 @@ def bind(m: Machine, target: ast.expr, value: Value) -> None:
     elif isinstance(target, ast.Attribute):
         _set_attribute(m, m.evaluate(target.value), target.attr, _noted(m, value))
     elif isinstance(target, ast.Name):
+        if isinstance(value, Data) and value.level == Level.ROWS and functions.CALLED_TEST.search(target.id):
+            m.trace.called_test.add(value.rows)
         bind_name(m, target.id, _noted(m, value))
 
 

@@ -325,6 +325,8 @@ def _some_columns(m: Machine, table: Data, call: Call) -> Value:
     picker = call.get(0 if call.name in ("filter", "get") else None, "items", "columns")
     if picker is None and call.name == "reindex":
         return table.replace()
+    if call.name == "get" and (part := sources.named_part(m, table, constant(picker), call.node)):
+        return part
     if not table.per_row and call.name == "get":
         return along(m, table, call.values, Kind.ENCODE)
     return columns.select(m, table, picker or m.unknown())

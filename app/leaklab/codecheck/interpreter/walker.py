@@ -200,6 +200,8 @@ class Interpreter(Machine):
             if isinstance(call.args[0], Function | BoundMethod):
                 receiver.shaped |= getattr(scoring.optimise(self, call), "shaped", 0)
             return receiver
+        if call.name == "forward" and isinstance(receiver, Estimator | Instance):
+            return self.call(receiver, call)
         match receiver:
             case Data():
                 return tables.method(self, receiver, call)

@@ -1,5 +1,7 @@
 """Libraries, and families of functions that are treated alike in whichever library they are."""
 
+import re
+
 from leaklab.codecheck.knowledge import words
 
 ALIASES = {
@@ -45,6 +47,7 @@ ONE_ROW_READERS = words("imread load_img")
 RANDOM = words("""rand randn random random_sample randint integers normal standard_normal uniform binomial poisson
     exponential permutation randperm arange linspace date_range""")
 BLANKS = words("zeros ones empty full zeros_like ones_like empty_like full_like eye")
+CALLED_TEST = re.compile(r"(?<![a-z])test(?:ing|set|loader)?(?![a-z])", re.IGNORECASE)
 NAMED_PARTS = r"(?:^|_)(train|test|val|dev)(?:ing|id|idation)?(?:_|$)"
 """Keys under which archives and data-set objects keep their parts."""
 

@@ -27,7 +27,8 @@ _KEEP_ROWS = words("""fit fit_transform transform fit_resample fillna clip round
     select_dtypes nlargest log log1p sqrt""")
 """Calls that do to some of a table's rows what they did to all of them."""
 _SCALERS = {"scale": "StandardScaler", "minmax_scale": "MinMaxScaler", "robust_scale": "RobustScaler"}
-_CHANGES_INDEX = re.compile(r"index_col|set_index|reset_index|ignore_index|\.index *=|concat|append|merge|join|sample")
+_UPSETS_NEW_COLUMN = re.compile(r"index_col|_index\b|\.index *=|concat|append|merge|join|sample|\.shape\[1")
+"""Rows may then share a label, so that their group cannot be looked up, or a line counts the columns."""
 
 
 class SplitLine(NamedTuple):
@@ -55,6 +56,8 @@ def split_line(cut: Cut | None) -> SplitLine:
 
 
 class Mover:
+    """A step is the statement that changes the table, and those above it that learn what that one uses."""
+
     def __init__(self, fault: FoundLeak, text: Text, index: NameIndex, trace: Trace) -> None:
         self.fault, self.event, self.text, self.index, self.trace = fault, fault.event, text, index, trace
         self.split = split_line(fault.evaluation.boundary)
@@ -168,11 +171,9 @@ class Mover:
             for name in reached
             if any(not self._is_blind(use, changed) for use in self.index.after(name, self.split.site))
         ]
-        require(
-            set(later)
-            <= {name_of(self.split.given[at])}
-            | ({table} if not any(use.sets for use in self._between(table)) else set())
-        )
+        # The line can be run again only on a table that surely has its columns.
+        is_rebound = any(use.sets for use in self._between(table))
+        require(all(name == name_of(self.split.given[at]) or (name == table and not is_rebound) for name in later))
         return self._moved(self._on_each_side(sides, [{table: name} for name in later]))
 
     def _cross_fit(self) -> list[LineChange]:
@@ -198,7 +199,7 @@ class Mover:
         )
         source = event.rows[0].source.call
         require(source and source.name.startswith("read_") and self.index.is_local(table, self.last))
-        require(not _CHANGES_INDEX.search(self.index.text) and self.split.tables[at].names is None)
+        require(not _UPSETS_NEW_COLUMN.search(self.index.text) and self.split.tables[at].names is None)
         answers = [
             pair[0] for pair, each in zip(self.split.sides, self.split.tables, strict=True) if each.names == event.reads
         ]
@@ -253,8 +254,6 @@ class Mover:
                 read = (_texts(key) or changed) | (_columns(picked) or changed)
             case [ast.Attribute(attr="loc"), ast.Subscript(slice=ast.Tuple(elts=[_, picked])), *_]:
                 read = _texts(picked) or changed
-            case [ast.Attribute(attr="pop"), ast.Call(args=[picked]), *_]:
-                read = _texts(picked) or changed
             case [ast.Attribute(attr=name), *_] if name not in self.trace.read_columns:
                 return False
             case _:
@@ -297,11 +296,7 @@ class Mover:
         if self.event.kind in (Kind.STATISTIC, Kind.SELECT) and not self.event.estimator:
             learned = {name: side for event in self.events for name, side in renamed(event.site.node, train).items()}
             # The training rows go last, because the others need them as they were.
-            order = (
-                [train, test, *again]
-                if not any(each.site.statement is last.statement for each in self.events)
-                else [*again, test, train]
-            )
+            order = (*again, test, train)
             return lines + [
                 text.of(last.cell, last.statement, renamed(last.statement, names) | learned) for names in order
             ]
@@ -330,11 +325,10 @@ class Mover:
 
     def _moved(self, lines: list[str], in_split: dict[ast.AST, str] | None = None) -> list[LineChange]:
         site = self.split.site
-        added = (
-            self.text.replace(site, self.text.swapped(site, in_split), *lines)
-            if in_split
-            else self.text.below(site, *lines)
-        )
+        if in_split:
+            added = self.text.replace(site, self.text.swapped(site, in_split), *lines)
+        else:
+            added = self.text.below(site, *lines)
         return [*map(self.text.replace, self.sites), added]
 
 
