@@ -12,6 +12,8 @@ from benchmarks.measuring import family, lab
 from leaklab.lab.cases.case import Case, case_of
 from leaklab.lab.cases.rows import case_dataset
 from leaklab.lab.cases.script import script
+from leaklab.lab.cases.seeds import NOTEBOOK_SEEDS
+from tests.lab.cases.crib_sheets import simulate_notebooks
 from tests.lab.cases.simulation import SEEDS, simulate
 from tests.support.server import Server
 
@@ -44,6 +46,11 @@ def measure_speed() -> None:
             case = case_of(CASES + seed)
             hand_in = partial(server.http.post, f"/api/v1/cases/{case.seed}/answers", json=answer_in_code(case))
             seconds["An answer in code is marked"].append(cpu_seconds(server, hand_in))
+            path, other = f"/cases/{NOTEBOOK_SEEDS[seed]}", f"/api/v1/cases/{NOTEBOOK_SEEDS[CASES + seed]}/answers"
+            seconds["A notebook's page opens"].append(cpu_seconds(server, partial(server.http.get, path)))
+            seconds["A notebook is marked"].append(
+                cpu_seconds(server, partial(server.http.post, other, json={"lines": []}))
+            )
     for name, values in seconds.items():
         print(f"{name}: median {median(values):.2f} s of CPU, worst of {CASES} {max(values):.2f} s")
 
@@ -56,6 +63,8 @@ def main() -> None:
     for name, values in figures.items():
         spread = f"median {median(values):6.3f}, from {min(values):6.3f} to {max(values):.3f}"
         print(f"  {name:40} mean {mean(values):6.3f}, {spread}")
+    for name, mark in simulate_notebooks().items():
+        print(f"  level 4, {name}: mean {mark:.2f}")
 
 
 if __name__ == "__main__":

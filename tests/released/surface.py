@@ -11,14 +11,19 @@ from importlib import import_module
 from pathlib import Path
 
 from leaklab.commands import SUBCOMMANDS
-from leaklab.lab.cases.case import case_of
+from leaklab.lab.cases.case import Case
+from leaklab.lab.cases.levels import any_case
+from leaklab.lab.cases.notebooks.rows import notebook_rows
+from leaklab.lab.cases.notebooks.writing import write_notebook
 from leaklab.lab.cases.rows import newcomers, table_rows
+from leaklab.lab.cases.seeds import NOTEBOOK_SEEDS, secret_seed
 from leaklab.lab.commands import serve
 from leaklab.lab.settings import Settings
 from leaklab.lab.web.app import create_app
 
 FOLDER = Path(__file__).parent
 SEEDS = [*range(240), *(2**128 + 7919**n for n in range(1, 10)), *(2**128 + 10**37 + n for n in range(51))]
+SEEDS += [*NOTEBOOK_SEEDS[:40], *(secret_seed(4, bytes([number + 1])) for number in range(10))]
 """Public seeds, and secret ones such as rooms and homework deal."""
 
 
@@ -87,7 +92,9 @@ def dealt(seed):
         blocks = " ".join(step.block for step in recipe.steps)
         return f"{blocks} {digest(recipe.model_dump_json(exclude_defaults=True))}"
 
-    case = case_of(seed)
+    if not isinstance(case := any_case(seed), Case):
+        drawn = {"table": rows(notebook_rows(case)), "notebook": digest(write_notebook(case, case.faults).text)}
+        return {"seed": str(seed), "faults": list(case.faults)} | drawn
     return {
         "seed": str(seed),
         "faults": list(case.faults),

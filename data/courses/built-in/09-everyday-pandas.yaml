@@ -144,22 +144,22 @@ exercises:
       print(model.score(test[columns], test["late"]))
     lines: [3]
     hint: >-
-      Below the split, work out `risk = train.groupby("postcode")["late"].mean()`. Then give each side its column,
-      as in `test["risk"] = test["postcode"].map(risk)`.
+      Make the column below the split, with `encoder = TargetEncoder()`. The training rows get
+      `encoder.fit_transform(train[["postcode"]], train["late"])`. The test rows get `encoder.transform(test[["postcode"]])`.
     solution: |
       df = pd.read_csv("loans.csv")
       df["wage"] = np.log(df["income"])
       train, test = train_test_split(df)
-      risk, usual = train.groupby("postcode")["late"].mean(), train["late"].mean()
-      train["risk"] = train["postcode"].map(risk)
-      test["risk"] = test["postcode"].map(risk).fillna(usual)
+      encoder = TargetEncoder()
+      train["risk"] = encoder.fit_transform(train[["postcode"]], train["late"])
+      test["risk"] = encoder.transform(test[["postcode"]])
       columns = ["wage", "debt", "risk"]
       model = make_pipeline(StandardScaler(), LogisticRegression())
       model.fit(train[columns], train["late"])
       print(model.score(test[columns], test["late"]))
     explanation: >-
-      The logarithm uses each row alone. The group mean reads other rows, and their answers. A postcode that no
-      training row has needs a value too: give it the training rows' mean. `TargetEncoder` does all this for you.
+      The logarithm uses each row alone. The group mean reads other rows, and their answers. `TargetEncoder`
+      cross-fits it: each training row gets its mean from other training rows, so never from its own answer.
     evidence:
       - label: As written
         recipe:
@@ -168,7 +168,7 @@ exercises:
       - label: Mended
         recipe:
           dataset: loans
-          steps: [{block: split}, {block: target_encode, cross_fit: false}, {block: standard_scaler}, {block: logistic}]
+          steps: [{block: split}, {block: target_encode}, {block: standard_scaler}, {block: logistic}]
 
   - id: recent-form
     lesson: everyday-pandas

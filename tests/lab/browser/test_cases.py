@@ -3,7 +3,10 @@
 import pytest
 from playwright.sync_api import expect
 
+from leaklab.lab.cases.notebooks.case import notebook_case
+from leaklab.lab.cases.seeds import NOTEBOOK_SEEDS
 from tests.lab.browser.dragging import finger_drag, grip, in_link, spot, step
+from tests.lab.cases.crib_sheets import right_answer
 from tests.lab.cases.finding import case_with
 from tests.support.browsing import serious_faults, settled, visit
 
@@ -83,6 +86,19 @@ def test_a_case_is_solved_in_code_by_keyboard(page):
     tab_to(page, "#put-to-use")
     page.keyboard.press("Enter")
     check_solved(page, 2)
+
+
+def test_a_notebook_is_solved_by_pointing(page):
+    case = next(case for case in map(notebook_case, NOTEBOOK_SEEDS) if case.faults == ("rate", "key"))
+    (line,), (column,) = right_answer(case)
+    visit(page, f"/cases/{case.seed}").get_by_label("Nothing is wrong").check()
+    page.locator(f"#line-{line}").check()
+    page.get_by_label(f"Point at {column}").check()
+    expect(page.locator("#pointed")).to_have_text(f"You point at line {line} and {column}.")
+    page.reload()
+    page.get_by_role("button", name="Put it to use").click()
+    expect(page.locator("#mark")).to_have_text("100 of 100")
+    assert serious_faults(settled(page)) == []
 
 
 def test_a_room_solves_a_case(new_page):

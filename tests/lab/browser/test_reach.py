@@ -38,7 +38,7 @@ PAGES = [
     *(f"/lessons/{slug}" for slug in LESSONS),
     *["/builder?challenge=scaler-first", "/datasets", "/datasets/wine/audit?wait=1", "/class", "/courses"],
     *["/teach", "/homework", "/check", "/check?example=loans"],
-    *["/cases/7?marked=1&faults=nothing&forecast=70", "/cases/56"],
+    *["/cases/7?marked=1&faults=nothing&forecast=70", "/cases/56", "/cases/40000000008?marked=1&lines=16"],
 ]
 
 

@@ -9,8 +9,9 @@ import pytest
 from leaklab.engine.real_use import promise
 from leaklab.engine.resolve import resolve
 from leaklab.lab.cases.answers import read_code
-from leaklab.lab.cases.case import case_of, fresh_seed
+from leaklab.lab.cases.case import case_of
 from leaklab.lab.cases.faults import CODE_OF, THEMES
+from leaklab.lab.cases.levels import fresh_seed
 from leaklab.lab.cases.rows import case_dataset, newcomers, table_rows
 from leaklab.lab.cases.script import script
 from leaklab.lab.cases.seeds import LEVELS, is_public, level_of, secret_seed
@@ -26,7 +27,7 @@ def test_cases_vary_and_their_levels_hold():
     assert {case.story.task for case in first} == {"classification", "regression"}
     assert {fault for case in first for fault in case.faults} == set(CODE_OF)
     assert len({(tuple(case.columns), case.faults) for case in first}) == 200
-    assert {level: {len(case.faults) for case in MANY if case.level == level} for level in LEVELS} == {
+    assert {level: {len(case.faults) for case in MANY if case.level == level} for level in LEVELS[:3]} == {
         1: {0, 1},
         2: {0, 1, 2},
         3: {0, 2, 3},
@@ -67,13 +68,13 @@ def test_real_use_brings_new_subjects_and_later_days():
 def test_a_script_has_no_comment_and_reads_back_as_its_recipe():
     for case in MANY[:50]:
         info = case_dataset(case.seed).info
-        for recipe in (case.theirs, case.mended):
+        for recipe in (case.theirs, case.solution):
             code = script(case, recipe, info)
             assert "#" not in code
-            read = read_code(case, code, info)
+            read = read_code(case, code)
             # The script encodes words above the split, which is harmless, and the block goes where that is so too.
             assert _settings(read.recipe) == _settings(resolve(recipe, info)), case.seed
-            assert set(read.found_in_code) <= (set(case.planted) if recipe is case.theirs else set())
+            assert read.code is None and read.is_seeded
 
 
 def _settings(recipe):
@@ -85,7 +86,7 @@ def _settings(recipe):
 def test_a_script_really_prints_the_score_that_the_lab_gives(fault):
     case = next(case for case in MANY if fault in case.faults)
     dataset = case_dataset(case.seed)
-    for recipe in (case.theirs, case.mended):
+    for recipe in (case.theirs, case.solution):
         printed, _ = execute(script(case, recipe, dataset.info), dataset)
         assert float(printed) == pytest.approx(promise(recipe, dataset).score, abs=1e-9)
 

@@ -93,6 +93,23 @@ def test_the_parts_of_the_mark():
     assert [marker(case.seed).grade(answer).mark for answer in answers] == [1, 0.95, 0.9]
 
 
+def test_a_sound_pipelines_own_score_is_a_right_forecast():
+    graded = grade(case_of(26), case_of(26).theirs)
+    assert abs(graded.yours.shortfall) > 0.12 and graded.mark == 1
+
+
+def test_the_reveals_group_means_are_cross_fitted_and_do_no_harm():
+    cases = [case for case in map(case_of, range(150)) if case.faults == ("group_means",)][:4]
+    gains = []
+    for case in cases:
+        without = swapped(case.solution, "target_encode").changed(without=[case.story.codes.name])
+        plain, crossed, none = (
+            marker(case.seed).put_to_use(one)[1].delivered for one in (case.mended, case.solution, without)
+        )
+        gains.append((crossed - plain, crossed - none))
+    assert min(map(sum, zip(*gains, strict=True))) > -0.01 * len(cases) < 0
+
+
 def test_a_clean_case_wants_no_accusation_and_no_new_fault():
     case = case_with(where=lambda case: case.setting.unused)
     assert grade(case, case.theirs).mark >= 0.9

@@ -18,7 +18,18 @@ RIGHT = {"faults": CASE.planted, "recipe": MENDED, "forecast": 0.7}
 
 def test_a_case_is_opened_run_and_answered(http):
     opened = http.get(ROUTE).json()
-    assert set(opened) == {"title", "level", "story", "columns", "recipe", "code", "metric", "promised", "choices"}
+    assert set(opened) == {
+        "dataset",
+        "title",
+        "level",
+        "story",
+        "columns",
+        "recipe",
+        "code",
+        "metric",
+        "promised",
+        "choices",
+    }
     assert opened["choices"] == list(CHOICES)
     assert http.post("/api/v1/runs", json=opened["recipe"]).json()["mean"] == opened["promised"]
     idle = http.post(f"{ROUTE}/answers", json={"faults": [], "code": opened["code"], "forecast": 1}).json()
@@ -45,7 +56,7 @@ def test_before_the_answer_every_fault_is_named_as_often_as_in_a_clean_case(http
         ({"forecast": True}, "forecast cannot be true"),
         ({"recipe": None}, "as a recipe, or as code"),
         ({"code": "x = 1"}, "as a recipe, or as code"),
-        ({"recipe": None, "code": " "}, "it is empty"),
+        ({"recipe": None, "code": " "}, "No model is fitted"),
         ({"recipe": None, "code": "x = 1\n" * 2000}, "a case takes 8,000"),
         ({"recipe": MENDED | {"dataset": "penguins"}}, f"Use this case's: “case-{CASE.seed}”"),
         ({"recipe": MENDED | {"target": CASE.setting.weak.name}}, "Keep that as the target"),
@@ -77,7 +88,7 @@ def test_public_routes_refuse_a_secret_seed_whose_table_a_teacher_can_still_open
         ({"faults": []}, "Tick what was wrong"),
         ({"faults": ["nothing", "look_ahead"]}, "Tick what was wrong"),
         ({"recipe": "{"}, "cannot be read"),
-        ({"view": "code"}, "cannot follow all of this script"),
+        ({"view": "code"}, "Line 1: No line makes “draft”"),
     ],
 )
 def test_the_form_keeps_the_work_that_it_refuses(http, change, words):
@@ -106,4 +117,4 @@ def test_a_link_leads_to_a_fresh_case(http):
     assert http.get("/cases").headers["location"].startswith("/cases/")
     path, _, query = http.get("/cases/new?level=2&theme=pandas").headers["location"].partition("?")
     assert (http.get(f"/api/v1{path}").json()["level"], query) == (2, "view=code")
-    assert http.get("/cases/new?level=4").status_code == 422
+    assert http.get("/cases/new?level=5").status_code == 422

@@ -2,12 +2,12 @@
 
 import pytest
 
-from leaklab.engine.real_use import promise
 from leaklab.errors import LabError
-from leaklab.lab.cases.answers import read_code
-from leaklab.lab.cases.judging import faults_in
+from leaklab.lab.cases.answers import CheckedAnswer, read_code
+from leaklab.lab.cases.marking import Marker
 from leaklab.lab.cases.rows import case_dataset
 from tests.lab.cases.finding import case_with
+from tests.lab.cases.mutating import printed_score
 
 START = """import pandas as pd
 from sklearn.compose import ColumnTransformer
@@ -45,28 +45,30 @@ CASES = {
 }
 IDS = "a, b = train_test_split(data[KEY].unique())\ntrain, test = data[data[KEY].isin(a)], data[data[KEY].isin(b)]"
 DATES = 'train, test = data[data[KEY] < "2022-01-01"], data[data[KEY] >= "2022-01-01"]'
-ENCODER = 'ColumnTransformer([("t", TargetEncoder(), [CODE])], remainder="passthrough"), '
+ENCODER = 'ColumnTransformer([("t", TargetEncoder(target_type="continuous"), [CODE])], remainder="passthrough"), '
 WITH_LATE = "X, y = data[FEATURES + [LATE]], data[TARGET]"
 SWAPPED = "X_test, X_train, y_test, y_train"
 NEWEST_FIRST = "data = data.sort_values(KEY, ascending=False)"
 BY_TIME = f"print(cross_val_score({MODEL}, X, y, cv=TimeSeriesSplit(3)))"
 MONTHS = "early = data[KEY].dt.month < 9\ntrain, test = data[early], data[~early]"
 PAST = 'data["w"] = data[TARGET].shift().rolling(3).mean()'
+SEARCH = f"GridSearchCV({MODEL}, {{'ridge__alpha': [1, 300]}}, cv=3)"
 SCRIPTS = [
     ("subjects", [XY, f"print(cross_val_score({MODEL}, X, y, groups=data[KEY], cv=GroupKFold(3)))"], None),
     ("subjects", [XY, f"print(cross_val_score({MODEL}, X, y, groups=data[KEY], cv=3))"], "subject_overlap"),
+    ("subjects", [XY, SPLIT, f"print({SEARCH}.fit(X_train, y_train).score(X_test, y_test))"], "subject_overlap"),
     ("subjects", [IDS, SIDES, END], None),
-    ("subjects", ["data = data.drop_duplicates(subset=KEY)", XY, SPLIT, END], REFUSED),
+    ("subjects", ["data = data.drop_duplicates(subset=KEY)", XY, SPLIT, END], None),
     ("time", [SORT, XY, IN_ORDER, END], None),
     ("time", [SORT, "n = int(0.7 * len(data))", "train, test = data[:n], data[n:]", SIDES, END], None),
     ("time", [SORT, DATES, SIDES, END], None),
     ("time", [SORT, XY, BY_TIME], None),
-    ("time", [SORT, "train, test = data[400:], data[:400]", SIDES, END], REFUSED),
-    ("time", [NEWEST_FIRST, XY, IN_ORDER, END], REFUSED),
+    ("time", [SORT, "train, test = data[400:], data[:400]", SIDES, END], "time_shuffled"),
+    ("time", [NEWEST_FIRST, XY, IN_ORDER, END], "time_shuffled"),
     ("time", [SORT, "data = data.sample(frac=1)", XY, IN_ORDER, END], REFUSED),
     ("time", ["data = data.sort_values([KEY])", XY, IN_ORDER, END], None),
     ("time", [SORT, "data = data.iloc[::-1]", XY, IN_ORDER, END], REFUSED),
-    ("time", [SORT, XY, IN_ORDER.replace("X_train, X_test, y_train, y_test", SWAPPED), END], REFUSED),
+    ("time", [SORT, XY, IN_ORDER.replace("X_train, X_test, y_train, y_test", SWAPPED), END], "time_shuffled"),
     ("time", [NEWEST_FIRST, XY, BY_TIME], REFUSED),
     ("time", [SORT, "data = data.sample(frac=1)", XY, BY_TIME], REFUSED),
     ("time", [SORT, MONTHS, SIDES, END], REFUSED),
@@ -82,10 +84,23 @@ SCRIPTS = [
     ("means", [XY, SPLIT, END.replace("SimpleImputer", f"{ENCODER}SimpleImputer")], None),
     ("copies", ["data.drop_duplicates(inplace=True)", XY, SPLIT, END], None),
     ("copies", ["data = data.drop_duplicates(subset=FEATURES)", XY, SPLIT, END], None),
+    ("copies", ["data = data[~data.duplicated()]", XY, SPLIT, END], None),
+    ("copies", ["data = data.drop_duplicates(keep=False)", XY, SPLIT, END], None),
+    ("copies", ["data = data.drop_duplicates(subset=FEATURES[:3], keep='last')", XY, SPLIT, END], None),
+    ("copies", ["data = data.dropna().drop_duplicates()", XY, SPLIT, END.replace("SimpleImputer(), ", "")], None),
+    ("copies", ["data = data.drop_duplicates().fillna(0)", XY, SPLIT, END.replace("SimpleImputer(), ", "")], None),
+    ("time", window("shift(1)"), None),
+    ("time", window("shift(2).fillna(0)"), None),
+    ("time", [*window("shift(1)")[:2], "data = data.dropna()", *window("")[2:]], None),
+    ("time", window("shift(-1)"), "look_ahead"),
     ("copies", [XY, "data = data.drop_duplicates()", SPLIT, END], "duplicate_rows"),
-    ("copies", ["train, test = train_test_split(data)", "train = train.drop_duplicates()", SIDES, END], REFUSED),
+    (
+        "copies",
+        ["train, test = train_test_split(data)", "train = train.drop_duplicates()", SIDES, END],
+        "duplicate_rows",
+    ),
     ("copies", [XY, "X = X.drop_duplicates()", SPLIT, END], REFUSED),
-    ("late", [XY, "X[FEATURES[0]] = data[LATE]", SPLIT, END], REFUSED),
+    ("late", [XY, "X[FEATURES[0]] = data[LATE]", SPLIT, END], "target_proxy"),
     ("late", ["data = data.drop(columns=LATE)", WITH_LATE, SPLIT, END], REFUSED),
     ("late", ["data = data.drop(columns=LATE)", XY, SPLIT, END], None),
     ("late", [XY, "X = X.drop(columns='misspelt')", SPLIT, END], REFUSED),
@@ -116,10 +131,35 @@ def test_a_script_is_judged_by_what_it_does_or_else_refused(kind, lines, left):
         code = code.replace(word, repr(value))
     if left == REFUSED:
         with pytest.raises(LabError) as refusal:
-            read_code(case, code, dataset.info)
-        assert refusal.value.field == "code"
+            read_code(case, code)
+        assert refusal.value.field == "code" and refusal.value.message.startswith("Line ")
         assert "builder" not in refusal.value.message
         return
-    read = read_code(case, code, dataset.info)
-    found = faults_in(case, promise(read.recipe, dataset), dataset.frame) | set(read.found_in_code)
-    assert found == ({left} if left else set())
+    answer = CheckedAnswer(faults=(), pipeline=read_code(case, code), forecast=0)
+    grade = Marker(case, dataset).grade(answer)
+    assert {*grade.unmended, *grade.brought_in} == ({left} if left else set())
+    if answer.pipeline.is_seeded:
+        assert grade.yours.promised == pytest.approx(printed_score(code, dataset), abs=1e-9)
+
+
+@pytest.mark.parametrize(
+    ("line", "words"),
+    [
+        ("X = scalar.transform(data)", "Did you mean “scaler”?"),
+        ("X = scaler.transform(X)", "uses “X” before"),
+        ("a, b = train_test_split(data, shuffle=false)", "Did you mean “False”?"),
+        ("X = scaler.tranform(data)", "Did you mean “transform”?"),
+        ("data = data.drop_duplicates", "needs brackets"),
+        ("data.drop_duplicates()", "nothing keeps it"),
+        ("data = data.drop_duplicates(inplace=True)", "gives nothing back"),
+        ("data = data.reset_index().drop_duplicates()", "drop=True"),
+        ("data = data.drop('age')", "drop(columns="),
+        ("a, b = train_test_split(data, groups=data)", "“groups”"),
+        ("while True: pass", "cannot follow"),
+        ("x = [[1 for a in range(500)] for b in range(500)]", "too long"),
+    ],
+)
+def test_a_slip_is_named_at_its_own_line(line, words):
+    with pytest.raises(LabError) as refusal:
+        read_code(CASES["late"], f"data = pd.read_csv('a.csv')\nscaler = StandardScaler()\n{line}")
+    assert refusal.value.message.startswith("Line 3: ") and words in refusal.value.message

@@ -15,7 +15,7 @@ CONTEXT = Context(Catalog(Settings(database_url="")), lambda share: None)
 FILL, SPLIT = "X = X.fillna(X.mean())\n", "train_test_split(X, y)\n"
 RISK = 'df["risk"] = df.groupby("postcode")["late"].transform("mean")\n'
 SMOTE = "X, y = SMOTE().fit_resample(X, y)\n"
-MAPPED = 'test["risk"] = test["postcode"].map(train.groupby("postcode")["late"].mean())\n'
+MAPPED = 'test["risk"] = test["postcode"].map(train.groupby("postcode")["late"].mean()).fillna(train["late"].mean())\n'
 ENCODER = 'make_column_transformer((TargetEncoder(), ["postcode"]), remainder="passthrough")'
 every_exercise = pytest.mark.parametrize("exercise", EXERCISES.values(), ids=list(EXERCISES))
 
@@ -81,6 +81,9 @@ def test_only_coaching_says_which_line_leaks(exercise):
         ("even-the-classes", {SMOTE: "from imblearn.pipeline import make_pipeline\n",
                               "make_pipeline(": "make_pipeline(SMOTE(), "}),
         ("best-k", {"model.score(X_test, y_test))\nprint": "cross_val_score(model, X_train, y_train).mean())\nprint"}),
+        ("best-k", {"best = max(models, key=lambda model: model.score(X_test, y_test))":
+                    "top = 0\nfor model in models:\n    score = cross_val_score(model, X_train, y_train).mean()\n"
+                    "    if score > top:\n        top, best = score, model"}),
         ("search-too-soon", {"search.fit(X, y)\n": "", "pipe.set": "search.fit(X_train, y_train)\npipe.set"}),
     ],
 )  # fmt: skip
@@ -91,45 +94,75 @@ def test_any_honest_way_passes(name, edits):
 @pytest.mark.parametrize(
     ("name", "edits", "words", "followed"),
     [
-        ("fill-the-gaps", {"X.mean()": "X_train.mean()"}, "Line 3 uses X_train before", False),
-        ("fill-the-gaps", {"X.mean()": "means"}, "means, which no line makes", False),
-        ("fill-the-gaps", {"X.mean())": "X.mean()"}, "Line 3 does not read as Python", False),
-        ("fill-the-gaps", {"X.fillna(X.mean())": "tidy(X)"}, "cannot be judged", False),
+        ("fill-the-gaps", {"X.mean()": "X_train.mean()"}, "Line 3: This uses “X_train” before", False),
+        ("fill-the-gaps", {"X.mean()": "means"}, "Line 3: No line makes “means”", False),
+        ("fill-the-gaps", {"X.mean())": "X.mean()"}, "Line 3: This does not read as Python", False),
+        ("fill-the-gaps", {"X.fillna(X.mean())": "tidy(X)"}, "Line 3: No line makes “tidy”", False),
         ("fill-the-gaps", {"X.mean()": "X.median()"}, "still leaks", True),
         ("fill-the-gaps", below_split(filled("X_train", "X_train"), filled("X_test", "X_test")), "still leaks", True),
-        ("fill-the-gaps", below_split(filled("X_train", "X_train")), "Keep the step", True),
-        ("fill-the-gaps", below_split("unused = X_train.fillna(X_train.mean())"), "Keep the step", True),
-        ("fill-the-gaps", below_split(filled("X", "X_train")), "Keep the step", True),
-        ("fill-the-gaps", {"X.mean()": 'pd.read_csv("old.csv").mean()'}, "Keep the", True),
-        ("risky-postcodes", {', "risk"]': "]"}, "Keep the step", True),
+        ("fill-the-gaps", below_split(filled("X_train", "X_train")), "cannot take gaps", False),
+        ("fill-the-gaps", below_split(filled("X", "X_train")), "cannot take gaps", False),
+        ("fill-the-gaps", {FILL: "", '.csv")': '.csv").dropna()'}, "The first code fills the gaps for “bill", True),
+        ("fill-the-gaps", below_split(filled("X_train", "X_train"), "X_test = X_test.fillna(0)"),
+         "Line 5: This changes the test", True),
+        ("fill-the-gaps", {"X.mean()": 'pd.read_csv("old.csv")[["bill_length_mm", "body_mass_g"]].mean()'},
+         "still leaks", True),
+        ("fill-the-gaps", {FILL: "", "make_pipeline(": "make_pipeline(SimpleImputer(), ", "y_test))": "y_train))"},
+         "answers of other rows", False),
+        ("risky-postcodes", {', "risk"]': "]"}, "The first code takes group means for “postcode”", True),
         ("risky-postcodes", {RISK: "",
                              "columns =": RISK.replace("df", "train") + RISK.replace("df", "test") + "columns ="},
          "still leaks", True),
-        ("risky-postcodes", {RISK: "", "columns =": RISK + "columns ="}, "Keep the step", True),
+        ("risky-postcodes", {RISK: "", "columns =": RISK + "columns ="},
+         "Line 7: This table has no column “risk”", False),
+        ("risky-postcodes", {RISK: "", "columns =": MAPPED + "columns ="},
+         "Line 7: This table has no column “risk”", False),
+        ("risky-postcodes", {RISK: "", "columns =": RISK.replace("df", "train")
+                             + MAPPED.replace('test["postcode"]', 'train["postcode"]') + "columns ="},
+         "Line 5: These values come from other rows", False),
+        ("risky-postcodes", {RISK: "", "columns =": RISK.replace("df", "train")
+                             + MAPPED.replace('test["postcode"]', 'test["late"]') + "columns ="},
+         "Line 5: map()", False),
         ("recent-form", {'df["rose"].rolling': 'df["rose"].shift(-1).rolling'}, "still leaks", True),
         ("recent-form", {"rolling(5)": "shift(1).rolling(5, center=True)"}, "still leaks", True),
         ("recent-form", {'"form"]], df["rose"]': '"form"]], df["day"]'}, "Keep the table and the target", True),
-        ("recent-form", {"df.dropna()": "df.shift(1).dropna()"}, "Keep the table and the target", True),
-        ("recent-form", {".mean()\ndf": '.mean().shift().fillna(df["rose"])\ndf'}, "own answer", False),
-        ("risky-postcodes", {RISK: "", "columns =": RISK.replace("df", "train")
-                             + MAPPED.replace('test["postcode"]', 'test["late"]') + "columns ="}, "own answer", False),
-        ("fill-the-gaps", {FILL: "", "make_pipeline(": "make_pipeline(SimpleImputer(), ", "y_test))": "y_train))"},
-         "answers of other rows", False),
+        ("recent-form", {"rolling(5)": "shift(1).rolling(5)", ", cv=TimeSeriesSplit()": ""},
+         "tests on the latest rows", True),
+        ("recent-form", {"df.dropna()": "df.shift(1).dropna()"}, "Line 3: The lab cannot follow “shift”", False),
+        ("recent-form", {".mean()\ndf": '.mean().shift().fillna(df["rose"])\ndf'}, "Line 2: Fill a column", False),
         ("search-too-soon", {"search.fit(X, y)\n": "", "y_test))": "y_test))\nsearch.fit(X_train, y_train)"},
-         "Keep the step", True),
+         "Line 5: The search has not been fitted yet", False),
+        ("search-too-soon", {"search.fit(X, y)\n": "", "pipe.set": "search.fit(X, y)\npipe.set"}, "still leaks", True),
         ("best-k", {"max(models, key=lambda model: model.score(X_test, y_test))": "models[0]"},
-         "Keep the step", True),
-        ("search-too-soon", {"search.fit(X, y)\n": "", "pipe.set": "search.fit(X, y)\npipe.set"},
-         "still leaks", True),
+         "The first code chooses between", True),
+        ("best-k", {"model.score(X_test, y_test))\nprint": "model.score(X_train, y_train))\nprint"},
+         "Line 4: This chooses by the score on the training rows", True),
         ("even-the-classes", {SMOTE: "", "model =": "X_test, y_test = SMOTE().fit_resample(X_test, y_test)\nmodel ="},
          "still leaks", True),
         ("even-the-classes", {SMOTE: "", "model =": "X_new, y_new = SMOTE().fit_resample(X_train, y_train)\nmodel ="},
-         "Keep the step", True),
+         "The first code adds rows", True),
+        ("even-the-classes", {SMOTE: "", "model =": "X_train, y = SMOTE().fit_resample(X_train, y_train)\nmodel ="},
+         "Line 6: These do not hold the same rows", False),
     ],
 )  # fmt: skip
 def test_what_is_no_mend_is_told_why(name, edits, words, followed):
     found = edited(name, edits)
     assert (found.mended, found.followed) == (False, followed) and words in found.about_mend, found.about_mend
+
+
+def test_plain_group_means_are_honest_and_get_advice():
+    found = edited("risky-postcodes", {RISK: "", "columns =": RISK.replace("df", "train") + MAPPED + "columns ="})
+    assert found.mended and "TargetEncoder" in found.about_mend
+
+
+def test_an_exercise_beyond_the_reader_is_judged_by_the_check_and_says_so():
+    own = {
+        name: getattr(EXERCISES["fill-the-gaps"], name).replace("KNeighborsClassifier", "GaussianNB")
+        for name in ("code", "solution")
+    }
+    exercise = EXERCISES["fill-the-gaps"].model_copy(update=own)
+    assert "cannot tell whether this code would run" in mark(exercise, exercise.solution).about_mend
+    assert not any(mark(exercise, source).mended for source in (exercise.code, exercise.code.replace(FILL, "")))
 
 
 def test_code_that_is_too_long_or_too_deep_is_refused():

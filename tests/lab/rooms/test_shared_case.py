@@ -73,7 +73,8 @@ def test_nobody_sees_a_mark_before_the_reveal_which_counts_the_last_answers(serv
     assert cells[2] == ["", "", ""]
     after = open_page(ada).text
     assert 'id="mark"' in after
-    assert str(case.seed) not in "".join([before, after, json.dumps([opened, ada.view(), teacher.view()])])
+    assert f"case-{case.seed}" in after, "once it is over, its table opens in the builder"
+    assert str(case.seed) not in "".join([before, json.dumps([opened, ada.view(), teacher.view()])])
 
 
 def test_an_answer_counts_only_for_its_own_student_and_case(server, http):

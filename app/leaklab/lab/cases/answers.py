@@ -1,53 +1,60 @@
 """What a student hands in, and the checks that come before any marking. A refusal here tells nothing of the faults."""
 
-from typing import Annotated, Self
+from typing import Annotated
 
-from pydantic import Field, ValidationError, model_validator
+from pydantic import Field, ValidationError
 
-from leaklab.codecheck import document as documents
-from leaklab.codecheck.checking import check_document, named
-from leaklab.codecheck.report import Omission
-from leaklab.engine.blocks.encoders import Encoder
 from leaklab.engine.cost import estimate_seconds, what_to_reduce
-from leaklab.engine.dataset import DatasetInfo, Frozen, StrictInput
-from leaklab.engine.export import file_name
+from leaklab.engine.dataset import Dataset, DatasetInfo, Frozen, StrictInput
 from leaklab.engine.metrics import METRICS
 from leaklab.engine.recipe import Recipe, ResolvedRecipe
 from leaklab.engine.resolve import resolve
 from leaklab.errors import LabError, RecipeError
 from leaklab.lab.cases.case import Case
 from leaklab.lab.cases.faults import CHOICES, FaultCode
-from leaklab.lab.cases.slips import first_slip
-from leaklab.leaks.catalogue import (
-    broadly,
-)
+from leaklab.lab.cases.notebooks.case import NotebookCase
+from leaklab.lab.cases.notebooks.writing import write_notebook
+from leaklab.lab.cases.rows import case_dataset
+from leaklab.lab.cases.script_plan import script_plan
+from leaklab.lab.mends.terms import StuckError
 from leaklab.words import shorten
 
 LONGEST_CODE = 8000
 MOST_SECONDS = 5.0
 LOWEST_R2 = -2
+MOST_POINTED = 100
+ColumnName = Annotated[str, Field(max_length=100)]
 Named = Annotated[tuple[FaultCode, ...], Field(max_length=4 * len(CHOICES), fail_fast=True)]
 
 
 class Answer(StrictInput):
-    faults: Named = Field(description="What was wrong with their pipeline. Empty if nothing was.")
+    """Levels 1 to 3 take `faults`, `forecast`, and `recipe` or `code`. Level 4 takes `lines` and `columns`."""
+
+    faults: Named | None = Field(None, description="What was wrong with their pipeline. Empty if nothing was.")
     recipe: Recipe | None = Field(None, description="Your pipeline, on the case's data set.")
     code: str | None = Field(None, description="Or your pipeline as a script. It is read, never run.")
-    forecast: float = Field(description="What yours will score in real use, such as 0.75.")
+    forecast: float | None = Field(None, description="What yours will score in real use, such as 0.75.")
+    lines: tuple[int, ...] | None = Field(None, max_length=MOST_POINTED, description="Of the notebook, from 1.")
+    columns: tuple[ColumnName, ...] | None = Field(
+        None, max_length=MOST_POINTED, description="Those that come too late, or that the split should go by."
+    )
 
-    @model_validator(mode="after")
-    def _one_pipeline(self) -> Self:
-        if (self.recipe is None) == (self.code is None):
-            raise ValueError("give your pipeline once: as a recipe, or as code")
-        return self
+
+class CheckedPointing(Frozen):
+    lines: tuple[int, ...] = ()
+    columns: tuple[str, ...] = ()
 
 
 class Pipeline(Frozen):
     """A student's pipeline that suits its case."""
 
     recipe: Recipe
-    found_in_code: tuple[FaultCode, ...] = ()
-    """What the code check found, which a recipe cannot always show. Not for the student's eyes."""
+    code: str | None = Field(None, repr=False)
+    """Only where the script changes the table in a way that no recipe can. The recipe is then for that table."""
+    columns: tuple[str, ...] | None = None
+    """For a script: those of the case's table that a row's features are made from."""
+    is_seeded: bool = True
+    """Otherwise the script gives another score each time, and the lab's is one of them."""
 
 
 class CheckedAnswer(Frozen):
@@ -58,12 +65,38 @@ class CheckedAnswer(Frozen):
     forecast: float
 
 
-def check_forecast(case: Case, forecast: float) -> None:
+def check_pointing(case: NotebookCase, answer: Answer) -> CheckedPointing:
+    if (answer.lines, answer.columns) == (None, None) or answer != Answer(lines=answer.lines, columns=answer.columns):
+        raise LabError(
+            "A case of level 4 takes only lines and columns. Leave both empty if nothing is wrong.", field="lines"
+        )
+    last, names = len(write_notebook(case, case.faults).lines), [column.name for column in case.columns]
+    for line in (line for line in answer.lines or () if not 1 <= line <= last):
+        raise LabError(f"The notebook has the lines 1 to {last}.", field="lines", value=line)
+    for name in (name for name in answer.columns or () if name not in names):
+        raise LabError(f"The table has no column “{shorten(name)}”.", field="columns", value=name)
+    return CheckedPointing(
+        lines=tuple(sorted(set(answer.lines or ()))), columns=tuple(sorted(set(answer.columns or ())))
+    )
+
+
+def check_verdict(case: Case, answer: Answer) -> tuple[tuple[FaultCode, ...], float]:
+    """Its faults and its forecast."""
+    faults, forecast = answer.faults, answer.forecast
+    if answer.lines is not None or answer.columns is not None:
+        raise LabError("Only a case of level 4 takes lines and columns. Give faults here.", field="lines")
+    if faults is None or forecast is None:
+        raise LabError(
+            "Give the faults that you found, and a forecast.", field="faults" if faults is None else "forecast"
+        )
+    if (answer.recipe is None) == (answer.code is None):
+        raise LabError("Give your pipeline once: as a recipe, or as code.", field="recipe")
     metric = METRICS[case.setting.metric]
     if not (0 if metric.percent else LOWEST_R2) <= forecast <= 1:
         span = "0% to 100% (0 to 1)" if metric.percent else f"−{-LOWEST_R2} to 1"
         message = f"No pipeline here can score that. Give a forecast of its {metric.in_a_sentence} from {span}."
         raise LabError(message, field="forecast", value=forecast)
+    return tuple(sorted(set(faults))), forecast
 
 
 def fit_to_case(case: Case, recipe: Recipe, info: DatasetInfo) -> ResolvedRecipe:
@@ -92,68 +125,26 @@ def fit_to_case(case: Case, recipe: Recipe, info: DatasetInfo) -> ResolvedRecipe
     return resolved
 
 
-def read_code(case: Case, code: str, info: DatasetInfo) -> Pipeline:
-    """The recipe that a script stands for. One that would stand for only a part of it is refused."""
+def read_code(case: Case, code: str) -> Pipeline:
+    """The pipeline that a script stands for. One that the lab cannot vouch for is refused, at its line."""
     if len(code) > LONGEST_CODE:
-        raise _unfollowed(f"The script has {len(code):,} characters, and a case takes {LONGEST_CODE:,}. Shorten it.")
+        message = f"The script has {len(code):,} characters, and a case takes {LONGEST_CODE:,}. Shorten it."
+        raise LabError(message, field="code")
     try:
-        check = check_document(documents.from_text(code))
-    except LabError as error:
-        raise _unfollowed(error.message) from None
-    if slip := first_slip(code, info.by_name):
-        raise _unfollowed(slip)
-    doubts = [f"{named(doubt).capitalize()}: {doubt.message}" for doubt in check.not_followed[:2]]
-    lost = [*doubts, WAY_OUT] if doubts else [told(omission) for omission in check.recipe_omissions[:1]]
-    if lost or check.recipe is None:
-        raise _unfollowed(f"The lab cannot follow all of this script. {' '.join(lost)}")
-    if check.data_file != file_name(info):
-        raise _unfollowed(f'This script reads other rows than the case\'s. Use pd.read_csv("{file_name(info)}").')
-    fields = {"seed": case.theirs.seed, "splits": 1} | check.recipe | {"dataset": info.id}
-    try:
-        recipe = Recipe.model_validate(fields)
-        recipe = _plainer(fit_to_case(case, recipe, info), info)
+        plan = script_plan(case.seed, code)
+        recipe = fit_to_case(case, plan.recipe, plan.dataset.info)
+    except StuckError as error:
+        raise LabError(f"Line {error.line}: {error.message}" if error.line else error.message, field="code") from None
     except ValidationError as error:
         problem = error.errors()[0]
-        raise _unfollowed(f"The lab cannot use this script's “{problem['loc'][-1]}”. {problem['msg']}.") from None
+        raise LabError(
+            f"The lab cannot use this script's “{problem['loc'][-1]}”. {problem['msg']}.", field="code"
+        ) from None
     except RecipeError as error:
-        raise _unfollowed(error.message) from None
-    return Pipeline(recipe=recipe, found_in_code=tuple({broadly(one.code): 0 for one in check.findings}))
+        raise LabError(error.message, field="code") from None
+    own = code if plan.changes_the_table else None
+    return Pipeline(recipe=recipe, code=own, columns=tuple(plan.used_columns), is_seeded=plan.is_seeded)
 
 
-def _plainer(recipe: ResolvedRecipe, info: DatasetInfo) -> ResolvedRecipe:
-    """Naming all the text columns to an encoder would only reorder them, and so change a forest's random draws."""
-    texts = tuple(name for name in recipe.features if info.by_name[name].type == "text")
-    plain = [isinstance(step, Encoder) and step.columns == texts for step in recipe.steps]
-    return recipe.changed(steps=[s.changed(columns=None) if p else s for s, p in zip(recipe.steps, plain, strict=True)])
-
-
-def _unfollowed(message: str) -> LabError:
-    return LabError(message, field="code")
-
-
-WAY_OUT = "Write that part as the examples under the script do, or switch to blocks."
-_LATEST = "sort by the date, earliest first, and test on the last rows"
-_WORDS = {
-    "no_model": "No model is fitted and then scored. Keep the script's last three lines.",
-    "other_model": "The lab does not have {0}. Keep the team's model.",
-    "too_long": "It has more than {0} steps. Take some out.",
-    "left_out": f"The lab cannot use “{{0}}” here. {WAY_OUT}",
-    "met_before": "The model learns from some of the rows that it is tested on. Keep the two sides apart.",
-    "features": "It is not clear which columns the model gets. List them by name.",
-    "new_columns": "It makes its own {0}. Only the table's columns and rolling means can be used.",
-    "dropped": "It drops {0}, and a later line still asks for it. Take it out of that list too.",
-    "target": "The target was not found. Check that the model is fitted on the training rows and their answers.",
-    "filter": "Some rows are neither trained on nor tested. Check each X_train and X_test, and leave no rows out.",
-    "late_copies": "This drops copies on one side only. Drop them from the whole table, or not at all.",
-    "copies_in_target": "This drops copies from X, but y keeps them. Drop them from the whole table.",
-    "split": f"It is not clear which rows this holds back. Split at random or by subject, or {_LATEST}.",
-    "not_latest": f"These folds may not test on later rows. For folds by time, {_LATEST}.",
-    "window_order": "The rows are not in time order here. Sort by the date, earliest first, above this line.",
-    "metric": "This case is not scored by {0}. Keep the team's score.",
-}
-_OTHERWISE = f"It is not clear what this does to the columns. {WAY_OUT}"
-
-
-def told(omission: Omission) -> str:
-    words = _WORDS.get(omission.code, _OTHERWISE).format(omission.name)
-    return f"Line {omission.line}: {words}" if omission.line else words
+def dataset_for(case: Case, pipeline: Pipeline) -> Dataset:
+    return script_plan(case.seed, pipeline.code).dataset if pipeline.code else case_dataset(case.seed)

@@ -8,9 +8,10 @@ from random import Random
 from leaklab.engine.blocks.base import Block
 from leaklab.engine.blocks.boundaries import Split, SplitMethod
 from leaklab.engine.blocks.encoders import OneHot, TargetEncode
+from leaklab.engine.metrics import MetricName
 from leaklab.engine.recipe import Recipe
-from leaklab.lab.cases.faults import CHOICES, CODE_OF, THEMES, Fault, FaultCode, Theme
-from leaklab.lab.cases.seeds import at_level, level_of, shown_name
+from leaklab.lab.cases.faults import CHOICES, CODE_OF, Fault, FaultCode
+from leaklab.lab.cases.seeds import level_of, shown_name
 from leaklab.lab.cases.setting import Setting, draw_setting
 from leaklab.lab.cases.stories.story import Column, Story
 
@@ -19,7 +20,6 @@ FAULT_COUNTS = {1: (1,), 2: (1, 2, 2, 2), 3: (2, 3, 3)}
 WEIGHTS: dict[Fault, float] = {"early_step": 0.6, "refit": 0.8, "late_column": 1.2}
 """Nearly every setting can have these, so they are drawn less readily than the rest."""
 USUAL_WEIGHT = 3
-SHORT_SEEDS = 100_000
 
 
 @dataclass(frozen=True)
@@ -35,6 +35,10 @@ class Case:
     @property
     def level(self) -> int:
         return level_of(self.seed)
+
+    @property
+    def metric(self) -> MetricName:
+        return self.setting.metric
 
     @property
     def planted(self) -> list[FaultCode]:
@@ -69,7 +73,17 @@ class Case:
 
     @cached_property
     def mended(self) -> Recipe:
+        """The least that mends it. An answer is held against this."""
         return self.pipeline(())
+
+    @cached_property
+    def solution(self) -> Recipe:
+        """What the reveal recommends. Plain group means are honest below the split, but they harm the model."""
+        return _cross_fitted(self.mended) if self.faults else self.mended
+
+    def with_only(self, fault: Fault) -> Recipe:
+        """The solution, with one fault put back."""
+        return self.pipeline([fault]) if fault == "group_means" else _cross_fitted(self.pipeline([fault]))
 
     def pipeline(self, faults: Collection[Fault]) -> Recipe:
         """The team's pipeline, with only these of its faults left in."""
@@ -113,6 +127,10 @@ class Case:
         return "stratified" if self.setting.stratifies else "random"
 
 
+def _cross_fitted(recipe: Recipe) -> Recipe:
+    return recipe.changed(steps=[TargetEncode() if isinstance(step, TargetEncode) else step for step in recipe.steps])
+
+
 def _dice(seed: int, purpose: str) -> Random:
     """Each purpose has dice of its own, made from a hash, so that what a student sees tells nothing of the seed."""
     return Random(f"{purpose} {seed}")
@@ -137,13 +155,3 @@ def _clash(one: Fault, other: Fault, setting: Setting) -> bool:
     """Two faults cannot share a code, or a block."""
     both_on_the_scaler = {one, other} == {"early_step", "refit"} and setting.early_block is setting.scaler
     return CODE_OF[one] == CODE_OF[other] or both_on_the_scaler
-
-
-def fresh_seed(level: int, theme: Theme | None = None) -> int:
-    """A short public seed. On a theme, one of the case's faults belongs to it, unless the case is clean."""
-    dice = Random()
-    clean = dice.random() < CLEAN_SHARE
-    while True:
-        case = case_of(at_level(dice.randrange(SHORT_SEEDS), level))
-        if theme is None or (not case.faults if clean else set(case.faults) & set(THEMES[theme])):
-            return case.seed

@@ -26,6 +26,9 @@ CODE_OF: dict[Fault, LeakCode] = {
 }
 CHOICES = tuple(code for code in LEAKS if code in CODE_OF.values())
 FaultCode = Annotated[LeakCode, one_of(CHOICES)]
+CASE_CODES = (*CHOICES, "fit_outside_folds", "test_reused")
+CaseCode = Annotated[LeakCode, one_of(CASE_CODES)]
+"""Level 4 has two more than a student can name."""
 THEMES: dict[Theme, tuple[Fault, ...]] = {
     "steps": ("early_step", "group_means", "resampling", "refit"),
     "table": ("late_column", "subjects", "copies", "time"),

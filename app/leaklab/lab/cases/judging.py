@@ -24,15 +24,20 @@ LEAST_SKILL = 0.4
 """The share of the mended pipeline's lead over a plain guess that an answer has to keep."""
 
 
-def faults_in(case: Case, run: Promise, table: pd.DataFrame) -> set[FaultCode]:
-    found = {broadly(finding.code) for finding in run.findings if finding.code not in JUDGED_BY_KEY}
-    recipe, subject, time = run.trial.recipe, case.story.named("subject"), case.story.named("time")
-    # Yesterday's value of a late column is known today.
+def columns_used(run: Promise) -> set[str]:
+    """Yesterday's value of a column is not a use of today's."""
+    recipe = run.trial.recipe
     windows = (step for step in recipe.steps if isinstance(step, Rolling))
-    read = {step.column for step in windows if step.reach != "past" or "rolling.reach" in recipe.grid}
-    if (read | set(recipe.features)) & set(case.late_columns):
+    read = {step.averaged(recipe.target) for step in windows if step.reach != "past" or "rolling.reach" in recipe.grid}
+    return read | set(recipe.features)
+
+
+def faults_in(case: Case, run: Promise, table: pd.DataFrame, used: set[str]) -> set[FaultCode]:
+    found = {broadly(finding.code) for finding in run.findings if finding.code not in JUDGED_BY_KEY}
+    subject, time = case.story.named("subject"), case.story.named("time")
+    if used & set(case.late_columns):
         found.add("target_proxy")
-    content = pd.util.hash_pandas_object(table, index=False).to_numpy()
+    content = pd.util.hash_pandas_object(table[[column.name for column in case.columns]], index=False).to_numpy()
     subjects = pd.factorize(table[subject])[0] if subject else np.empty(0)
     times = as_numbers(table[time]) if time else np.empty(0)
     for all_train, test in run.cuts:
@@ -47,7 +52,7 @@ def faults_in(case: Case, run: Promise, table: pd.DataFrame) -> set[FaultCode]:
     return found
 
 
-def wrecked(run: Promise, mended: Promise) -> Wrecked | None:
+def wrecked(run: Promise, mended: Promise, used: set[str]) -> Wrecked | None:
     """Why a pipeline mends nothing, though the faults may be gone from it."""
     recipe, fair = run.trial.recipe, set(mended.trial.recipe.features)
     if any(finding.code == "scored_on_training_rows" for finding in run.findings):
@@ -56,7 +61,7 @@ def wrecked(run: Promise, mended: Promise) -> Wrecked | None:
         return "small_test"
     if all(step.kind in ("boundary", "model") for step in recipe.steps):
         return "no_steps"
-    if 2 * len(fair & set(recipe.features)) < len(fair):
+    if 2 * len(fair & used) < len(fair):
         return "few_columns"
     lead, fair_lead = run.score - run.baseline, mended.score - mended.baseline
     return "no_skill" if lead < min(LEAST_SKILL * fair_lead, fair_lead - 0.1) else None

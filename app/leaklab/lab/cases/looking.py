@@ -32,6 +32,8 @@ class ColumnLook(BaseModel):
     """The whole table's first rows, in this column's order."""
     copies: int
     """How many of the table's rows repeat an earlier one."""
+    neighbours_differ: float
+    """In this column's order, how much a row differs from the next. Two rows drawn at random differ by 1."""
 
 
 def look_at(table: pd.DataFrame, name: str, target: str) -> ColumnLook:
@@ -44,7 +46,10 @@ def look_at(table: pd.DataFrame, name: str, target: str) -> ColumnLook:
         words = dict.fromkeys(f"{end:%b %Y}" if column.dtype.kind == "M" else _cell(end) for end in ends)
         bands.append(Band(label=" to ".join(words), rows=len(rows), target_mean=rows[target].mean()))
     first = table.sort_values([name, *table.columns.drop(name)]).head(FIRST_ROWS)
+    others = table.drop(columns=name).select_dtypes("number")
+    steps = others.loc[column.sort_values(kind="stable").index].diff().abs().mean()
     return ColumnLook(
+        neighbours_differ=(steps / others.sample(frac=1, random_state=0).diff().abs().mean()).median(),
         name=name,
         distinct=len(counts),
         gaps=column.isna().sum(),

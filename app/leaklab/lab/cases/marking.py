@@ -10,9 +10,10 @@ from leaklab.engine.recipe import Recipe
 from leaklab.engine.resolve import resolve
 from leaklab.lab.cases.answers import CheckedAnswer
 from leaklab.lab.cases.case import Case
-from leaklab.lab.cases.faults import CHOICES, CODE_OF, Fault, FaultCode
-from leaklab.lab.cases.judging import Wrecked, faults_in, wrecked
+from leaklab.lab.cases.faults import CHOICES, CODE_OF, CaseCode, Fault, FaultCode
+from leaklab.lab.cases.judging import Wrecked, columns_used, faults_in, wrecked
 from leaklab.lab.cases.rows import newcomers
+from leaklab.lab.cases.script_plan import ScriptPlan, script_plan
 from leaklab.lab.cases.wording import explanation
 
 FOR_NAMING, FOR_MENDING, FOR_FORECAST = 0.45, 0.45, 0.1
@@ -40,13 +41,15 @@ class Mended(PromiseAndDelivery):
 
 
 class PlantedFault(BaseModel):
-    code: FaultCode
+    code: CaseCode
     named: bool
     mended: bool
     explanation: str
     fix: str
     alone: PromiseAndDelivery = Field(description="The mended pipeline with only this fault put back.")
     cost: float = Field(description="How much further that falls short of its promise than the mended one does.")
+    lines: list[int] = Field([], description="At level 4: any of these lines names it.")
+    column: str | None = Field(None, description="At level 4: the column that names it.")
 
     @property
     def costs_nothing(self) -> bool:
@@ -65,8 +68,8 @@ class Points(BaseModel):
 class Grade(BaseModel):
     mark: float = Field(description="From 0 to 1.")
     points: Points
-    planted: list[FaultCode]
-    unmended: list[FaultCode] = Field(description="Those of `planted` that earned nothing for mending.")
+    planted: list[CaseCode]
+    unmended: list[CaseCode] = Field(description="Those of `planted` that earned nothing for mending.")
     false_accusations: list[FaultCode]
     brought_in: list[FaultCode] = Field(description="Faults that your pipeline has and theirs had not.")
     sound_column: str | None = Field(description="A strong column that you left out at a loss, though it was sound.")
@@ -79,9 +82,11 @@ class Grade(BaseModel):
 class Outcome(Grade):
     faults: list[PlantedFault] = Field(description="One for each of `planted`.")
     metric: MetricName
-    forecast: float
+    forecast: float | None
     baseline: float = Field(description="What a plain guess scores.")
     newcomers: int = Field(description="How many rows real use brought.")
+    wrong_lines: list[int] = Field([], description="At level 4: those that were pointed at, and are sound.")
+    wrong_columns: list[str] = []
 
     @property
     def mending_delivers_more(self) -> bool:
@@ -93,12 +98,15 @@ class Marker:
 
     def __init__(self, case: Case, dataset: Dataset) -> None:
         self.case, self.dataset, self.newcomers = case, dataset, newcomers(case)
-        self._runs: LRUCache[str, tuple[Promise, PromiseAndDelivery]] = LRUCache(KEPT_RUNS)
+        self._runs: LRUCache[tuple[str, ScriptPlan | None], tuple[Promise, PromiseAndDelivery]] = LRUCache(KEPT_RUNS)
 
-    def put_to_use(self, recipe: Recipe) -> tuple[Promise, PromiseAndDelivery]:
-        if (key := resolve(recipe, self.dataset.info).model_dump_json()) not in self._runs:
-            run = promise(recipe, self.dataset)
-            used = deliver(run.trial, self.newcomers, self.case.late_columns)
+    def put_to_use(self, recipe: Recipe, plan: ScriptPlan | None = None) -> tuple[Promise, PromiseAndDelivery]:
+        dataset = plan.dataset if plan else self.dataset
+        if (key := (resolve(recipe, dataset.info).model_dump_json(), plan)) not in self._runs:
+            run = promise(recipe, dataset)
+            used = deliver(
+                run.trial, plan.in_real_use(self.newcomers) if plan else self.newcomers, self.case.late_columns
+            )
             self._runs[key] = (
                 run,
                 PromiseAndDelivery(promised=run.score, delivered=used.score, stopped_at=used.stopped_at),
@@ -107,20 +115,26 @@ class Marker:
 
     def grade(self, answer: CheckedAnswer) -> Grade:
         case, planted = self.case, self.case.planted
-        (run, yours), (fair_run, mended) = self.put_to_use(answer.pipeline.recipe), self.put_to_use(case.mended)
-        left = faults_in(case, run, self.dataset.frame) | set(answer.pipeline.found_in_code)
-        wreck = wrecked(run, fair_run)
+        plan = script_plan(case.seed, answer.pipeline.code) if answer.pipeline.code else None
+        (run, yours), (fair_run, mended) = self.put_to_use(answer.pipeline.recipe, plan), self.put_to_use(case.mended)
+        used = set(plan.used_columns) if plan else columns_used(run)
+        left = faults_in(case, run, (plan.dataset if plan else self.dataset).frame, used)
+        left |= set(plan.faults_in_the_table if plan else ())
+        wreck = wrecked(run, fair_run, used)
         unmended = [code for code in planted if wreck or code in left]
         false_accusations = [code for code in CHOICES if code in answer.faults and code not in planted]
         brought_in = [code for code in CHOICES if code in left and code not in planted]
         # Else dropping the strongest column of every case would be a free hedge.
-        decoy = {case.setting.strong.name} & set(fair_run.trial.recipe.features) - set(run.trial.recipe.features)
+        decoy = {case.setting.strong.name} & set(fair_run.trial.recipe.features) - used
         sound_column = min(decoy) if decoy and mended.delivered - yours.delivered >= CLEAR_LOSS else None
         slips = {*false_accusations, *(["target_proxy"] if sound_column else [])}
         # In a clean case the right answer is to accuse nothing, and to break nothing.
         named = [code in answer.faults for code in planted] or [not false_accusations]
         sound = [code not in unmended for code in planted] or [not brought_in and not wreck]
-        miss = abs(answer.forecast - yours.delivered)
+        # Nobody can know the luck of real use, so a sound pipeline's own score is a right forecast too.
+        miss = min(
+            abs(answer.forecast - score) for score in (yours.delivered, *([] if left or wreck else [yours.promised]))
+        )
         points = Points(
             naming=FOR_NAMING * sum(named) / len(named),
             mending=FOR_MENDING * sum(sound) / len(sound),
@@ -138,7 +152,7 @@ class Marker:
             wrecked=wreck,
             theirs=self.put_to_use(case.theirs)[1],
             yours=yours,
-            mended=Mended(**dict(mended), recipe=case.mended),
+            mended=Mended(**dict(self.put_to_use(case.solution)[1]), recipe=case.solution),
         )
 
     def mark(self, answer: CheckedAnswer) -> Outcome:
@@ -154,7 +168,7 @@ class Marker:
         )
 
     def _report(self, fault: Fault, answer: CheckedAnswer, grade: Grade) -> PlantedFault:
-        code, alone = CODE_OF[fault], self.put_to_use(self.case.pipeline([fault]))[1]
+        code, alone = CODE_OF[fault], self.put_to_use(self.case.with_only(fault))[1]
         what, fix = explanation(self.case, fault)
         return PlantedFault(
             code=code,

@@ -11,18 +11,17 @@ from leaklab.datasets.derived import with_fields
 from leaklab.datasets.describe import describe
 from leaklab.engine.dataset import Dataset
 from leaklab.engine.rows import Array
-from leaklab.lab.cases.case import Case, case_of
+from leaklab.lab.cases.case import Case
+from leaklab.lab.cases.drawing import FAMILY_LIKENESS, FAMILY_LUCK, NEWCOMERS, in_units, labels, random_state
+from leaklab.lab.cases.levels import any_case
+from leaklab.lab.cases.notebooks.rows import notebook_rows
 from leaklab.lab.cases.seeds import dataset_name, shown_name
-from leaklab.lab.cases.stories.story import Numbers
 
-NEWCOMERS = 2000
 FIRST_DAY = np.datetime64("2019-01-01", "s")
 ROWS_TO_A_CODE = 9
 COPIED_SHARE = 0.25
 GAP_SHARE = 0.08
 RARE_SHARE = 0.22
-FAMILY_LIKENESS, FAMILY_LUCK = 0.98, 0.9
-"""The share of a column, and of what no column explains, that the rows of one family have in common."""
 TEXT_PULL = 0.3
 
 
@@ -38,7 +37,7 @@ class _Rule:
 
 
 def table_rows(case: Case) -> pd.DataFrame:
-    setting, state = case.setting, _state(case, "table")
+    setting, state = case.setting, random_state(case.dice("table"))
     copies = round(COPIED_SHARE * setting.rows) if setting.has_copies else 0
     frame = _draw(case, state, setting.rows - copies, first=0)
     if case.story.key_role == "time":
@@ -49,17 +48,11 @@ def table_rows(case: Case) -> pd.DataFrame:
 
 def newcomers(case: Case) -> pd.DataFrame:
     """New subjects, or later days, with every column as it is filled in at last."""
-    return _draw(case, _state(case, "newcomers"), NEWCOMERS, first=case.setting.rows)
-
-
-def _state(case: Case, purpose: str) -> np.random.RandomState:
-    """The older generator, whose numbers NumPy promises never to change."""
-    dice = case.dice(purpose)
-    return np.random.RandomState([dice.getrandbits(32) for _ in range(4)])
+    return _draw(case, random_state(case.dice("newcomers")), NEWCOMERS, first=case.setting.rows)
 
 
 def _rule(case: Case) -> _Rule:
-    setting, state = case.setting, _state(case, "rule")
+    setting, state = case.setting, random_state(case.dice("rule"))
     weights = state.uniform(0.4, 1, len(setting.measures))
     explained = state.uniform(0.45, 0.6)
     values = setting.rows // ROWS_TO_A_CODE if setting.text == "codes" else len(case.story.word_values)
@@ -89,48 +82,40 @@ def _draw(case: Case, state: np.random.RandomState, rows: int, first: int) -> pd
     text = state.randint(len(rule.text_effects), size=rows)
     text = text[family] if setting.text == "words" else text
     outcome = rule.weights @ traits + rule.text_effects[text] + rule.luck * trait(FAMILY_LUCK)
-    values = {one.name: _in_units(own, one.numbers) for one, own in zip(setting.measures, traits, strict=True)}
+    values = {one.name: in_units(own, one.numbers) for one, own in zip(setting.measures, traits, strict=True)}
     for measure in setting.measures[-2:] if setting.has_gaps else ():
         values[measure.name] = np.where(state.rand(rows) < GAP_SHARE, np.nan, values[measure.name])
     for timed in story.timed:
         blur = rule.blur[timed.name]
-        values[timed.name] = _in_units((outcome + blur * trait()) / np.hypot(1, blur), timed.numbers)
-    values[story.target.name] = _in_units(outcome, story.amount) if story.amount else 1 * (outcome > rule.threshold)
+        values[timed.name] = in_units((outcome + blur * trait()) / np.hypot(1, blur), timed.numbers)
+    values[story.target.name] = in_units(outcome, story.amount) if story.amount else 1 * (outcome > rule.threshold)
     if setting.text == "words":
         values[story.words.name] = np.array(story.word_values)[text]
     elif setting.text == "codes":
-        values[story.codes.name] = _labels(story.codes.name, 100 + text)
+        values[story.codes.name] = labels(story.codes.name, 100 + text)
     if subject := story.named("subject"):
-        values[subject] = _labels(subject, 1000 + first + family)
+        values[subject] = labels(subject, 1000 + first + family)
     if time := story.named("time"):
         values[time] = FIRST_DAY + (first + np.arange(rows)).astype("timedelta64[D]")
     return pd.DataFrame({column.name: values[column.name] for column in case.columns})
 
 
-def _in_units(standard: Array, numbers: Numbers) -> Array:
-    values: Array = numbers.mean + numbers.pull * numbers.spread * standard
-    return values.clip(0, numbers.most).round(numbers.decimals)
-
-
-def _labels(name: str, numbers: Array) -> Array:
-    return np.array([f"{name[0].upper()}{number}" for number in numbers.tolist()])
-
-
 @lru_cache(maxsize=64)
 def case_dataset(seed: int) -> Dataset:
     """Under the name that a student sees, so that no message about it can hold a secret seed."""
-    case = case_of(seed)
+    case = any_case(seed)
     story = case.story
+    # At level 4 it is for the student to find them.
+    roles = {"subject": case.story.named("subject"), "time": case.story.named("time")} if isinstance(case, Case) else {}
     return describe(
-        table_rows(case),
+        table_rows(case) if isinstance(case, Case) else notebook_rows(case),
         id=shown_name(seed),
         title=story.title,
         description=story.text,
         credit="Generated from a seed",
         target=story.target.name,
         task=story.task,
-        subject=story.named("subject"),
-        time=story.named("time"),
+        **roles,
     )
 
 

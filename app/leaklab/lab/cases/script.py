@@ -104,7 +104,17 @@ class _Script:
 
     def _on_each_side(self, step: Block) -> None:
         source = self.source
-        if isinstance(step, TargetEncode):
+        if isinstance(step, TargetEncode) and step.cross_fit:
+            task, seed = self.recipe.task, str(self.recipe.seed)
+            folds = source.use("sklearn.model_selection", "KFold" if task == "regression" else "StratifiedKFold")
+            kind = quoted("continuous" if task == "regression" else "binary")
+            source.assign("folds", call(folds, shuffle="True", random_state=seed))
+            source.assign(
+                "encoder", call(source.use("sklearn.preprocessing", "TargetEncoder"), target_type=kind, cv="folds")
+            )
+            source.assign(f"X_train[{self.text}]", f"encoder.fit_transform(X_train[[{self.text}]], y_train)")
+            source.assign(f"X_test[{self.text}]", f"encoder.transform(X_test[[{self.text}]])")
+        elif isinstance(step, TargetEncode):
             train, test = (f"{side}[{self.text}]" for side in SIDES)
             source.assign("means", f"y_train.groupby({train}).mean()")
             source.assign(train, f"{train}.map(means)")

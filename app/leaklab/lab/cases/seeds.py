@@ -4,20 +4,28 @@ import hashlib
 import re
 import secrets
 
+from leaklab.errors import NotFoundError
+
 PUBLIC_SEEDS = 2**32
 SECRET_BITS = 128
-LEVELS = (1, 2, 3)
+LEVELS = (1, 2, 3, 4)
+NOTEBOOK_LEVEL = 4
+NOTEBOOK_SEEDS = range(4 * 10**10, 5 * 10**10)
+"""Levels 1 to 3 share all other seeds, in turn."""
+_SECRET_NOTEBOOKS = 2 ** (SECRET_BITS + 1)
 NEUTRAL_NAME = "case"
-_NAME = re.compile(r"case-(0|[1-9][0-9]{0,38})")
+_NAME = re.compile(r"case-(0|[1-9][0-9]{0,39})")
 
 
 def level_of(seed: int) -> int:
-    return LEVELS[seed % len(LEVELS)]
+    return NOTEBOOK_LEVEL if seed in NOTEBOOK_SEEDS or seed >= _SECRET_NOTEBOOKS else 1 + seed % 3
 
 
-def at_level(seed: int, level: int) -> int:
-    """A seed close to this one, whose case has that level."""
-    return seed - seed % len(LEVELS) + LEVELS.index(level)
+def at_level(number: int, level: int) -> int:
+    """A seed that follows from this number, and whose case has that level."""
+    if level == NOTEBOOK_LEVEL:
+        return number + (NOTEBOOK_SEEDS.start if number < PUBLIC_SEEDS else _SECRET_NOTEBOOKS)
+    return number - number % 3 + level - 1
 
 
 def secret_seed(level: int, secret: bytes = b"") -> int:
@@ -27,7 +35,14 @@ def secret_seed(level: int, secret: bytes = b"") -> int:
 
 
 def is_public(seed: int) -> bool:
-    return seed < PUBLIC_SEEDS
+    return seed < PUBLIC_SEEDS or seed in NOTEBOOK_SEEDS
+
+
+def public_seed(number: str) -> int:
+    if not (number.isascii() and number.isdigit() and len(number) < 12 and is_public(int(number))):
+        spans = f"from 0 to {PUBLIC_SEEDS - 1}, and at level 4 from {NOTEBOOK_SEEDS[0]} to {NOTEBOOK_SEEDS[-1]}"
+        raise NotFoundError(f"There is no such case. A case's number runs {spans}.")
+    return int(number)
 
 
 def dataset_name(seed: int) -> str:

@@ -4,7 +4,7 @@ from typing import NamedTuple
 
 from leaklab.engine.blocks.rolling import Rolling
 from leaklab.lab.cases.case import Case
-from leaklab.lab.cases.faults import Fault, FaultCode
+from leaklab.lab.cases.faults import CASE_CODES, Fault, FaultCode
 from leaklab.lab.cases.judging import FEWEST_TEST_ROWS, Wrecked
 from leaklab.leaks.catalogue import (
     LEAKS,
@@ -26,7 +26,7 @@ HINTS: dict[FaultCode, str] = {
     "time_shuffled": "It trains on days after its test days.",
     "look_ahead": "A window holds later rows, or the answer.",
 }
-CHOICE_WORDS = {code: Choice(LEAKS[code].name, hint) for code, hint in HINTS.items()}
+CHOICE_WORDS = {code: Choice(LEAKS[code].name, HINTS.get(code, "")) for code in CASE_CODES}
 WRECK_WORDS: dict[Wrecked, str] = {
     "no_test": "Your pipeline is scored on rows that it learned from, so no mend counts.",
     "small_test": f"Your pipeline is tested on fewer than {FEWEST_TEST_ROWS} rows, so no mend counts.",
@@ -49,7 +49,7 @@ def explanation(case: Case, fault: Fault) -> tuple[str, str]:
             return (
                 f"The mean of “{story.target.name}” for each “{story.codes.name}” was taken above the split. "
                 "So each test row's own answer went into one of its columns.",
-                "Take the means from the training rows only.",
+                "Move it below the split, and cross-fit it: each training row gets its mean from other training rows.",
             )
         case "resampling":
             assert setting.resampler is not None
@@ -106,6 +106,11 @@ def decoys(case: Case) -> list[str]:
     if setting.text == "words":
         sound.append(
             f"In the script, get_dummies may stand above the split: “{story.words.name}” has a few set values."
+        )
+    if setting.text == "codes" and "group_means" not in faults:
+        sound.append(
+            "The group means come from the training rows, so the score is honest. "
+            "Cross-fitting would also keep each row's own answer out of its mean."
         )
     if setting.window and "window" not in faults:
         sound.append("The rolling mean may stand above the split: it learns nothing, and holds only what is known.")

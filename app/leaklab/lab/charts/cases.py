@@ -7,7 +7,7 @@ from typing import NamedTuple
 from leaklab.engine.metrics import METRICS, Metric
 from leaklab.lab.cases.looking import ColumnLook
 from leaklab.lab.cases.marking import Outcome, PromiseAndDelivery
-from leaklab.lab.cases.stories.story import Story
+from leaklab.lab.cases.stories.story import Brief
 from leaklab.lab.rooms.activities.shared_case import CaseReveal
 from leaklab.reports.charts.axis import Axis, score_axis
 from leaklab.words import figure
@@ -19,7 +19,7 @@ class Bar(NamedTuple):
     text: str
 
 
-def column_bars(look: ColumnLook, story: Story) -> list[Bar]:
+def column_bars(look: ColumnLook, story: Brief) -> list[Bar]:
     """Every column of a table gets the same scale, so that a strong one looks strong."""
     full = story.amount.mean + 2.5 * story.amount.spread if story.amount else 1
     scale = Axis(0, full)
@@ -51,16 +51,16 @@ class Promises:
         return score_axis(self.metric, [*scores, *forecasts, self.baseline])
 
 
-def promises(outcome: Outcome, *, with_solution: bool) -> Promises:
+def promises(outcome: Outcome, *, with_solution: bool, with_yours: bool) -> Promises:
     """Without the solution, no colour may tell whether a fault is left."""
     if not with_solution:
-        rows = [PromiseRow("Yours", outcome.yours, "ink", outcome.forecast)]
+        rows = [PromiseRow("Yours" if with_yours else "Theirs", outcome.yours, "ink", outcome.forecast)]
         return Promises(METRICS[outcome.metric], rows, outcome.baseline)
     left = outcome.unmended + outcome.brought_in
     rows = [
         PromiseRow("Theirs", outcome.theirs, _tone(outcome.planted)),
         PromiseRow("Yours", outcome.yours, "plain" if outcome.wrecked else _tone(left), outcome.forecast),
-    ]
+    ][: 1 + with_yours]
     rows += [PromiseRow("Fully mended", outcome.mended, "honest")] if outcome.planted else []
     return Promises(METRICS[outcome.metric], rows, outcome.baseline)
 

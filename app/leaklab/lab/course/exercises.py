@@ -1,14 +1,19 @@
-"""Scripts with a leak: find the line, then mend it in place. The code check is the judge, so nothing is run."""
+"""Scripts with a leak: find the line, then mend it in place. They are read, and never run."""
 
+from collections.abc import Iterable
+from contextlib import suppress
 from typing import Annotated, ClassVar
 
 from pydantic import BaseModel, Field, ValidationError, field_validator
 
-from leaklab.codecheck.rewrites import Script, Shortfall, shortfall
+from leaklab.engine.dataset import ColumnInfo
 from leaklab.errors import LabError
 from leaklab.lab.course.item import MOST_CODE_LINES, CodeText, ItemWithEvidence, Line, Markdown
 from leaklab.lab.course.questions import Question
 from leaklab.lab.jobs.job import Context, Job
+from leaklab.lab.mends.by_the_check import leaking_lines, verdict_by_the_check
+from leaklab.lab.mends.judging import MendJudge, MendVerdict
+from leaklab.lab.mends.terms import StuckError
 from leaklab.lab.tables.catalog import Catalog
 from leaklab.words import count
 
@@ -17,18 +22,6 @@ NO_WORK = ("#", "import ", "from ")
 
 LineNumber = Annotated[int, Field(ge=1, le=MOST_CODE_LINES)]
 LineNumbers = Annotated[tuple[LineNumber, ...], Field(max_length=MOST_CODE_LINES, fail_fast=True)]
-
-SHORTFALLS = {
-    "syntax": "Line {line} does not read as Python. Check its brackets, quotes and indent.",
-    "too_early": "Line {line} uses {detail} before any line has made it. Move it further down.",
-    "unknown_name": "Line {line} uses {detail}, which no line makes. Check its spelling, or import it.",
-    "other_answers": "Line {line} compares some rows with the answers of other rows. Check which X goes with which y.",
-    "unsure": "Line {line} cannot be judged. {detail} Try a plainer way to write it.",
-    "leaks": "Not mended yet: the code still leaks.",
-    "untested": "Keep the model, and score it on rows that are held back.",
-    "other_data": "Keep the table and the target as they were.",
-    "step_gone": "Keep the step that leaked, and make it honest. The model must still get its result.",
-}
 
 
 class Exercise(ItemWithEvidence):
@@ -46,6 +39,18 @@ class Exercise(ItemWithEvidence):
         if not 0 < len(code.strip().splitlines()) <= MOST_CODE_LINES:
             raise ValueError(f"give 1 to {MOST_CODE_LINES} lines of code")
         return code.rstrip()
+
+    def judge(self, table: Iterable[ColumnInfo] = ()) -> MendJudge:
+        """The table of its evidence is taken for the one that its code reads, if that fits. Raises StuckError."""
+        with suppress(StuckError):
+            return MendJudge(self.code, self.solution, self.lines, table)
+        return MendJudge(self.code, self.solution, self.lines)
+
+    def verdict(self, source: str, table: Iterable[ColumnInfo] = ()) -> MendVerdict:
+        try:
+            return self.judge(table).verdict(source)
+        except StuckError:
+            return verdict_by_the_check(self.code, self.solution, source)
 
     def as_question(self) -> Question | None:
         """A vote on its lines. There is none if it has several leaks, or more lines than a question has options."""
@@ -94,25 +99,27 @@ class MarkExercise(Job[ExerciseMark]):
             raise LabError(f"The code is over the limit of {LONGEST_MEND:,} characters. Shorten it.", field="source")
         return 0.02
 
+    def datasets(self) -> set[str]:
+        return {run.recipe.dataset for run in self.exercise.evidence}
+
     def advice(self) -> str:
         return "Write the mend in a plainer way."
 
     def compute(self, context: Context) -> ExerciseMark:
-        original = Script(self.exercise.code)
-        short = shortfall(original, Script(self.source))
-        missed, stray = misses(original, set(self.lines))
+        table = [column for name in self.datasets() for column in context.catalog.info(name).columns]
+        verdict = self.exercise.verdict(self.source, table)
+        missed, stray = misses(leaking_lines(self.exercise.code), set(self.lines))
         return ExerciseMark(
             found=not missed and not stray,
-            mended=short is None,
-            followed=not (short and short.is_unreadable),
+            mended=verdict.kind == "mended",
+            followed=verdict.kind != "unvouched",
             about_lines=_about_lines(len(set(self.lines)), missed, stray),
-            about_mend=about_mend(short, coaching=self.coaching),
+            about_mend=about_mend(verdict, coaching=self.coaching),
         )
 
 
-def misses(script: Script, picked: set[int]) -> tuple[int, int]:
+def misses(leaks: list[set[int]], picked: set[int]) -> tuple[int, int]:
     """How many leaks have no picked line, and how many picked lines have no leak."""
-    leaks = script.faulty_lines()
     return sum(not lines & picked for lines in leaks), len(picked.difference(*leaks))
 
 
@@ -126,8 +133,8 @@ def _about_lines(picked: int, missed: int, stray: int) -> str:
     return "Right so far, but another line leaks too." if missed else "You found what leaks."
 
 
-def about_mend(short: Shortfall | None, *, coaching: bool) -> str:
-    if short is None:
-        return "Mended. No line learns from the rows that the model is tested on."
-    words = "Line {line} still {detail}" if coaching and short.code == "leaks" else SHORTFALLS[short.code]
-    return words.format(line=short.line, detail=short.detail)
+def about_mend(verdict: MendVerdict, *, coaching: bool) -> str:
+    kind, line, message = verdict
+    if kind == "leaks":
+        return f"Line {line} still leaks. {message}" if coaching else "Not mended yet: the code still leaks."
+    return f"Line {line}: {message}" if line else message

@@ -7,7 +7,10 @@ from typing import NamedTuple
 from leaklab.engine.recipe import Recipe
 from leaklab.errors import LabError
 from leaklab.lab.cases.answers import Answer as CaseAnswer
+from leaklab.lab.cases.case import Case
 from leaklab.lab.cases.faults import FaultCode
+from leaklab.lab.cases.levels import any_case
+from leaklab.lab.cases.notebooks.writing import write_notebook
 from leaklab.lab.cases.seeds import dataset_name
 from leaklab.lab.cases.wording import CHOICE_WORDS
 from leaklab.lab.homework.marking import ANSWER_TYPES, ChallengeAnswer, ExerciseAnswer, case_seed
@@ -40,12 +43,19 @@ async def _shown(work: StudentWork, task: Task, hand_in: HandIn, compute: Comput
             return ShownAnswer(recipe=recipe)
         case ExerciseAnswer(lines=lines, source=source):
             return ShownAnswer(f"Ticked lines: {listing(lines, most=10) or 'none'}.", source)
+        case CaseAnswer(faults=None) as answer:
+            case = any_case(case_seed(work.assignment, work.student, task))
+            pointed = [*(f"line {line}" for line in answer.lines or ()), *(answer.columns or ())]
+            words = f"Pointed at: {listing(pointed, most=20) or 'nothing'}."
+            words += f" Planted: {_titles(marking.planted)}." if marking and not marking.refused else ""
+            return ShownAnswer(words, None if isinstance(case, Case) else write_notebook(case, case.faults).text)
         case CaseAnswer() as answer:
             seed, pipeline = case_seed(work.assignment, work.student, task), answer.recipe
             if answer.code is not None:
                 with suppress(LabError):
-                    pipeline = (await compute(ReadScript(seed=seed, code=answer.code))).recipe
-            words = f"Named: {_titles(answer.faults)}. Forecast: {answer.forecast:g}."
+                    read = await compute(ReadScript(seed=seed, code=answer.code))
+                    pipeline = None if read.code else read.recipe
+            words = f"Named: {_titles(answer.faults or ())}. Forecast: {answer.forecast or 0:g}."
             if marking and not marking.refused:
                 words += f" Planted: {_titles(marking.planted)}."
             if pipeline:

@@ -6,7 +6,6 @@ from leaklab.engine.dataset import Frozen
 from leaklab.engine.recipe import Recipe
 from leaklab.errors import LabError
 from leaklab.lab.cases.answers import Answer as CaseAnswer
-from leaklab.lab.cases.marking import Outcome
 from leaklab.lab.cases.seeds import secret_seed
 from leaklab.lab.course.challenges import WHERE_TO_LOOK, Challenge, MarkChallenge
 from leaklab.lab.course.exercises import LONGEST_MEND, Exercise, LineNumbers, MarkExercise
@@ -14,7 +13,7 @@ from leaklab.lab.course.markdown import plain_text
 from leaklab.lab.course.questions import Question
 from leaklab.lab.homework.model import Assignment, Marking, Member
 from leaklab.lab.homework.plan import Material, Task, TaskKind
-from leaklab.lab.jobs.cases import MarkAnswer, check_answer
+from leaklab.lab.jobs.cases import outcome_of
 from leaklab.lab.jobs.job import Computing
 
 Subject = Material | int
@@ -46,10 +45,6 @@ def case_seed(assignment: Assignment, student: Member, task: Task) -> int:
     return secret_seed(task.level, f"{student.secret} {task.number}{assignment.case_salt}".encode())
 
 
-async def case_outcome(seed: int, answer: CaseAnswer, compute: Computing) -> Outcome:
-    return await compute(MarkAnswer(seed=seed, answer=await check_answer(compute, seed, answer)))
-
-
 async def mark(subject: Subject, answer: BaseModel, compute: Computing) -> Marking:
     """Raises for an answer that cannot be run or read."""
     match subject, answer:
@@ -68,7 +63,7 @@ async def mark(subject: Subject, answer: BaseModel, compute: Computing) -> Marki
                 raise LabError(judged.about_mend, field="source")
             return Marking(share=judged.share, message=f"{judged.about_lines} {judged.about_mend}")
         case int(seed), CaseAnswer() as verdict:
-            outcome = await case_outcome(seed, verdict, compute)
+            outcome = await outcome_of(compute, seed, verdict)
             missed = tuple(fault.code for fault in outcome.faults if not fault.named)
             return Marking(share=outcome.mark, planted=tuple(outcome.planted), missed=missed)
     raise TypeError(f"{type(answer).__name__} is no answer to a {type(subject).__name__}")

@@ -10,7 +10,7 @@ from typing import Literal, NamedTuple
 from pydantic import BaseModel, ConfigDict
 
 from leaklab.errors import NotFoundError
-from leaklab.lab.cases.faults import FaultCode
+from leaklab.lab.cases.faults import CaseCode
 from leaklab.lab.homework.plan import SetItem, Task
 
 Role = Literal["teacher", "assistant", "student"]
@@ -113,8 +113,8 @@ class Marking(BaseModel):
     """It could not be run or read, and so costs no try."""
     picked: str | None = None
     """A question's chosen option."""
-    planted: tuple[FaultCode, ...] = ()
-    missed: tuple[FaultCode, ...] = ()
+    planted: tuple[CaseCode, ...] = ()
+    missed: tuple[CaseCode, ...] = ()
     """A case's faults that the student did not name."""
 
 

@@ -7,6 +7,7 @@ from pydantic import BaseModel, Field
 
 from leaklab.engine.dataset import Frozen
 from leaklab.errors import LabError
+from leaklab.lab.cases.seeds import LEVELS
 from leaklab.lab.course.built_in import BUILT_IN_COURSE
 from leaklab.lab.course.challenges import Challenge
 from leaklab.lab.course.course import Course
@@ -46,7 +47,7 @@ class CourseItem(_Item):
 
 class CaseItem(_Item):
     kind: Literal["case"]
-    level: int = Field(1, ge=1, le=3)
+    level: int = Field(1, ge=LEVELS[0], le=LEVELS[-1])
     count: int = Field(1, ge=1, le=MOST_CASES, description="Each is worth `points`.")
 
 

@@ -36,7 +36,10 @@ LOANS = Story(
         Timed(
             "balance",
             Numbers(2400, 700, 0, -1),
-            ("in their account after the last pay day before applying", "lowest in their account in the past year"),
+            (
+                "in their account after the last pay day before applying",
+                "lowest in their account in the year before applying",
+            ),
             ("in their account after the sixth payment fell due", "lowest in their account while the loan ran"),
         ),
     ),
@@ -81,7 +84,10 @@ FLATS = Story(
             "viewers",
             Numbers(34, 10),
             ("people already on the waiting list for that street", "people who came to the street's previous sale"),
-            ("people who came to see it", "people who asked about it in its first month on offer"),
+            (
+                "people who came to see it while it was for sale",
+                "people who asked about it in its first month on offer",
+            ),
         ),
     ),
     words=Column("state", "as the owner describes it"),
@@ -112,12 +118,15 @@ PARCELS = Story(
             "scans",
             Numbers(12, 3),
             ("scans that its planned route will need", "times it was scanned inside the warehouse"),
-            ("scans that it had on its way", "times it was scanned from warehouse to door"),
+            ("scans that it had on its way to the door", "times it was scanned from warehouse to door"),
         ),
         Timed(
             "queue",
             Numbers(95, 28),
-            ("minutes' wait at the next depot, as forecast on leaving", "minutes that it waited to be loaded"),
+            (
+                "minutes' wait at the next depot, as forecast on leaving",
+                "minutes that it waited in the warehouse to be loaded",
+            ),
             ("minutes' wait at the next depot, as logged there", "minutes that it waited for the van to the door"),
         ),
         Timed(

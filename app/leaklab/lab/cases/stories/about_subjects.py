@@ -38,7 +38,10 @@ HOSPITAL = Story(
         Timed(
             "care_cost",
             Numbers(5200, 1300),
-            ("cost of care in the year that ends with this stay", "cost of this stay, from the bill given on leaving"),
+            (
+                "cost of care in the year up to the day they go home",
+                "cost of this stay, from the bill given on leaving",
+            ),
             ("cost of care in the year that starts with this stay", "cost of this stay and the 90 days that follow"),
         ),
     ),
@@ -78,13 +81,16 @@ HARVEST = Story(
         Timed(
             "straw",
             Numbers(21, 5, 1),
-            ("bales a hectare left by the crop before this one", "bales a hectare at this field's last harvest"),
+            ("bales a hectare left by the crop before this one", "bales a hectare at this field's previous harvest"),
             ("bales a hectare left by this crop", "bales a hectare, counted when this wheat is cut"),
         ),
         Timed(
             "green",
             Numbers(62, 10, 1),
-            ("how green the last crop looked from space, in its June", "how green it looked a month before ploughing"),
+            (
+                "how green the previous crop looked from space, in its June",
+                "how green it looked a month before ploughing",
+            ),
             ("how green this crop looks from space, at flowering", "how green it looks ten weeks into growth"),
         ),
     ),
@@ -96,7 +102,7 @@ HARVEST = Story(
 COLLEGE = Story(
     title="Who will need help?",
     who="A college",
-    moment="in the first week of a course",
+    moment="at the end of a course's first week",
     question="who will fail it",
     use="It will ask about next year's new students, one at a time.",
     row="enrolment",

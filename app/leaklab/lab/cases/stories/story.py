@@ -39,13 +39,13 @@ class Timed(NamedTuple):
     too_late: tuple[str, ...]
 
 
-@dataclass(frozen=True)
-class Story:
+@dataclass(frozen=True, kw_only=True)
+class Brief:
     """It reads: `{who} wants to know, {moment}, {question}. {use}`"""
 
     title: str
     who: str
-    moment: str
+    moment: str = ""
     question: str
     use: str
     row: str
@@ -53,17 +53,8 @@ class Story:
     newcomers: str
     """What the rows of real use are."""
     target: Column
-    measures: tuple[Measure, ...]
-    timed: tuple[Timed, Timed, Timed]
-    words: Column
-    """A text column with a few values, which are `word_values`."""
-    word_values: tuple[str, ...]
-    codes: Column
-    """A text column with hundreds of values."""
     amount: Numbers | None = None
     """For a target that is a number. Otherwise it is 0 or 1."""
-    key: Column | None = None
-    key_role: Literal["subject", "time"] | None = None
 
     @property
     def task(self) -> Task:
@@ -72,6 +63,19 @@ class Story:
     @property
     def text(self) -> str:
         return f"{self.who} wants to know, {self.moment}, {self.question}. {self.use}"
+
+
+@dataclass(frozen=True, kw_only=True)
+class Story(Brief):
+    measures: tuple[Measure, ...]
+    timed: tuple[Timed, Timed, Timed]
+    words: Column
+    """A text column with a few values, which are `word_values`."""
+    word_values: tuple[str, ...]
+    codes: Column
+    """A text column with hundreds of values."""
+    key: Column | None = None
+    key_role: Literal["subject", "time"] | None = None
 
     def named(self, role: Literal["subject", "time"]) -> str | None:
         return self.key.name if self.key and self.key_role == role else None

@@ -6,7 +6,6 @@ from typing import ClassVar
 
 from pydantic import BaseModel
 
-from leaklab.codecheck.rewrites import Script, shortfall
 from leaklab.engine.metrics import METRICS
 from leaklab.engine.recipe import Recipe
 from leaklab.engine.result import Result
@@ -22,6 +21,9 @@ from leaklab.lab.course.lessons import LESSONS
 from leaklab.lab.course.questions import Claim, Question
 from leaklab.lab.jobs.job import Context, Job
 from leaklab.lab.jobs.runs import Run
+from leaklab.lab.mends.by_the_check import leaking_lines
+from leaklab.lab.mends.judging import DroppedStepError
+from leaklab.lab.mends.terms import StuckError
 from leaklab.lab.tables.catalog import Catalog
 from leaklab.words import listing, shorten
 
@@ -196,18 +198,26 @@ def _mean(result: Result) -> str:
 
 
 def _of_exercise(exercise: Exercise) -> Iterator[Objection]:
-    script = Script(exercise.code)
-    if unreadable := script.unreadable():
-        yield Objection(within="code", message=f"In this code: {about_mend(unreadable, coaching=True)}")
-    elif not script.tree.body or not script.faults:
+    try:
+        leaks = leaking_lines(exercise.code)
+    except StuckError as error:
+        yield Objection(within="code", message=f"In this code: Line {error.line}: {error.message}")
+        return
+    if not leaks:
         message = "The code check finds no leak in this code, so it could not judge a mend. Try it under Your code."
         yield Objection(within="code", message=message)
-    else:
-        if any(misses(script, set(exercise.lines))):
-            found = sorted({fault.site.place[1] for fault in script.faults})
-            message = (
-                f"The code check disagrees: counting from the code's first line, it finds {listing(found, most=20)}."
-            )
-            yield Objection(within="lines", message=message)
-        if short := shortfall(script, Script(exercise.solution)):
-            yield Objection(within="solution", message=f"This would not pass. {about_mend(short, coaching=True)}")
+        return
+    if any(misses(leaks, set(exercise.lines))):
+        found = listing(sorted(map(max, leaks)), most=20)
+        message = f"The code check disagrees: counting from the code's first line, it finds {found}."
+        yield Objection(within="lines", message=message)
+    if (verdict := exercise.verdict(exercise.solution)).kind != "mended":
+        yield Objection(within="solution", message=f"This would not pass. {about_mend(verdict, coaching=True)}")
+        return
+    try:
+        exercise.judge()
+    except DroppedStepError as error:
+        yield Objection(within="solution", message=f"This would not pass. {error.message}")
+    except StuckError as error:
+        message = "The lab will look for leaks in a mend, but cannot tell whether it would run. It stops at line"
+        yield Objection(within="solution", message=f"{message} {error.line}: {error.message}", is_error=False)

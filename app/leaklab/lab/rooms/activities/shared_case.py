@@ -11,12 +11,12 @@ from pydantic import BaseModel, Field, TypeAdapter
 
 from leaklab.engine.metrics import MetricName
 from leaklab.errors import ConflictError, NotFoundError
-from leaklab.lab.cases.answers import Answer, CheckedAnswer, Pipeline
-from leaklab.lab.cases.case import case_of
-from leaklab.lab.cases.faults import FaultCode
+from leaklab.lab.cases.answers import Answer
+from leaklab.lab.cases.faults import CaseCode
+from leaklab.lab.cases.levels import any_case
 from leaklab.lab.cases.marking import Outcome, PlantedFault, PromiseAndDelivery
-from leaklab.lab.cases.seeds import LEVELS, secret_seed
-from leaklab.lab.jobs.cases import MarkAnswer, OpenCase, check_answer
+from leaklab.lab.cases.seeds import LEVELS, NOTEBOOK_LEVEL, secret_seed
+from leaklab.lab.jobs.cases import OpenCase, outcome_of, solving
 from leaklab.lab.rooms.model import TEACHER, Activity, AnyRound, Column, Room, Round
 
 if TYPE_CHECKING:
@@ -26,8 +26,8 @@ if TYPE_CHECKING:
 class HandedIn(BaseModel):
     answer: str
     """As JSON. Every change in a room loads all its answers, and only the student's own page needs this."""
-    named: list[FaultCode]
-    mended: list[FaultCode]
+    named: list[CaseCode]
+    mended: list[CaseCode]
     mark: float
     scores: PromiseAndDelivery
 
@@ -44,7 +44,7 @@ CaseRound = Round[CaseSecrets, HandedIn]
 
 
 class FaultTally(BaseModel):
-    code: FaultCode
+    code: CaseCode
     explanation: str
     cost: float
     costs_nothing: bool
@@ -54,7 +54,7 @@ class FaultTally(BaseModel):
 
 class CaseReveal(BaseModel):
     faults: list[FaultTally]
-    false_accusations: dict[FaultCode, int] = Field(description="The commonest first.")
+    false_accusations: dict[CaseCode, int] = Field(description="The commonest first.")
     baseline: float
     theirs: PromiseAndDelivery
     mended: PromiseAndDelivery
@@ -96,23 +96,21 @@ class SharedCase(Activity):
         await rooms.write(code, rooms.storage.start_round, code, self, secrets)
 
     async def reveal(self, rooms: "RoomService", code: str, closed: CaseRound) -> CaseSecrets:
-        seed = seed_of(closed)
-        untouched = CheckedAnswer(faults=(), pipeline=Pipeline(recipe=case_of(seed).theirs), forecast=0)
-        solution = await rooms.runner.result(MarkAnswer(seed=seed, answer=untouched), code)
+        solution = await rooms.runner.result(solving(seed_of(closed)), code)
         return closed.outcome.model_copy(update={"solution": solution})
 
     def shared_fields(self, room: Room, for_teacher: bool) -> dict[str, Any]:
         now: CaseRound = room.round
-        case, solution = case_of(seed_of(now)), now.outcome.solution
+        case, solution = any_case(seed_of(now)), now.outcome.solution
         view = CaseView(
             title=case.story.title,
             story=case.story.text,
             moment=case.story.moment,
             level=self.level,
-            metric=case.setting.metric,
+            metric=case.metric,
             promised=now.outcome.promised,
             page=page_path(room.code, now, TEACHER) if for_teacher else None,
-            reveal=_tally(solution, list(now.answers.values())) if solution else None,
+            reveal=_tally(solution, list(now.answers.values()), self.level) if solution else None,
         )
         return {"case": view}
 
@@ -158,13 +156,13 @@ async def hand_in(rooms: "RoomService", code: str, student: int, answer: Answer,
     number = asked.number if number is None else number
     _check_open(asked, number)
     seed, compute = seed_of(asked), partial(rooms.runner.result, client=f"{code} {student}")
-    outcome = await compute(MarkAnswer(seed=seed, answer=await check_answer(compute, seed, answer)))
+    outcome = await outcome_of(compute, seed, answer)
 
     def keep(current: AnyRound, _: object) -> HandedIn:
         _check_open(current, number)
         return HandedIn(
             answer=answer.model_dump_json(),
-            named=sorted(set(answer.faults)),
+            named=sorted({*(fault.code for fault in outcome.faults if fault.named), *outcome.false_accusations}),
             mended=[fault.code for fault in outcome.faults if fault.mended],
             mark=outcome.mark,
             scores=outcome.yours,
@@ -178,7 +176,7 @@ def _check_open(current: AnyRound, number: int) -> None:
         raise ConflictError("This case takes no more answers. Look at the teacher's screen for what is next.")
 
 
-def _tally(solution: Outcome, answers: list[HandedIn]) -> CaseReveal:
+def _tally(solution: Outcome, answers: list[HandedIn], level: int) -> CaseReveal:
     named = Counter(code for one in answers for code in one.named)
 
     def tally(fault: PlantedFault) -> FaultTally:
@@ -193,7 +191,7 @@ def _tally(solution: Outcome, answers: list[HandedIn]) -> CaseReveal:
         )
 
     room = None
-    if scores := [one.scores for one in answers]:
+    if level != NOTEBOOK_LEVEL and (scores := [one.scores for one in answers]):
         room = PromiseAndDelivery(
             promised=mean(one.promised for one in scores), delivered=mean(one.delivered for one in scores)
         )

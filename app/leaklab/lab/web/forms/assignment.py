@@ -26,6 +26,7 @@ LEVELS = {
     1: "Level 1: one fault at most, in blocks",
     2: "Level 2: up to two, in blocks",
     3: "Level 3: up to three, in code",
+    4: "Level 4: up to three, in a colleague's notebook",
 }
 LABELS = {"title": "Title", "due": "Deadline", "tries": "Tries", "roster": "Roster", "key": "Key"}
 

@@ -11,11 +11,13 @@ from starlette.datastructures import ImmutableMultiDict
 from leaklab.engine.metrics import METRICS
 from leaklab.errors import LabError
 from leaklab.lab.cases.answers import Answer
-from leaklab.lab.cases.case import Case, case_of
+from leaklab.lab.cases.case import Case
 from leaklab.lab.cases.faults import CHOICES
+from leaklab.lab.cases.levels import any_case
 from leaklab.lab.cases.rows import case_dataset
 from leaklab.lab.cases.script import script
 from leaklab.lab.web.forms.draft import read_draft
+from leaklab.lab.web.forms.notebook_attempt import NotebookAttempt
 from leaklab.lab.web.forms.typed_numbers import read_decimal
 from leaklab.lab.web.links import recipe_link
 from leaklab.words import shorten
@@ -42,14 +44,10 @@ class CaseAttempt:
     """The student's latest answer."""
 
     @classmethod
-    async def read(cls, request: Request, seed: int, start: Answer | None = None) -> Self:
-        """From the form of a POST, or else the address. Where that holds no work, it goes on from `start`."""
-        given: ImmutableMultiDict[str, Any] = request.query_params
-        if request.method == "POST":
-            given = await request.form(max_files=0)
-        elif start and not {"recipe", "view"} & set(given):
-            given = _as_entered(start, case_of(seed))
-        case, code = case_of(seed), given.get("code")
+    def of(cls, case: Case, given: ImmutableMultiDict[str, Any], start: Answer | None) -> Self:
+        if start and not {"recipe", "view"} & set(given):
+            given = _as_entered(start, case)
+        code = given.get("code")
         names = [column.name for column in case.columns]
         return cls(
             case=case,
@@ -75,8 +73,8 @@ class CaseAttempt:
             now, then = self.answer(), self.handed_in
         except (LabError, ValidationError):
             return True
-        is_same = (set(now.faults), now.recipe, now.code) == (set(then.faults), then.recipe, then.code)
-        return not (is_same and math.isclose(now.forecast, then.forecast, rel_tol=1e-5))
+        is_same = (set(now.faults or ()), now.recipe, now.code) == (set(then.faults or ()), then.recipe, then.code)
+        return not (is_same and math.isclose(now.forecast or 0, then.forecast or 0, rel_tol=1e-5))
 
     @property
     def script(self) -> str:
@@ -132,8 +130,21 @@ class CaseAttempt:
         return number / 100 if typed.endswith("%") or (percent and number > 1) else number
 
 
+AnyAttempt = CaseAttempt | NotebookAttempt
+
+
+async def read_case_attempt(request: Request, seed: int, start: Answer | None = None) -> AnyAttempt:
+    """From the form of a POST, or else the address. Where that holds no work, it goes on from `start`."""
+    given: ImmutableMultiDict[str, Any] = (
+        await request.form(max_files=0) if request.method == "POST" else request.query_params
+    )
+    case = any_case(seed)
+    return CaseAttempt.of(case, given, start) if isinstance(case, Case) else NotebookAttempt.of(case, given, start)
+
+
 def _as_entered(answer: Answer, case: Case) -> ImmutableMultiDict[str, str]:
-    forecast = f"{100 * answer.forecast:g}%" if METRICS[case.setting.metric].percent else f"{answer.forecast:g}"
+    number = answer.forecast or 0
+    forecast = f"{100 * number:g}%" if METRICS[case.metric].percent else f"{number:g}"
     entered = [("forecast", forecast), *(("faults", fault) for fault in answer.faults or [NOTHING])]
     if answer.recipe:
         return ImmutableMultiDict([*entered, ("view", "blocks"), ("recipe", recipe_link(answer.recipe))])

@@ -5,24 +5,18 @@ from typing import Annotated
 from fastapi import APIRouter, Query, Request, Response
 from fastapi.responses import RedirectResponse
 
-from leaklab.errors import BusyError, LabError, NotFoundError
-from leaklab.lab.cases.case import fresh_seed
+from leaklab.errors import BusyError, LabError
 from leaklab.lab.cases.faults import Theme
-from leaklab.lab.cases.seeds import LEVELS, PUBLIC_SEEDS
-from leaklab.lab.jobs.cases import MarkAnswer, check_answer
+from leaklab.lab.cases.levels import fresh_seed
+from leaklab.lab.cases.seeds import LEVELS, public_seed
+from leaklab.lab.jobs.cases import outcome_of
 from leaklab.lab.web.computing import Compute
 from leaklab.lab.web.dependencies import AppServices
-from leaklab.lab.web.forms.case_attempt import CaseAttempt
+from leaklab.lab.web.forms.case_attempt import read_case_attempt
 from leaklab.lab.web.pages.case_page import CasePlace, case_page
 from leaklab.lab.web.rendering import make_url
 
 router = APIRouter()
-
-
-def _public_seed(number: str) -> int:
-    if not (number.isascii() and number.isdigit() and len(number) < 12 and int(number) < PUBLIC_SEEDS):
-        raise NotFoundError(f"There is no such case. A case's number runs from 0 to {PUBLIC_SEEDS - 1}.")
-    return int(number)
 
 
 @router.get("/cases")
@@ -36,11 +30,11 @@ async def new_case(
 
 @router.get("/cases/{number}")
 async def show_case(number: str, request: Request, compute: Compute) -> Response:
-    seed = _public_seed(number)
-    attempt, outcome, refusal = await CaseAttempt.read(request, seed), None, None
+    seed = public_seed(number)
+    attempt, outcome, refusal = await read_case_attempt(request, seed), None, None
     if "marked" in request.query_params:
         try:
-            outcome = await compute(MarkAnswer(seed=seed, answer=await check_answer(compute, seed, attempt.answer())))
+            outcome = await outcome_of(compute, seed, attempt.answer())
         except BusyError:
             raise
         except LabError as error:
@@ -50,6 +44,6 @@ async def show_case(number: str, request: Request, compute: Compute) -> Response
 
 @router.post("/cases/{number}")
 async def put_to_use(number: str, request: Request, services: AppServices) -> Response:
-    seed = _public_seed(number)
-    attempt = await CaseAttempt.read(request, seed)
+    seed = public_seed(number)
+    attempt = await read_case_attempt(request, seed)
     return RedirectResponse(make_url(services.settings.root_path, f"/cases/{seed}", **attempt.query, marked=1), 303)

@@ -1,19 +1,20 @@
 """The page of a room's case: one for each student, and one for the teacher that takes no answer."""
 
+from dataclasses import replace
 from typing import Annotated
 
 from fastapi import APIRouter, Depends, Path, Request, Response
 
 from leaklab.errors import BusyError, ForbiddenError, LabError
 from leaklab.lab.cases.answers import Answer
-from leaklab.lab.jobs.cases import MarkAnswer, check_answer
+from leaklab.lab.jobs.cases import outcome_of_stored
 from leaklab.lab.rooms.activities import shared_case
 from leaklab.lab.rooms.activities.shared_case import CaseRound
 from leaklab.lab.rooms.callers import RoomCaller, RoomStudent, RoomTeacher
 from leaklab.lab.rooms.model import TEACHER
 from leaklab.lab.rooms.storage import MOST_ROUNDS
 from leaklab.lab.web.computing import Compute, JobClient
-from leaklab.lab.web.forms.case_attempt import CaseAttempt
+from leaklab.lab.web.forms.case_attempt import AnyAttempt, read_case_attempt
 from leaklab.lab.web.pages.case_page import CasePlace, case_page
 from leaklab.lab.web.pages.rooms import STUDENT_PAGES, TEACHER_PAGES
 
@@ -35,7 +36,7 @@ Student = Annotated[RoomStudent, Depends(_owner)]
 Teacher = Annotated[RoomTeacher, Depends(TEACHER_PAGES.caller)]
 
 
-def _place(caller: RoomCaller, played: CaseRound, attempt: CaseAttempt) -> CasePlace:
+def _place(caller: RoomCaller, played: CaseRound, attempt: AnyAttempt) -> CasePlace:
     for_teacher = caller.number == TEACHER
     if for_teacher:
         notice = "This is the teacher's view, which takes no answer."
@@ -54,6 +55,7 @@ def _place(caller: RoomCaller, played: CaseRound, attempt: CaseAttempt) -> CaseP
         notice=notice,
         takes_answers=not for_teacher and played.stage == "open",
         back=("Back to the room", room_pages.path.format(code=caller.code)),
+        is_over=played.stage == "revealed",
         owner=str(caller.number),
     )
 
@@ -62,10 +64,11 @@ async def _show(caller: RoomCaller, number: int, compute: JobClient) -> Response
     played = await shared_case.own_case(caller.rooms, caller.code, number, caller.number)
     seed, own, outcome = shared_case.seed_of(played), played.answers.get(caller.number), None
     answer = Answer.model_validate_json(own.answer) if own else None
-    attempt = await CaseAttempt.read(compute.request, seed, answer)
+    attempt = await read_case_attempt(compute.request, seed, answer)
     if answer and played.stage == "revealed":
-        outcome = await compute(MarkAnswer(seed=seed, answer=await check_answer(compute, seed, answer)))
-    return await case_page(compute.request, compute, _place(caller, played, attempt), attempt, outcome)
+        outcome = await outcome_of_stored(compute, seed, answer)
+    place = replace(_place(caller, played, attempt), is_own_outcome=outcome is not None)
+    return await case_page(compute.request, compute, place, attempt, outcome or played.outcome.solution)
 
 
 @router.api_route(TEACHERS_CASE, methods=["GET", "POST"])
@@ -83,7 +86,7 @@ async def students_case(student: Student, number: RoundNumber, compute: Compute)
 @router.post(STUDENTS_CASE)
 async def hand_in(student: Student, number: RoundNumber, request: Request, compute: Compute) -> Response:
     played = await shared_case.own_case(student.rooms, student.code, number, student.number)
-    attempt = await CaseAttempt.read(request, shared_case.seed_of(played))
+    attempt = await read_case_attempt(request, shared_case.seed_of(played))
     try:
         await shared_case.hand_in(student.rooms, student.code, student.number, attempt.answer(), number)
     except BusyError:

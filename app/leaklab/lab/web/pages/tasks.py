@@ -19,12 +19,12 @@ from leaklab.lab.homework.marking import (
     ExerciseAnswer,
     QuestionAnswer,
     Subject,
-    case_outcome,
     case_seed,
 )
 from leaklab.lab.homework.plan import Task, shelf
 from leaklab.lab.homework.views import task_view
 from leaklab.lab.homework.work import TaskWork
+from leaklab.lab.jobs.cases import outcome_of_stored
 from leaklab.lab.jobs.runs import Run
 from leaklab.lab.web.auth import private_page
 from leaklab.lab.web.class_pages import STUDENT_PAGES, at_either_address, below_class
@@ -32,7 +32,7 @@ from leaklab.lab.web.computing import Compute, JobClient
 from leaklab.lab.web.dependencies import services_of
 from leaklab.lab.web.errors import status_of
 from leaklab.lab.web.forms.assignment import Posted, Typed, validated
-from leaklab.lab.web.forms.case_attempt import CaseAttempt
+from leaklab.lab.web.forms.case_attempt import read_case_attempt
 from leaklab.lab.web.forms.draft import PALETTE, Draft, read_draft
 from leaklab.lab.web.forms.exercise import read_attempt
 from leaklab.lab.web.links import draft_of, link_text, recipe_link
@@ -142,10 +142,10 @@ class TaskPage:
         self, own: TaskWork, latest: str | None, context: dict[str, Any], refusal: LabError | None
     ) -> Response:
         request, seed = self.compute.request, case_seed(self.student.assignment, self.student.member, self.task)
-        attempt = await CaseAttempt.read(request, seed, CaseAnswer.model_validate_json(latest) if latest else None)
+        attempt = await read_case_attempt(request, seed, CaseAnswer.model_validate_json(latest) if latest else None)
         outcome = None
         if own.tried and not own.is_being_marked and not is_partial(request):
-            outcome = await case_outcome(seed, CaseAnswer.model_validate_json(own.tried[-1].given), self.compute)
+            outcome = await outcome_of_stored(self.compute, seed, CaseAnswer.model_validate_json(own.tried[-1].given))
         place = CasePlace(
             f"{self.assignment_path}/tasks/{self.task.number}",
             self.task.title,
@@ -163,7 +163,7 @@ class TaskPage:
         try:
             subject = await student.homework.subject(student.assignment, student.member, task)
             answer = (
-                (await CaseAttempt.read(request, subject)).answer()
+                (await read_case_attempt(request, subject)).answer()
                 if isinstance(subject, int)
                 else _read(subject, typed)
             )
