@@ -35,13 +35,14 @@ HELPER = """def ratio_{n}(df, name="b"):
     df["q{n}"] = df["a"] / df[name]
     return df.drop(columns="c")
 """
-PEAK = """import resource, sys, time, leaklab
+PEAK = """import re, sys, time, leaklab
 check, lines = leaklab.check, int(sys.argv[1])
 steps = "".join(f"X['c{n + 1}'] = X['c{n}'] * 2\\n" for n in range(lines))
 code = f"X, y = load_wine(return_X_y=True, as_frame=True)\\n{steps}cross_val_score(SVC(), X, y)"
 start = time.perf_counter()
 assert check(code).status == "clear"
-print(f"{time.perf_counter() - start:.1f} s, {resource.getrusage(resource.RUSAGE_SELF).ru_maxrss >> 10} MB")"""
+peak = int(re.search(r"VmHWM:(.*)kB", open("/proc/self/status").read())[1])
+print(f"{time.perf_counter() - start:.1f} s, {peak >> 10} MB")"""
 
 
 def write_project(folder: Path) -> None:
@@ -61,7 +62,6 @@ def notebook(lines: int) -> str:
 
 
 def main() -> None:
-    # First, because a child starts with its parent's peak.
     for lines in (12_250, 49_000):
         print(f"{lines:,} lines that each add a column: ", end="", flush=True)
         subprocess.run([sys.executable, "-c", PEAK, str(lines)], check=True)

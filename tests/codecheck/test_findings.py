@@ -143,6 +143,7 @@ def test_clear_says_what_was_not_checked_and_what_was_ignored():
     ("name", "code"),
     [
         ("a search that only steers, with a fair test after it", "fit_outside_folds"),
+        ("a search whose score nobody sees", "fit_outside_folds"),
         ("the best of a search is the only score", "test_reused"),
         ("the best epoch on validation rows is the only score", "test_reused"),
     ],

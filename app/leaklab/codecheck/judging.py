@@ -105,8 +105,9 @@ class Judge:
         for cut, _ in set(sets.sides_of(evaluation.train)) & set(sets.sides_of(evaluation.test)):
             filters |= cut.shaped if cut.kind == "mask" else 0
         features = prediction.model_shaped | prediction.features.total | filters
-        # Folds and validation rows that only steer a search are not the score, if a fair test follows.
-        steers = prediction.quiet and any(each.prediction.time >= prediction.time for each in self._reported[-1:])
+        # Folds whose score is never shown only steer a search. So do validation rows, if a fair test follows.
+        is_followed = any(each.prediction.time >= prediction.time for each in self._reported[-1:])
+        steers = prediction.quiet and (is_followed or prediction.search is not None)
         key = evaluation.train, evaluation.test, steers
         fresh = features & ~self._done.get(key, 0) & ~self._settled
         self._done[key] = features | self._done.get(key, 0)

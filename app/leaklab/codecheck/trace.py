@@ -12,6 +12,8 @@ from typing import NamedTuple
 from leaklab.codecheck.rows import Cut, Rows, RowSource, Site, joined
 from leaklab.codecheck.values import Call, Data, Estimator, Items, Value
 
+TOTALS = ("sum", "nansum", "cumsum")
+
 
 class Kind(StrEnum):
     # These learn.
@@ -202,6 +204,8 @@ class Trace:
     called_test: set[Rows] = field(default_factory=set)
     """The rows that were given a name such as `test_loader`."""
     at_node: dict[ast.AST, list[Event]] = field(default_factory=dict)
+    totals: int = 0
+    """The events that add rows up."""
     reached: set[ast.AST] = field(default_factory=set)
     """The functions and classes that were used."""
     _kinds: defaultdict[Kind, int] = field(default_factory=lambda: defaultdict(int))
@@ -210,6 +214,8 @@ class Trace:
         self.events.append(event)
         self.at_node.setdefault(event.site.node, []).append(event)
         self._kinds[event.kind] |= event.bit
+        if event.call.name in TOTALS:
+            self.totals |= event.bit
         return event
 
     def of_kind(self, *kinds: Kind) -> int:

@@ -9,7 +9,7 @@ import ast
 from collections.abc import Hashable, Mapping
 from dataclasses import dataclass, field, replace
 from enum import IntEnum
-from functools import cached_property, reduce
+from functools import reduce
 from operator import or_
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -116,9 +116,9 @@ class RowFormula(NamedTuple):
     inputs: frozenset[str]
 
 
-@dataclass(frozen=True)
+@dataclass(eq=False, slots=True)
 class KnownColumns:
-    """What is known of a table's columns."""
+    """What is known of a table's columns. Tables share it, so it is replaced and never changed."""
 
     shaped: Mapping[str, int] = field(default_factory=dict)
     """What shaped single columns, besides what shaped them all."""
@@ -128,10 +128,10 @@ class KnownColumns:
     dropped: frozenset[str] = frozenset()
     vague: bool = False
     """Columns were picked in a way that is not known, so there may be fewer than there seem to be."""
+    total: int = field(init=False)
 
-    @cached_property
-    def total(self) -> int:
-        return reduce(or_, self.shaped.values(), 0)
+    def __post_init__(self) -> None:
+        self.total = reduce(or_, self.shaped.values(), 0)
 
 
 class OwnRow(NamedTuple):
@@ -155,7 +155,7 @@ class Expression(NamedTuple):
     """The table that changes when this view does."""
 
 
-_NO_COLUMNS, _OWN_ROW, _BARE = KnownColumns(), OwnRow(), Expression()
+_NO_COLUMNS, _OWN_ROW, _BARE, _ONE = KnownColumns(), OwnRow(), Expression(), Level.ONE
 
 
 @dataclass(eq=False, slots=True)
@@ -185,7 +185,7 @@ class Data:
 
     @property
     def per_row(self) -> bool:
-        return self.level >= Level.ONE
+        return self.level >= _ONE
 
     @property
     def names(self) -> tuple[str, ...] | None:
@@ -383,7 +383,9 @@ class Call:
 
     def get(self, position: int | None, *names: str) -> Value | None:
         """An argument, by its position or any of its names. None counts as not given."""
-        found = next((self.keywords[name] for name in names if name in self.keywords), None)
+        found = None
+        for name in names if self.keywords else ():
+            found = found or self.keywords.get(name)
         if found is None and position is not None and position < len(self.args):
             found = self.args[position]
         return None if isinstance(found, Plain) and found.value is None else found

@@ -245,7 +245,9 @@ def note_words(note: FoundLeak, scored: str, learned: str) -> FindingText:
     if note.code == "test_reused":
         message = "The best try is chosen on these rows, and no other rows test it afterwards."
         return text._replace(title="shows the best of many tries", message=message, fix=ONLY_SCORE_FIX)
-    return text._replace(why="These rows only help to choose, and a fair test follows. The choice may be a little off.")
+    return text._replace(
+        why="These rows only help to choose, so the score is not spoiled. The choice may be a little off."
+    )
 
 
 def doubt(why: str, name: str) -> str:

@@ -5,8 +5,7 @@ from typing import TypeVar
 
 from leaklab.codecheck.interpreter.flow import along, as_data, gather, leaves, shaping, trails
 from leaklab.codecheck.interpreter.machine import Machine
-from leaklab.codecheck.knowledge import functions
-from leaklab.codecheck.trace import LEARNING, Kind
+from leaklab.codecheck.trace import Kind
 from leaklab.codecheck.values import (
     ANY_COLUMN,
     Data,
@@ -113,8 +112,7 @@ def _own_row(m: Machine, value: Data | None) -> frozenset[str]:
     """Beside a total, a row's own value may be there only to be taken off again."""
     if value is None or not value.own.inputs:
         return frozenset()
-    across = m.trace.each((value.total | value.pending) & m.trace.of_kind(*LEARNING, Kind.PAST))
-    return frozenset() if any(event.call.name in functions.TOTALS for event in across) else value.own.inputs
+    return frozenset() if (value.total | value.pending) & m.trace.totals else value.own.inputs
 
 
 def drop(m: Machine, table: Data, picker: Value | None) -> Data:

@@ -42,7 +42,8 @@ def _constant(m: Machine, node: ast.Constant) -> Value:
     return operators.known(value.encode(errors="replace").decode() if isinstance(value, str) else value)
 
 
-def _items(m: Machine, nodes: list[ast.expr]) -> Items:
+def _values(m: Machine, nodes: list[ast.expr]) -> tuple[list[Value], bool]:
+    """And whether a `*` has brought in any number of them."""
     items, is_open = [], False
     for node in nodes:
         if isinstance(node, ast.Starred):
@@ -52,6 +53,11 @@ def _items(m: Machine, nodes: list[ast.expr]) -> Items:
             m.spend(len(inner.items) // 4)
         else:
             items.append(m.evaluate(node))
+    return items, is_open
+
+
+def _items(m: Machine, nodes: list[ast.expr]) -> Items:
+    items, is_open = _values(m, nodes)
     made = listed(items, is_open=is_open)
     made.depth = len(m.passes)
     return made
@@ -78,7 +84,7 @@ def _call(m: Machine, node: ast.Call) -> Value:
         target, name = _name(m, function, called=True), function.id
     else:
         target, name = m.evaluate(function), ""
-    call = Call(name, node, _items(m, node.args).items, cell=m.cell)
+    call = Call(name, node, _values(m, node.args)[0], cell=m.cell)
     for keyword in node.keywords:
         value = m.evaluate(keyword.value)
         if keyword.arg is None and isinstance(value, Entries):

@@ -29,15 +29,18 @@ from leaklab.codecheck.values import (
 
 MOST_OPTIONS = 16
 MOST_ITEMS = 2000
+_CONTAINERS = (Items, Entries, Either)
 
 
 def leaves(m: Machine, *values: Value | None) -> list[Value]:
     """The values inside any containers, in order."""
+    if len(values) == 1 and type(values[0]) not in _CONTAINERS:
+        return [values[0]] if values[0] else []
     found: list[Value] = []
     seen, waiting = set(), list(reversed(values))
     while waiting:
         value = waiting.pop()
-        if isinstance(value, Items | Entries | Either):
+        if isinstance(value, _CONTAINERS):
             if value not in seen:
                 seen.add(value)
                 inside = contents(value)
@@ -59,7 +62,7 @@ def shaping(m: Machine, *values: Value | None) -> int:
     for leaf in leaves(m, *values):
         if isinstance(leaf, Data):
             shaped |= leaf.total | leaf.pending
-        elif isinstance(leaf, Plain | Estimator):
+        elif isinstance(leaf, (Plain, Estimator)):
             shaped |= leaf.shaped
     return shaped
 
@@ -73,7 +76,7 @@ def has_rows(m: Machine, *values: Value | None) -> bool:
 def as_data(m: Machine, value: Value | None) -> Data | None:
     if isinstance(value, Data):
         return value
-    if not isinstance(value, Items | Entries | Either):
+    if not isinstance(value, _CONTAINERS):
         return None
     inside = leaves(m, value)
     if not (tables := [leaf for leaf in inside if isinstance(leaf, Data)]):

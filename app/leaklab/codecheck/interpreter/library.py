@@ -52,6 +52,8 @@ from leaklab.codecheck.values import (
     Value,
 )
 
+_MADE_BY_A_FUNCTION = classes.PIPELINES | classes.SIDE_BY_SIDE | classes.STOPPERS | classes.FIT_WHEN_MADE
+
 
 def call_imported(m: Machine, call: Call) -> Value:
     name, (library, dotted, _) = call.name, call.path.partition(".")
@@ -116,7 +118,7 @@ def _known(m: Machine, call: Call) -> Value | None:
     name = call.name
     if name in _HANDLERS:
         return _HANDLERS[name](m, call)
-    if name in classes.PIPELINES or name in classes.SIDE_BY_SIDE or name in classes.STOPPERS | classes.FIT_WHEN_MADE:
+    if name in _MADE_BY_A_FUNCTION:
         return estimators.construct(m, call)
     if name in functions.CROSS_VALIDATORS:
         return _cross_validate(m, call)

@@ -56,7 +56,6 @@ ASSOCIATIONS = words("""corr corrwith corrcoef pearsonr spearmanr kendalltau chi
     permutation_importance""")
 """Statistics by which people pick features."""
 AVERAGES = words("mean median average nanmean nanmedian describe sum")
-TOTALS = words("sum nansum cumsum")
 EXTREMES = words("min max amin amax nanmin nanmax")
 PICKS = words("argmax argmin idxmax idxmin nanargmax nanargmin")
 RANKINGS = words("sort_values sorted sort argsort nlargest nsmallest")

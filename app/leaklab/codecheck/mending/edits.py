@@ -60,7 +60,8 @@ class Mender:
                     for node in ast.walk(each.site.statement)
                 )
             )
-        require(not any(each.call.name in _GROW_WITH_ROWS for each in self._on_its_line(Kind.STATISTIC)))
+        near = self.trace.events[max(self.event.number - 20, 0) : self.event.number + 20]
+        require(not any(each.call.name in _GROW_WITH_ROWS and each.site.statement is site.statement for each in near))
         match self.fault.code:
             case "time_shuffled":
                 return self._keep_order()
