@@ -57,7 +57,7 @@ async def hand_in_all(server: Server, platform: Any, home: str, teacher: str, to
 def main() -> None:
     with lab() as server, closing(Platform(server.url)) as platform, Visitor(platform) as teacher:
         lti_command(server, "add", *platform.flags)
-        item = teacher.set_homework(**{"cases-3": "1"})
+        item = teacher.set_homework(**{"cases-3": "1", "cases-3-points": "5"})
         tokens = launch_all(platform, item)
         platform.delay = PLATFORM_SECONDS
         home = f"/api/v1/assignments/{item['custom']['assignment']}"

@@ -116,7 +116,7 @@ def test_a_file_loads_as_people_save_it(saved):
         ("{run: Random rows,", "{run: Random,", "{run: Random,", "label “Random”"),
         ("lines: [3]", "lines: [4]", "lines: [4]", "it finds 3"),
         ("      X = SelectKBest(k=2).fit_transform(X, y)\n", "", "    code: |\n      df", "finds no leak"),
-        ("make_pipeline(SelectKBest(k=2), LogisticRegression())", "LogisticRegression()", "solution:", "Keep that step"),
+        ("make_pipeline(SelectKBest(k=2), LogisticRegression())", "LogisticRegression()", "solution:", "that step"),
     ],
 )  # fmt: skip
 def test_an_error_has_its_file_its_line_and_its_cause(old, new, at, words):

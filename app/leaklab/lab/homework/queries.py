@@ -130,10 +130,11 @@ def everyones_work(db: sa.Connection, assignment: Assignment, students: Sequence
     """One student at a time, in no order, and without the answers themselves: a large class would not fit in memory."""
     own, now, left = {"assignment": assignment.code}, time.time(), {student.key: student for student in students}
     due, corrected = deadlines_of(db, **own), _overrides_of(db, **own)
-    query = sa.select(*_HAND_IN[:-1]).filter_by(**own).order_by("student", "task", "received")
-    for key, rows in groupby(db.execute(query.execution_options(yield_per=2000)), itemgetter(1)):
+    code, query = assignment.code, sa.select(*_HAND_IN[1:-1]).filter_by(**own).order_by("student", "task", "received")
+    for key, rows in groupby(db.execute(query.execution_options(yield_per=2000)), itemgetter(0)):
         if student := left.pop(key, None):
-            yield StudentWork(assignment, student, map(as_hand_in, rows), due[key], corrected[key], now)
+            given = [HandIn(code, key, task, received, text and _marking(text)) for _, task, received, text in rows]
+            yield StudentWork(assignment, student, given, due[key], corrected[key], now)
     for key, student in left.items():
         yield StudentWork(assignment, student, (), due[key], corrected[key], now)
 

@@ -113,8 +113,8 @@ class _TaskTally:
     counted_shares: float = 0
     first_shares: float = 0
     picked: Counter[str] = field(default_factory=Counter)
-    planted: Counter[str] = field(default_factory=Counter)
-    missed: Counter[str] = field(default_factory=Counter)
+    planted: list[str] = field(default_factory=list)
+    missed: list[str] = field(default_factory=list)
 
     def add(self, own: TaskWork) -> None:
         self.answered += 1
@@ -127,9 +127,8 @@ class _TaskTally:
         self.first_shares += marking.share
         if marking.picked:
             self.picked[marking.picked] += 1
-        if marking.planted:
-            self.planted.update(marking.planted)
-            self.missed.update(marking.missed)
+        self.planted += marking.planted
+        self.missed += marking.missed
 
     def summary(self, task: Task, right_option: str | None) -> TaskSummary:
         return TaskSummary(
@@ -160,7 +159,9 @@ def class_view(
         tally.summary(task, right_options.get(task.number))
         for tally, task in zip(tallies, assignment.tasks, strict=True)
     ]
-    planted, missed = (sum((getattr(one, name) for one in tallies), Counter[str]()) for name in ("planted", "missed"))
+    planted, missed = (
+        Counter(code for one in tallies for code in getattr(one, name)) for name in ("planted", "missed")
+    )
     faults = [FaultSummary(code=code, planted=times, missed=missed[code]) for code, times in planted.items()]
     return ClassView(
         **heading(assignment, assignment.due, expires),

@@ -86,7 +86,9 @@ class StudentWork:
 
     def earned(self, item: SetItem) -> float:
         first = item.tasks[0].number - 1
-        return sum([own.earned for own in self.tasks[first : first + len(item.tasks)]])
+        if len(item.tasks) == 1:
+            return self.tasks[first].earned
+        return sum(own.earned for own in self.tasks[first : first + len(item.tasks)])
 
     @property
     def total(self) -> float:
@@ -107,7 +109,9 @@ class StudentWork:
 
     @property
     def seconds_late(self) -> float:
-        return max(one.seconds_late for one in self.tasks)
+        return max(
+            (one.seconds_late for one in self.tasks if one.counted and one.counted.received > self.due), default=0
+        )
 
     @property
     def last_answer(self) -> float | None:
