@@ -90,7 +90,9 @@ def test_plain_group_means(as_text):
     train, test = model_selection.train_test_split(data, random_state=0)
     learned = train.groupby("group")["y"].mean()
     encoded = [part[["group"]].map(learned.get).astype(float).fillna(train["y"].mean()) for part in (train, test)]
-    assert result.splits[0].honest_score == model.fit(encoded[0], train["y"]).score(encoded[1], test["y"])
+    moved = run_on(dataset, "split", means, "logistic", splits=1)
+    assert moved.mean == model.fit(encoded[0], train["y"]).score(encoded[1], test["y"])
+    assert result.honest_steps[1].cross_fit
     assert result.mean > 0.7 > 0.56 > result.honest_mean
 
 

@@ -32,6 +32,15 @@ def visit(page, path):
     return settled(page)
 
 
+def each_step(page):
+    """Open each step of a lesson in turn. Any other page is one step."""
+    for link in page.locator("#steps a").all() or [None]:
+        if link:
+            link.click()
+            page.wait_for_function("(link) => link.ariaCurrent", arg=link.element_handle())
+        yield
+
+
 def serious_faults(page):
     """What axe calls serious or critical, and a page wider than its screen. A phone is dark, and a laptop light."""
     if not page.evaluate("'axe' in window"):

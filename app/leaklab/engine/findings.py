@@ -15,14 +15,11 @@ from leaklab.engine.twin import (
     with_split,
     with_steps,
 )
-from leaklab.leaks.catalogue import (
-    LEAKS,
-    WHY_WITH_LABELS,
-    RunCode,
-)
+from leaklab.leaks.catalogue import LEAKS, WHY_CROSS_FIT, WHY_WITH_LABELS, RunCode
 from leaklab.leaks.overlap import early_rows, shared_rows
 from leaklab.words import count
 
+AND_CROSS_FIT = ", and cross-fit"
 CODE_ABOVE_A_BOUNDARY: dict[Acts, RunCode] = {
     "on_rows": "resampled_before_split",
     "predicts": "scored_on_training_rows",
@@ -100,12 +97,14 @@ def _position_findings(trial: Trial, visit: Visit, record: RowsSeen, steps: list
     if step.reads_labels and step.acts not in CODE_ABOVE_A_BOUNDARY:
         why = WHY_WITH_LABELS
     fix = "Move it below Cross-validate" if sections.cross_validate else "Move it below the split"
+    if step.keeps_own_label:
+        fix, why = fix + AND_CROSS_FIT, f"{why} {WHY_CROSS_FIT}"
     yield _finding(code, visit.index, message, fix, moved_below(steps, visit.index), why)
 
 
 def _treatment_findings(visit: Visit, record: RowsSeen, steps: list[Block]) -> Iterator[Finding]:
-    mended = [step.transforming() if i == visit.index else step for i, step in enumerate(steps)]
-    fix = "Use the training numbers"
+    mended = [step.mended() if i == visit.index else step for i, step in enumerate(steps)]
+    fix = "Use the training numbers" + (AND_CROSS_FIT if visit.step.keeps_own_label else "")
     if record.refits:
         batches = "the test rows" if record.refits == 1 else f"each of {record.refits:,} test batches"
         yield _finding(

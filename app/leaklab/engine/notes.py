@@ -6,6 +6,7 @@ from leaklab.engine.dataset import DatasetInfo
 from leaklab.engine.recipe import ResolvedRecipe
 from leaklab.engine.result import Note
 from leaklab.engine.trial import Trial
+from leaklab.leaks.catalogue import WHY_CROSS_FIT
 from leaklab.leaks.overlap import early_rows, shared_rows
 from leaklab.words import count, listing
 
@@ -31,6 +32,10 @@ def recipe_notes(trial: Trial) -> Iterator[Note]:
             yield Note(code="on_test_unused", step=index, message=message)
     if sections.first_boundary is None:
         return
+    for visit in trial.visits:
+        if visit.step.keeps_own_label and visit.test_before is not None and not visit.fitted.is_idle:
+            message = f"{WHY_CROSS_FIT} Tick “Cross-fit” in {visit.step.title}."
+            yield Note(code="own_label", step=visit.index, message=message)
     copies = shared_rows(table.content_of[trial.train.ids], table.content_of[trial.test.ids])
     if copies and not any(step.acts == "on_rows" for _, step in sections.above):
         yield Note(

@@ -17,12 +17,13 @@ Steps = list[Block]
 def honest_twin(recipe: ResolvedRecipe, methods: Sequence[str] | None = None) -> ResolvedRecipe:
     """The same blocks in the same order, all below the last boundary, transforming the test rows and looking back.
 
-    It holds rows back by one of `methods`, which default to those that the recipe's roles call for.
+    Group means that it moves or corrects are cross-fitted. It holds rows back by one of `methods`, which default
+    to those that the recipe's roles call for.
     """
     steps = moved_below(list(recipe.steps), 0)
     if recipe.sections.first_boundary is None:
         steps = with_split(steps)
-    twin = with_steps(recipe, [step.transforming() for step in steps])
+    twin = with_steps(recipe, [step if step.treatment == "transform" else step.mended() for step in steps])
     # From the bottom up, because a mend can add a block below itself.
     for index in sorted(looking_ahead(twin), reverse=True):
         twin = with_steps(twin, looking_back(twin, index))
@@ -41,12 +42,12 @@ def moved_below(steps: Steps, index: int) -> Steps:
     Whatever passes a boundary transforms the rows held back there: a refit or a skip might not run on those.
     """
     last = max((i for i, step in enumerate(steps) if step.kind == "boundary"), default=0)
-    later = [step.transforming() if i < last else step for i, step in enumerate(steps) if i >= index]
+    later = [step.mended() if i < last else step for i, step in enumerate(steps) if i >= index]
     return steps[:index] + sorted(later, key=lambda step: step.kind != "boundary")
 
 
 def with_split(steps: Steps) -> Steps:
-    return [Split(), *(step.transforming() for step in steps)]
+    return [Split(), *(step.mended() for step in steps)]
 
 
 def looking_ahead(recipe: ResolvedRecipe) -> dict[int, str]:

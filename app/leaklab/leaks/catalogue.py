@@ -47,6 +47,10 @@ class Leak:
 SUBJECT = "A subject is the person or thing that a row is about."
 WHY_WITH_LABELS = "It was shaped by answers that were meant to stay hidden, so the score can promise too much."
 """The reason for a step that learned too early, where it also read the target."""
+WHY_CROSS_FIT = (
+    "Even from the training rows alone, a plain group mean holds each row's own answer, so the model trusts it too "
+    "much. Cross-fitting gives each training row a mean of other rows' answers."
+)
 _WHY_TOO_EARLY = "Held-back rows stand in for the future, and nothing can learn from the future."
 
 LEAKS: dict[LeakCode, Leak] = {
@@ -54,7 +58,8 @@ LEAKS: dict[LeakCode, Leak] = {
         name="A step learned before the split",
         term="train-test contamination",
         why=_WHY_TOO_EARLY,
-        fix="Split first. Learn from the training rows, and apply that to both sides.",
+        fix="Split first. Learn from the training rows, and apply that to both sides. "
+        "If it is a group mean of the target, cross-fit it with TargetEncoder.",
         found_by=("run", "check"),
     ),
     "fit_outside_folds": Leak(

@@ -9,21 +9,21 @@ questions:
       - text: 'Nothing: the postcode tells nothing'
         explanation: The postcode tells nothing, but the new column does. It was made from the answers.
         claims:
-          - {run: 'Shares, then split', near: 'Split, then shares', by: 0.03}
+          - {run: 'Shares, then split', near: 'Split, then cross-fit', by: 0.03}
       - text: It falls a little
         explanation: That can happen with a useless column. But this one holds part of each row's own answer.
         claims:
-          - {run: 'Shares, then split', below: 'Split, then shares'}
+          - {run: 'Shares, then split', below: 'Split, then cross-fit'}
       - text: It rises a lot
         right: true
         explanation: Each postcode has two or three borrowers, so a test row's share is largely its own answer.
         claims:
-          - {run: 'Shares, then split', above: 'Split, then shares', by: 0.15}
+          - {run: 'Shares, then split', above: 'Split, then cross-fit', by: 0.15}
     evidence:
-      - label: Split, then shares
+      - label: Split, then cross-fit
         recipe:
           dataset: loans
-          steps: [{block: split}, {block: target_encode, cross_fit: false}, {block: standard_scaler}, {block: logistic}]
+          steps: [{block: split}, {block: target_encode}, {block: standard_scaler}, {block: logistic}]
       - label: Shares, then split
         recipe:
           dataset: loans

@@ -94,7 +94,7 @@ challenges:
     lesson: everyday-pandas
     title: The telling postcode
     story: Each postcode was replaced by its share of late payers. The model now seems to know who will pay late.
-    hint: A postcode has only a few borrowers. Whose answers went into its share?
+    hint: A postcode has only a few borrowers. Whose answers went into a test row's share? And into a training row's?
     recipe:
       dataset: loans
       steps: [{block: target_encode, cross_fit: false}, {block: split}, {block: standard_scaler}, {block: logistic}]

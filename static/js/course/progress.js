@@ -19,6 +19,7 @@
 
   function show() {
     const { done } = read();
+    document.documentElement.dataset.following = lab.recall("route", "whole");
     for (const path of document.querySelectorAll("[data-path]")) {
       const items = [...path.querySelectorAll("[data-lesson]")];
       const left = items.filter((item) => !done.includes(item.dataset.lesson));
@@ -43,6 +44,9 @@
       button.hidden = !Object.keys(read().answers).length && !read().mended.length;
     }
   }
+
+  // The list that a lesson was opened from decides which lesson comes next.
+  lab.on("click", "a[data-route], [data-route] a", (link) => lab.remember("route", link.closest("[data-route]").dataset.route));
 
   lab.on("click", "[data-forget-progress]", () => {
     const before = read(), edits = lab.recall("exercises", {});

@@ -5,6 +5,7 @@ from tests.support.browsing import serious_faults, settled, visit
 
 MAIN_PAGES = [
     "/",
+    "/glossary",
     "/labs/penguins?fit_on=test&arrival=by_group",
     "/labs/cancer",
     "/builder?challenge=select-first&prove=label",

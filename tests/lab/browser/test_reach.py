@@ -12,7 +12,7 @@ from playwright.sync_api import expect
 
 from leaklab.lab.course.lessons import LESSONS
 from tests.lab.uploads.sending import upload
-from tests.support.browsing import visit
+from tests.support.browsing import each_step, visit
 from tests.support.building import block, body
 
 pytestmark = pytest.mark.slow
@@ -34,6 +34,7 @@ PAGES = [
         "/builder?embed=1",
         "/labs/cancer?fit_on=test&arrival=by_class",
         "/lessons",
+        "/glossary",
     ],
     *(f"/lessons/{slug}" for slug in LESSONS),
     *["/builder?challenge=scaler-first", "/datasets", "/datasets/wine/audit?wait=1", "/class", "/courses"],
@@ -72,7 +73,8 @@ def test_the_check_finds_text_that_is_cut_off(page):
 @pytest.mark.parametrize("path", PAGES)
 def test_every_control_is_in_reach(page, path):
     expect(visit(page, path).locator("h1")).to_be_visible()
-    assert out_of_reach(page) == []
+    for _ in each_step(page):
+        assert out_of_reach(page) == []
 
 
 def test_in_the_builder_with_several_findings_a_grid_and_a_proof(page):

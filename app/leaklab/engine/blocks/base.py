@@ -97,7 +97,13 @@ class Block(StrictInput):
     def fills_gaps(self) -> bool:
         return False
 
-    def transforming(self) -> Self:
+    @property
+    def keeps_own_label(self) -> bool:
+        """It writes each training row's own label into that row. The score stays honest, and the model is misled."""
+        return False
+
+    def mended(self) -> Self:
+        """With the settings that the lab recommends for a block that it moves or corrects."""
         return self if self.treatment == "transform" else self.changed(on_test="transform")
 
     def looks_ahead(self, target: str) -> str | None:

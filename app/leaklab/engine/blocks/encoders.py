@@ -1,6 +1,6 @@
 """Blocks that turn text, or numbers that are codes, into numbers that a model can use."""
 
-from typing import Any, ClassVar, Literal
+from typing import Any, ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import Field
@@ -99,6 +99,13 @@ class TargetEncode(Encoder):
         description="Keeps each row's own label out of its mean, as scikit-learn does. "
         "Unticked, it takes plain group means, as people do by hand.",
     )
+
+    @property
+    def keeps_own_label(self) -> bool:
+        return not self.cross_fit
+
+    def mended(self) -> Self:
+        return super().mended().changed(cross_fit=True)
 
     def for_text(self, task: Task, seed: int) -> Any:
         # Left to guess, the encoder takes a whole-number regression target for classes.

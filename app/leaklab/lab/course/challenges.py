@@ -12,12 +12,17 @@ from leaklab.engine.recipe import Recipe
 from leaklab.engine.resolve import resolve
 from leaklab.engine.result import Result
 from leaklab.engine.run import run
+from leaklab.engine.twin import honest_twin
 from leaklab.lab.course.item import Item, Line, Markdown, RecipeChange
 from leaklab.lab.jobs.job import Context, Job
 
 OTHER_DATASET = "This challenge is about another data set. Start it again."
 KEPT_ROLES = ("target", "task", "subject", "subject_separator", "time", "part")
 NOT_MENDED, WHERE_TO_LOOK = "Not mended yet.", " Check the marked block: its place, and its settings."
+HALF_MENDED = (
+    "Half way: the score is honest now. But each training row's mean still holds its own answer, which misleads the "
+    "model. Open Target encode, and tick “Cross-fit”."
+)
 
 
 class Challenge(Item):
@@ -51,7 +56,16 @@ class Challenge(Item):
                 return f"Keep the block “{step.title}”, and let it do its work. The task is to use it honestly."
         if own.grid and len({repr(tried.params) for tried in result.grid_scores}) < 2:
             return "Keep the grid, with two or more settings to try. The task is to search honestly."
-        return NOT_MENDED + WHERE_TO_LOOK if result.findings else None
+        if result.findings:
+            return NOT_MENDED + WHERE_TO_LOOK
+        # Plain means that a teacher put in an honest place are no part of the task.
+        if _keeps_own_label(_steps_at_work(result)) and not _keeps_own_label(honest_twin(own).steps):
+            return HALF_MENDED
+        return None
+
+
+def _keeps_own_label(steps: Sequence[Block]) -> bool:
+    return any(step.keeps_own_label for step in steps)
 
 
 def _purpose(step: Block, target: str) -> tuple[str, str]:

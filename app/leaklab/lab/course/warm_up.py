@@ -11,6 +11,7 @@ from threadpoolctl import threadpool_limits
 
 from leaklab.errors import LabError
 from leaklab.lab.course.built_in import CHALLENGES
+from leaklab.lab.course.home import home_jobs
 from leaklab.lab.course.lab_page import LabPageQuery, lab_jobs
 from leaklab.lab.course.labs import LABS
 from leaklab.lab.course.lessons import LESSONS
@@ -25,6 +26,7 @@ log = logging.getLogger("leaklab")
 
 
 def first_pages() -> Iterator[Job[Any]]:
+    yield from home_jobs().values()
     for lab in LABS.values():
         yield from lab_jobs(lab, LabPageQuery()).all
     for lesson in LESSONS.values():

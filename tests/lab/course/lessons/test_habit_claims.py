@@ -42,6 +42,16 @@ def test_small_groups_leak_most_and_the_training_rows_means_tell_nothing(results
     assert fmean(small.after.late) == approx(fmean(small.after.on_time), abs=0.1)
 
 
+def test_plain_means_score_below_a_guess_and_cross_fitted_ones_do_not(results):
+    mends = results(PANDAS).mends
+    plain, crossed = mends.plain, mends.cross_fit
+    scores = plain.run.mean, plain.run.baseline, crossed.run.mean, mends.no_postcode.mean
+    assert scores == approx((0.518, 0.564, 0.567, 0.574), abs=1e-3)
+    parted = [fmean(one.training_rows.late) - fmean(one.training_rows.on_time) for one in (plain, crossed)]
+    assert parted[0] > 0.3 and abs(parted[1]) < parted[0] / 3
+    assert results(PANDAS).groupby.honest_mean == crossed.run.mean
+
+
 @pytest.mark.parametrize(
     ("reach", "shift", "centred"), [("present", 0, False), ("centred", 0, True), ("past", 1, False)]
 )

@@ -10,8 +10,11 @@ import pytest
 
 from leaklab.engine.validation import schema_of
 from leaklab.lab.course.built_in import CHALLENGES, EXERCISES, QUESTIONS
+from leaklab.lab.course.glossary import GLOSSARY
+from leaklab.lab.course.home import home_jobs
 from leaklab.lab.course.lessons import LESSONS
 from leaklab.lab.course.warm_up import first_pages
+from leaklab.leaks.catalogue import LEAKS
 from tests.support.project import ROOT
 
 GUIDE = (ROOT / "docs" / "teaching.md").read_text(encoding="utf-8")
@@ -86,8 +89,42 @@ def test_the_course_links_to_every_challenge_and_to_labs_that_open(http):
         assert http.get(html.unescape(address) + "&splits=1").status_code == 200, address
 
 
+def test_each_term_is_given_in_the_lesson_that_the_glossary_names_and_in_none_before(http):
+    first = {}
+    for slug in LESSONS:
+        for anchor in re.findall(r'href="/glossary#([^"]+)"', http.get(f"/lessons/{slug}").text):
+            first.setdefault(anchor, slug)
+    assert first == {term.anchor: term.lesson for term in GLOSSARY.values() if term.lesson}
+
+
+def test_the_glossary_has_each_term_once_and_every_leak_of_the_catalogue(http):
+    page = html.unescape(http.get("/glossary").text)
+    assert sorted(re.findall(r"<dt>(.+?)</dt>", page)) == sorted(GLOSSARY)
+    assert all(f'id="{term.anchor}"' in page for term in GLOSSARY.values())
+    assert all(leak.term in GLOSSARY and leak.why in page for leak in LEAKS.values())
+
+
+def test_every_part_of_a_lesson_in_steps_is_in_one_of_them(http):
+    for lesson in (lesson for lesson in LESSONS.values() if lesson.steps):
+        page = http.get(f"/lessons/{lesson.slug}").text
+        assert 'data-steps="1"' in page and 'data-steps=""' not in page
+
+
+def test_the_home_page_shows_a_leak_that_lifts_noise_beside_the_penguins(http):
+    leaky, honest = (http.get("/", params={"select": when}).text for when in ("before", "after"))
+    assert '<b class="leak">84.9%</b> of coin flips' in leaky and '<b class="honest">48.5%</b> of coin flips' in honest
+    assert '<b class="honest">98.7%</b> of penguins' in leaky
+    first_split = http.get("/api/v1/lessons/large-leaks/results").json()["noise"]["splits"][0]
+    for page, score in ((leaky, first_split["score"]), (honest, first_split["honest_score"])):
+        right = map(int, re.findall(r">(\d+) of \d+ (?:heads|tails) right", page))
+        assert sum(right) == round(score * first_split["n_test"])
+    refused = http.get("/?select=never")
+    assert refused.status_code == 422 and 'id="select-error"' in refused.text
+
+
 def test_every_default_result_is_computed_at_start():
     prepared = list(first_pages())
+    assert prepared[:3] == list(home_jobs().values())
     assert all(job in prepared for lesson in LESSONS.values() for job in lesson.controls().jobs().values())
 
 

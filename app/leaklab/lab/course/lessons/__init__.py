@@ -16,7 +16,7 @@ from leaklab.lab.course.lessons import (
 from leaklab.lab.course.lessons.lesson import Lesson
 from leaklab.words import listing, shorten
 
-__all__ = ["LESSONS", "Lesson", "find_lesson"]
+__all__ = ["LESSONS", "SHORT_PATH", "Lesson", "find_lesson"]
 
 LESSONS: dict[str, Lesson] = {
     lesson.slug: lesson
@@ -33,6 +33,8 @@ LESSONS: dict[str, Lesson] = {
         choosing.LESSON,
     )
 }
+SHORT_PATH = (fit_transform.LESSON, large_leaks.LESSON, beyond_pipelines.LESSON)
+"""For a reader with half an hour. Each of these explains its own words, and the last ends in a case."""
 
 
 def find_lesson(slug: str) -> Lesson:

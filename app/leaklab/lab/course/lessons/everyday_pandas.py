@@ -6,9 +6,8 @@ import numpy as np
 from pydantic import BaseModel, Field
 
 from leaklab.datasets.describe import describe
-from leaklab.engine.blocks.base import Block
 from leaklab.engine.blocks.boundaries import CrossValidate, Split
-from leaklab.engine.blocks.encoders import OneHot, TargetEncode
+from leaklab.engine.blocks.encoders import OneHot
 from leaklab.engine.blocks.models import Knn, Logistic
 from leaklab.engine.blocks.prepare import Impute
 from leaklab.engine.blocks.resamplers import Smote
@@ -18,7 +17,8 @@ from leaklab.engine.recipe import Recipe
 from leaklab.engine.result import Result
 from leaklab.engine.run import open_split, run
 from leaklab.lab.course.lessons import presets
-from leaklab.lab.course.lessons.lesson import CaseLink, Controls, Jobs, Lesson
+from leaklab.lab.course.lessons.group_means import CompareMends, ShareOutPostcodes, group_means
+from leaklab.lab.course.lessons.lesson import CaseLink, Controls, Jobs, Lesson, LessonStep
 from leaklab.lab.jobs.job import Context, Job
 from leaklab.lab.jobs.runs import Run
 
@@ -29,11 +29,6 @@ DAYS_SHOWN = range(TODAY - 6, TODAY + 4)
 
 Habit = Literal["groupby", "rolling", "smote", "fillna", "columns"]
 Reach = Literal["past", "present", "centred"]
-
-
-def group_means(dataset: str, *, split_first: bool = False) -> Recipe:
-    start: list[Block] = [TargetEncode(cross_fit=False), Split()]
-    return presets.recipe(dataset, *start[:: -1 if split_first else 1], StandardScaler(), Logistic())
 
 
 def recent_form(reach: Reach) -> Recipe:
@@ -53,42 +48,6 @@ class FillManyGaps(Job[Result]):
         numbers = numbers.mask(np.random.RandomState(0).uniform(size=numbers.shape) < GAP_SHARE)
         dataset = describe(numbers.assign(species=penguins.frame["species"]), target="species")
         return run(presets.recipe(dataset.info.id, Impute(), Split(), StandardScaler(), Knn()), dataset)
-
-
-class Side(BaseModel):
-    """What the first split's test rows got as their postcode's share of late payers."""
-
-    late: list[float]
-    on_time: list[float]
-
-
-class Postcodes(BaseModel):
-    run: Result = Field(description="With the shares worked out before the split.")
-    before: Side
-    after: Side
-
-
-class ShareOutPostcodes(Job[Postcodes]):
-    """The loans, with this many borrowers in each postcode."""
-
-    size: int
-
-    def datasets(self) -> set[str]:
-        return {"loans"}
-
-    def compute(self, context: Context) -> Postcodes:
-        frame = context.dataset("loans").frame
-        frame = frame.assign(postcode=[f"P{row // self.size}" for row in range(len(frame))])
-        dataset = describe(frame.assign(paid=(frame["paid"] == "late").astype(int)), target="paid")
-
-        def side(*, split_first: bool) -> Side:
-            trial = open_split(group_means(dataset.info.id, split_first=split_first), dataset)
-            encoded = trial.visits[0].test_after or trial.test
-            shares = encoded.X[:, encoded.columns.numbers.index("postcode")]
-            return Side(late=shares[trial.truth == 1].tolist(), on_time=shares[trial.truth == 0].tolist())
-
-        whole = run(group_means(dataset.info.id), dataset, context.progress)
-        return Postcodes(run=whole, before=side(split_first=False), after=side(split_first=True))
 
 
 class Day(BaseModel):
@@ -120,10 +79,11 @@ class EverydayPandas(Controls):
     habit: Habit = Field("groupby", description="The line whose splits are shown.")
     borrowers: Literal["2", "5", "20", "100"] = Field("2", description="How many borrowers share a postcode.")
     shares_from: Literal["all", "train"] = Field("all", description="The rows that the group means come from.")
+    mend: Literal["plain", "cross_fit"] = Field("plain", description="The means that the training rows get.")
     reach: Reach = Field("present", description="The days in the window.")
 
     def recipe(self) -> Recipe:
-        return group_means("loans", split_first=self.shares_from == "train")
+        return group_means("all" if (self.shares_from, self.mend) == ("all", "plain") else "cross_fit")
 
     def jobs(self) -> Jobs:
         tidying = Impute(), StandardScaler(), OneHot()
@@ -132,10 +92,11 @@ class EverydayPandas(Controls):
         return {
             "fillna": FillManyGaps(),
             "columns": Run(recipe=presets.recipe("penguins_full", *tidying, Split(), Knn())),
-            "groupby": Run(recipe=group_means("loans")),
+            "groupby": Run(recipe=group_means("all")),
             "rolling": Run(recipe=recent_form("present")),
             "smote": Run(recipe=presets.recipe("rare", *evening, Knn(), metric="balanced_accuracy")),
             "postcodes": ShareOutPostcodes(size=int(self.borrowers)),
+            "mends": CompareMends(),
             "window": OpenWindow(reach=self.reach),
             "form": Run(recipe=recent_form(self.reach)),
         }
@@ -148,6 +109,15 @@ LESSON = Lesson(
     minutes=25,
     controls=EverydayPandas,
     case=CaseLink(level=2, theme="pandas"),
+    steps=(
+        LessonStep("Five lines", ("predict", "experiments", "habits")),
+        LessonStep("Group means", ("experiments", "groups")),
+        LessonStep("Cross-fitting", ("experiments", "mends", "risky-postcodes")),
+        LessonStep("Windows", ("experiments", "window", "recent-form")),
+        LessonStep("More scripts", ("fill-the-gaps", "column-transformer", "even-the-classes")),
+        LessonStep("What you saw", ("seen", "quiz")),
+        LessonStep("Go further", ("code", "further")),
+    ),
     code="""\
 import numpy as np
 import pandas as pd
@@ -167,7 +137,7 @@ df["late"] = rng.choice(2, 400)  # coin flips
 risk = df.groupby("postcode")[["late"]].transform("mean")
 print("leaky ", cross_val_score(LogisticRegression(), risk, df["late"]).mean())
 
-# Each column gets its own step, and every step learns inside the folds.
+# Every step learns inside the folds, and TargetEncoder cross-fits its means.
 prepare = make_column_transformer((TargetEncoder(), ["postcode"]), (SimpleImputer(), ["debt"]))
 pipe = make_pipeline(prepare, LogisticRegression())
 print("honest", cross_val_score(pipe, df[["postcode", "debt"]], df["late"]).mean())

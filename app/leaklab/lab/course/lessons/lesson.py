@@ -32,6 +32,14 @@ class CaseLink(NamedTuple):
     theme: str | None = None
 
 
+class LessonStep(NamedTuple):
+    """A part of a long lesson, which is shown by itself."""
+
+    title: str
+    shows: tuple[str, ...]
+    """The ids of its benches and exercises, and of the parts of lesson.html that it holds."""
+
+
 @dataclass(frozen=True)
 class Lesson:
     slug: str
@@ -43,6 +51,11 @@ class Lesson:
     """A short program that runs as it stands."""
     case: CaseLink | None = None
     """The kind of case that it ends in."""
+    steps: tuple[LessonStep, ...] = ()
+
+    def steps_showing(self, *parts: str) -> list[int]:
+        """Numbered from 1."""
+        return [number for number, step in enumerate(self.steps, 1) if set(parts) & set(step.shows)]
 
     @property
     def questions(self) -> list[Question]:

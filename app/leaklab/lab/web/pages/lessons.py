@@ -5,7 +5,8 @@ from fastapi import APIRouter, Request, Response
 from leaklab.errors import NotFoundError
 from leaklab.lab.charts import lessons as charts
 from leaklab.lab.course.built_in import CHALLENGES, EXERCISES
-from leaklab.lab.course.lessons import LESSONS, find_lesson
+from leaklab.lab.course.glossary import GLOSSARY, IDEAS, LEAK_TERMS
+from leaklab.lab.course.lessons import LESSONS, SHORT_PATH, find_lesson
 from leaklab.lab.course.lessons import worked_sums as working
 from leaklab.lab.course.lessons.lesson import Controls
 from leaklab.lab.web.computing import Compute
@@ -27,7 +28,13 @@ def _usable(form: Form[Controls]) -> Controls:
 @router.get("/lessons")
 async def course_page(request: Request, compute: Compute) -> Response:
     compute.share()
-    return render(request, "lessons/index.html", {"lessons": LESSONS})
+    return render(request, "lessons/index.html", {"lessons": LESSONS, "short_path": SHORT_PATH})
+
+
+@router.get("/glossary")
+async def glossary_page(request: Request, compute: Compute) -> Response:
+    compute.share()
+    return render(request, "lessons/glossary.html", {"lessons": LESSONS, "ideas": IDEAS, "leaks": LEAK_TERMS})
 
 
 @router.get("/lessons/{slug}")
@@ -37,7 +44,8 @@ async def lesson_page(slug: str, request: Request, compute: Compute) -> Response
     chosen = _usable(form)
     results = recipe = None
     with form.catching():
-        jobs = chosen.jobs()
+        # With every control refused, no bench shows a result.
+        jobs = {} if form.errors.keys() == form.values.keys() else chosen.jobs()
         results = dict(zip(jobs, await compute.all(*jobs.values()), strict=True))
         if form.data:
             recipe = recipe_view(request, form.data.recipe())
@@ -45,6 +53,8 @@ async def lesson_page(slug: str, request: Request, compute: Compute) -> Response
     context = {
         "lesson": lesson,
         "course": list(LESSONS.values()),
+        "short_path": SHORT_PATH,
+        "glossary": GLOSSARY,
         "challenges": CHALLENGES,
         "form": form,
         "chosen": chosen,
