@@ -53,6 +53,7 @@ BY_TIME = f"print(cross_val_score({MODEL}, X, y, cv=TimeSeriesSplit(3)))"
 MONTHS = "early = data[KEY].dt.month < 9\ntrain, test = data[early], data[~early]"
 PAST = 'data["w"] = data[TARGET].shift().rolling(3).mean()'
 SEARCH = f"GridSearchCV({MODEL}, {{'ridge__alpha': [1, 300]}}, cv=3)"
+FOLDED = "cross_val_score(%s, X, y).mean()"
 SCRIPTS = [
     ("subjects", [XY, f"print(cross_val_score({MODEL}, X, y, groups=data[KEY], cv=GroupKFold(3)))"], None),
     ("subjects", [XY, f"print(cross_val_score({MODEL}, X, y, groups=data[KEY], cv=3))"], "subject_overlap"),
@@ -89,6 +90,12 @@ SCRIPTS = [
     ("copies", ["data = data.drop_duplicates(subset=FEATURES[:3], keep='last')", XY, SPLIT, END], None),
     ("copies", ["data = data.dropna().drop_duplicates()", XY, SPLIT, END.replace("SimpleImputer(), ", "")], None),
     ("copies", ["data = data.drop_duplicates().fillna(0)", XY, SPLIT, END.replace("SimpleImputer(), ", "")], None),
+    ("copies", [XY, "X = X.drop_duplicates()", "y = y.loc[X.index]", SPLIT, END], None),
+    (
+        "copies",
+        [XY, SPLIT, f"best = max([{MODEL}, {MODEL}], key=lambda m: {FOLDED % 'm'})", f"print({FOLDED % 'best'})"],
+        REFUSED,
+    ),
     ("time", window("shift(1)"), None),
     ("time", window("shift(2).fillna(0)"), None),
     ("time", [*window("shift(1)")[:2], "data = data.dropna()", *window("")[2:]], None),

@@ -71,7 +71,7 @@ class ScriptPlan:
             raise StuckError(
                 "The model is tested on rows that it may have learned from. Keep the two sides apart.", test.when.line
             )
-        for term in terms.lineage(fit):
+        for term in terms.lineage(fit, *self.state.choices):
             if isinstance(term, terms.Choosing | terms.Searching) and term is not fit.search:
                 raise StuckError(
                     "The lab follows a choice only if GridSearchCV makes it, and then predicts.", term.when.line

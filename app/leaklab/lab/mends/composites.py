@@ -4,7 +4,7 @@ from copy import copy
 from typing import Any, Literal, Self
 
 from leaklab.lab.mends import terms
-from leaklab.lab.mends.estimators import Predicted, ScriptEstimator, SingleStep, values_in
+from leaklab.lab.mends.estimators import Choices, Predicted, ScriptEstimator, SingleStep, values_in
 from leaklab.lab.mends.terms import Searching, StuckError
 from leaklab.lab.mends.values import (
     FrameValue,
@@ -30,6 +30,11 @@ class StepChain(ScriptEstimator):
     def clone(self) -> Self:
         other = copy(self)
         other.steps = {name: step.clone() for name, step in self.steps.items()}
+        return other
+
+    def picked(self, choices: Choices) -> Self:
+        other, (name, last) = copy(self), [*self.steps.items()][-1]
+        other.steps = self.steps | {name: last.picked(choices)}
         return other
 
     @property
@@ -169,7 +174,7 @@ class GridSearching(ScriptEstimator):
         cut = self.folds(state, self, X, groups)
         self.search = Searching(X.rows, cut, grid, self.metric, when=state.now)
         try_on_folds(state, best, X, y, cut)
-        best.last.choices += (self.search,)
+        best = best.picked((self.search,))
         best.fit(state, X, y, self.search)
         self.best = best
 

@@ -3,6 +3,7 @@
 import inspect
 from collections.abc import Sequence
 from copy import copy
+from dataclasses import replace
 from typing import Any, NamedTuple, Self
 
 from imblearn.over_sampling import SMOTE, RandomOverSampler
@@ -33,6 +34,7 @@ FEW_VALUES = 10
 """With no more than these, every part of a table is taken to hold them all."""
 MAKE_NEW_COLUMNS = ("one_hot", "select_k_best", "pca", "polynomial")
 TAKE_SPARSE = ("knn", "svm", "logistic", "ridge", "tree", "forest")
+Choices = tuple[Choosing | Searching, ...]
 Features = FrameValue | MatrixValue
 
 
@@ -80,7 +82,10 @@ class Predicted(NamedTuple):
 
 class ScriptEstimator:
     name: str
-    choices: tuple[Choosing | Searching, ...] = ()
+
+    def picked(self, choices: Choices) -> Self:
+        """The same, as the winner of a choice."""
+        raise StuckError("The lab follows a choice between models or pipelines, and this is neither.")
 
     def clone(self) -> Self:
         raise NotImplementedError
@@ -110,6 +115,8 @@ class ScriptEstimator:
 
 
 class SingleStep(ScriptEstimator):
+    choices: Choices = ()
+
     def __init__(self, name: str, state: ScriptState, /, *values: Any, **named: Any) -> None:
         self.name, self.known, self.settings, self.fitted = name, CLASSES[name], dict[str, Any](), list[StepFit]()
         try:
@@ -151,6 +158,12 @@ class SingleStep(ScriptEstimator):
     def clone(self) -> Self:
         other = copy(self)
         other.fitted = []
+        return other
+
+    def picked(self, choices: Choices) -> Self:
+        other = copy(self)
+        other.choices += choices
+        other.fitted = [replace(fit, choices=fit.choices + choices) for fit in self.fitted]
         return other
 
     def named(self, key: str) -> tuple["SingleStep", str]:

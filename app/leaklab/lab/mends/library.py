@@ -266,10 +266,7 @@ def _fit_resample(state: ScriptState, step: SingleStep, X: RowData, y: VectorVal
 @exact
 def _predict(state: ScriptState, estimator: ScriptEstimator, X: RowData) -> Predicted:
     fit, data = estimator.predict(state, X)
-    return Predicted(
-        replace(fit, choices=fit.choices + estimator.choices) if estimator.choices != fit.choices else fit,
-        data.on_rows(data.rows),
-    )
+    return Predicted(fit, data.on_rows(data.rows))
 
 
 @exact

@@ -4,7 +4,6 @@ import ast
 import operator
 from collections import ChainMap
 from collections.abc import Callable, Mapping
-from copy import copy
 from dataclasses import dataclass, replace
 from typing import Any, NamedTuple
 
@@ -281,6 +280,8 @@ class ScriptReader:
                 return tables.ByPosition(holder, by_label=name == "loc")
             case FrameValue() | SeriesValue(), "values":
                 return tables.to_numpy(self.state, holder)
+            case FrameValue() | SeriesValue(), "index":
+                return tables.RowLabels(holder.rows, holder.index)
             case RowData(), "shape":
                 return Shown()
             case FrameValue(), "columns" if not any(one.endswith("…") for one in holder.columns):
@@ -304,7 +305,7 @@ class ScriptReader:
         scores = [one for one in both if isinstance(one, Score) and not one.is_many]
         if scores and len(scores) + sum(is_number) == 2 and (is_order or sign == "*"):
             tests = tuple(test for score in scores for test in score.tests)
-            return Choosing(tests, when=self.state.now) if is_order else Score(tests)
+            return self.state.choose(tests) if is_order else Score(tests)
         if isinstance(left, SeriesValue) and is_order and isinstance(right, str | int | float):
             return tables.compared(self.state, left, sign, right)
         if any(isinstance(one, FrameValue | SeriesValue) for one in both) and issubclass(kind, ast.operator):
@@ -361,14 +362,12 @@ class ScriptReader:
         scores = [self.call(key, [one], {}) for one in candidates] if key else candidates
         if not all(isinstance(score, Score) and not score.is_many for score in scores):
             raise StuckError("The lab follows max() only over the scores of models.")
-        return _picked(candidates[-1], Choosing(tuple(test for one in scores for test in one.tests), when=state.now))
+        return _picked(candidates[-1], state.choose(tuple(test for one in scores for test in one.tests)))
 
 
 def _picked(value: Any, *choices: Any) -> Any:
     if isinstance(value, ScriptEstimator):
-        value = copy(value)
-        value.choices += choices
-        return value
+        return value.picked(choices)
     if isinstance(value, Score):
         return Score(tuple(test for choice in choices for test in choice.tests))
     if isinstance(value, PLAIN):

@@ -46,6 +46,12 @@ class RowMask:
 
 
 @dataclass
+class RowLabels:
+    rows: RowSet
+    index: object
+
+
+@dataclass
 class RowCount:
     rows: RowSet
     share: float = 1
@@ -360,6 +366,9 @@ def subscript(state: ScriptState, target: RowData | ByPosition | Grouped, key: A
         if key.of != data.rows:
             raise StuckError("This picks from other rows than the table's.")
         return data.on_rows(key.kept)
+    if isinstance(key, RowLabels) and (by_label or isinstance(target, SeriesValue)):
+        lined_up(RowData(key.rows, {}, key.index), data)
+        return data.on_rows(key.rows)
     if isinstance(key, CutSide):
         if by_label or isinstance(target, FrameValue | SeriesValue):
             raise StuckError("These are positions of rows. Use .iloc[…] on a table, and plain […] on an array.")

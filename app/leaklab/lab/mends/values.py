@@ -31,12 +31,17 @@ class ScriptState:
         self.columns, self.now = columns, When()
         self.tests: list[ModelTest] = []
         self.printed: list[ModelTest] = []
+        self.choices: list[terms.Choosing] = []
         self.risks: dict[Any, StuckError] = {}
         """What may fail on some tables. In an exercise it is taken if the teacher's own code does the same."""
         self._applied: dict[tuple[StepFit, Columns, bool], terms.Applied] = {}
 
     def risk(self, what: Any, message: str) -> None:
         self.risks.setdefault(what, StuckError(message, self.now.line))
+
+    def choose(self, tests: tuple[ModelTest, ...]) -> terms.Choosing:
+        self.choices.append(terms.Choosing(tests, when=self.now))
+        return self.choices[-1]
 
     def applied(self, fit: StepFit, inputs: Columns, *, cross_fitted: bool = False) -> terms.Applied:
         new = terms.Applied(fit, inputs, cross_fitted, when=self.now)
