@@ -78,7 +78,7 @@ def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         write_project(Path(folder))
         commands = [timed(subprocess.run, [*command[:-1], folder], capture_output=True) for _ in range(3)]
-        assert b"Read 200 files: 20 with findings" in commands[0][1].stdout
+        assert "Read 200 files: 20 with findings" in str(commands[0][1].stdout)
         print(f"leaklab check, 200 modules, from start to exit: {median(each for each, _ in commands):.1f} s")
 
 
