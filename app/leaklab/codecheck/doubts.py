@@ -19,6 +19,9 @@ def doubts(trace: Trace, made: list[Prediction], evaluations: list[Evaluation]) 
         for event in trace.each(own & trace.of_kind(Kind.TIDY)):
             if event.call.name in functions.RANKINGS and len(event.reads or ()) == 1:
                 yield event.site.place, "reordered", ""
+        for event in trace.each(evaluation.prediction.features.total & trace.of_kind(Kind.MIXING)):
+            if sets.overlap(event.rows, evaluation.test):
+                yield event.site.place, "mixing", event.call.name
         if evaluation.holds_its_target:
             yield evaluation.prediction.fits[-1].event.site.place, "target", min(evaluation.target)
         if not (evaluation.labels and evaluation.labels.total & trace.of_kind(Kind.AHEAD)):

@@ -49,6 +49,8 @@ class Kind(StrEnum):
     # Code that rows go through, and code that they come from, which could not be read.
     UNFOLLOWED = auto()
     UNSEEN = auto()
+    MIXING = auto()
+    """Each value may depend on other rows, in a way that is not followed."""
 
 
 RESAMPLING = (Kind.OVERSAMPLE, Kind.UNDERSAMPLE)

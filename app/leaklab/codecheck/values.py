@@ -66,6 +66,8 @@ class Plain:
     """Some or all of a table's column names, and surely not these."""
     choices: Items | None = None
     """The line of a grid that it is one of."""
+    distinct: Data | None = None
+    """The column whose different values it lists."""
 
     @property
     def known(self) -> bool:
@@ -142,6 +144,8 @@ class OwnRow(NamedTuple):
     lagged: bool = False
     inner: bool = False
     """A piece of one row, such as a word of its text."""
+    turned: bool = False
+    """It was transposed, so which axis runs along the rows is not known."""
 
 
 class Expression(NamedTuple):
@@ -283,6 +287,8 @@ class Function:
     scope: Scope
     defaults: dict[str, Value]
     home: Class | None = None
+    wrapper: Call | None = None
+    """A decorator that could not be read."""
 
 
 @dataclass(eq=False)

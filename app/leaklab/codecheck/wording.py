@@ -22,6 +22,7 @@ NOT_FOLLOWED = {
     "unreadable": "This imports a file that could not be read. {name}",
     "unseen": "This takes rows or values from {name}, which could not be followed. They may already hold a leak.",
     "unlisted": "The check does not know what {name} does. It may let one row bear on another.",
+    "mixing": "Through {name}, a row's features may depend on other rows. That is a leak if those are test rows.",
     "may_learn": "{name} is fitted on the test rows too. That is a leak if it learns anything from them.",
     "training": "A model is trained or tested here, but its rows could not be followed.",
     "hidden_labels": "This model is meant to see rows without their labels. Check that it gets no test labels.",

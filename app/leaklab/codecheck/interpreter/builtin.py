@@ -5,7 +5,7 @@ from dataclasses import replace
 
 from leaklab.codecheck.interpreter import containers, operators, scoring, sources, tables
 from leaklab.codecheck.interpreter import statistics as stats
-from leaklab.codecheck.interpreter.flow import as_data, combine, join, shaping
+from leaklab.codecheck.interpreter.flow import as_data, behind, combine, join, shaping
 from leaklab.codecheck.interpreter.machine import Machine, identity
 from leaklab.codecheck.trace import Kind
 from leaklab.codecheck.values import (
@@ -129,7 +129,7 @@ def _summary(m: Machine, call: Call) -> Value:
             stats.best(m, result, call) if isinstance(result, Data) and shaped & m.trace.of_kind(Kind.SCORE) else result
         )
     key = call.get(None, "key")
-    table = as_data(m, call.args[0]) or (as_data(m, key.target) if isinstance(key, BoundMethod) else None)
+    table = as_data(m, behind(call.args[0])) or (as_data(m, key.target) if isinstance(key, BoundMethod) else None)
     if table is None and key is not None:
         table = as_data(m, m.call(key, call.to("key", join(m, containers.elements(m, call.args[0]).items))))
     if table is None:

@@ -3,11 +3,13 @@
 from collections.abc import Collection, Mapping, Sequence
 from typing import TypeVar
 
-from leaklab.codecheck.interpreter.flow import along, as_data, gather, leaves, shaping, trails
+from leaklab.codecheck import rows as sets
+from leaklab.codecheck.interpreter.flow import along, as_data, gather, leaves, mixing, shaping, trails
 from leaklab.codecheck.interpreter.machine import Machine
 from leaklab.codecheck.trace import Kind
 from leaklab.codecheck.values import (
     ANY_COLUMN,
+    Call,
     Data,
     Either,
     Expression,
@@ -150,6 +152,8 @@ def assigned(m: Machine, table: Data, picker: Value | None, value: Value | None,
     result = table.replace()
     if given and given.level >= table.level:
         shaped, result.pending = given.total, table.pending | given.pending
+        if whole and not given.frame and any(cut.kind == "span" for cut, _ in _cut_further(given, table)):
+            shaped |= mixing(m, Call("a slice that is stored beside other rows", m.statement, cell=m.cell), table)
     elif given:
         m.apply(given.pending, Kind.TRANSFORM if whole else Kind.FILL)
     m.spend(len(keys))
@@ -181,6 +185,13 @@ def assigned(m: Machine, table: Data, picker: Value | None, value: Value | None,
     if shaped:
         result.trail = m.trail(shaped, shaped | before, trails(given.trail if given else (), table.trail))
     return result
+
+
+def _cut_further(given: Data, table: Data) -> list[sets.Side]:
+    """The sides that some of a value's rows are on, if the table that takes it was never cut."""
+    if any(cut.kind != "mask" for part in table.rows for cut, _ in part.sides):
+        return []
+    return sets.beyond(given.rows, table.rows)
 
 
 def write(m: Machine, table: Data, into: Data) -> None:

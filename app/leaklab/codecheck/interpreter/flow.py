@@ -20,7 +20,6 @@ from leaklab.codecheck.values import (
     KnownColumns,
     Level,
     Loop,
-    OwnRow,
     Plain,
     Sureness,
     Trail,
@@ -186,7 +185,7 @@ def _mixed(m: Machine, tables: Sequence[Data], use: Kind) -> Data:
         result.shaped |= other.shaped
         result.columns = _merged(m, result.columns, other)
         lagged = result.own.lagged and (other.own.lagged or not other.per_row)
-        result.own = OwnRow(result.own.inputs | other.own.inputs, lagged, result.own.inner)
+        result.own = result.own._replace(inputs=result.own.inputs | other.own.inputs, lagged=lagged)
         result.trail = trails(result.trail, other.trail)
         if other.level < base.level:
             m.apply(other.pending, use)
@@ -314,3 +313,13 @@ def unlisted(m: Machine, call: Call, *given: Value) -> Data | Plain:
     if call.name in functions.WRITE_INTO_FIRST or call.name.endswith("_"):
         m.change(tables[0], result)
     return result
+
+
+def mixing(m: Machine, call: Call, table: Data) -> int:
+    """For what is harmless in a filter or a plot, but lets one row bear on another if it becomes a feature."""
+    return m.event(Kind.MIXING, call, table.rows).bit if table.level == Level.ROWS else 0
+
+
+def behind(value: Value | None) -> Value | None:
+    """A statistic of a column's different values is one of the column."""
+    return value.distinct or value if isinstance(value, Plain) else value

@@ -19,6 +19,7 @@ from leaklab.codecheck.interpreter.flow import (
     along,
     as_data,
     as_rows,
+    behind,
     combine,
     contents,
     gather,
@@ -153,7 +154,7 @@ def _as_method(m: Machine, effect: Effect, call: Call) -> Value | None:
         # Without its import, such a name may be the person's own.
         use = Kind.SCALE if effect == Effect.ARITHMETIC else Kind.TRANSFORM
         return _derived(m, call, combine(m, call.values, use)) if "." in call.path else None
-    if (table := as_data(m, first)) is None:
+    if (table := as_data(m, behind(first) if effect == Effect.STATISTIC else first)) is None:
         passes = first and effect in (Effect.SAME, Effect.TO_ARRAY) and not isinstance(first, Entries)
         return first if passes else combine(m, call.values)
     keywords = {name: value for name, value in call.keywords.items() if value is not first}

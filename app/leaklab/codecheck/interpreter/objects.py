@@ -3,7 +3,7 @@
 import ast
 
 from leaklab.codecheck.interpreter import carrying, estimators, library, scoring
-from leaklab.codecheck.interpreter.flow import as_data, has_rows, join, listed, shaping, unfollowed
+from leaklab.codecheck.interpreter.flow import as_data, has_rows, join, listed, mixing, shaping, unfollowed
 from leaklab.codecheck.interpreter.machine import Frame, Machine
 from leaklab.codecheck.knowledge import classes, functions
 from leaklab.codecheck.trace import Kind, Sample
@@ -12,6 +12,7 @@ from leaklab.codecheck.values import (
     BoundMethod,
     Call,
     Class,
+    Data,
     Entries,
     Estimator,
     Function,
@@ -38,6 +39,18 @@ def define(m: Machine, node: ast.FunctionDef | ast.AsyncFunctionDef | ast.Lambda
     return Function(node, m.cell, m.scope, {name.arg: m.evaluate(default) for name, default in pairs})
 
 
+def decorate(m: Machine, function: Function, decorators: list[ast.expr]) -> Value:
+    """One's own decorators are followed. A known library's leave the rows alone, and any other may not."""
+    made: Value = function
+    for node in reversed(decorators):
+        named = m.evaluate(node.func if isinstance(node, ast.Call) else node)
+        if isinstance(named, Function):
+            made = m.call(m.evaluate(node), Call(getattr(named.node, "name", ""), node, [made], cell=m.cell))
+        elif isinstance(named, Imported) and named.path.partition(".")[0] not in functions.LIBRARIES:
+            function.wrapper = Call(named.name, node, cell=m.cell)
+    return made
+
+
 def invoke(m: Machine, function: Function, call: Call, receiver: Value | None = None) -> Value:
     if len(m.frames) >= MOST_DEPTH or any(
         frame.function is function for frame in m.frames[-MOST_DEPTH:] if frame.receiver is receiver
@@ -55,7 +68,10 @@ def invoke(m: Machine, function: Function, call: Call, receiver: Value | None = 
         m.run(function.node.body)
     if frame.yielded:
         return listed(frame.yielded, is_open=True)
-    return join(m, frame.returned) if frame.returned else Plain(None)
+    result = join(m, frame.returned) if frame.returned else Plain(None)
+    if function.wrapper and isinstance(result, Data):
+        return result.replace(shaped=result.shaped | mixing(m, function.wrapper, result))
+    return result
 
 
 def _arguments(m: Machine, function: Function, call: Call, receiver: Value | None) -> dict[str, Value]:

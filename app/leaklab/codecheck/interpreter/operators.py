@@ -8,7 +8,18 @@ from typing import Any
 
 from leaklab.codecheck import rows as sets
 from leaklab.codecheck.interpreter import files, scoring
-from leaklab.codecheck.interpreter.flow import along, as_data, bound, combine, leaves, listed, shaping, stack, unlisted
+from leaklab.codecheck.interpreter.flow import (
+    along,
+    as_data,
+    bound,
+    combine,
+    leaves,
+    listed,
+    mixing,
+    shaping,
+    stack,
+    unlisted,
+)
 from leaklab.codecheck.interpreter.machine import Machine, identity
 from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.trace import Kind
@@ -63,12 +74,9 @@ def binary(m: Machine, op: ast.operator, left: Value, right: Value, node: ast.AS
     if isinstance(op, ast.MatMult):
         return scoring.product(m, call)
     if isinstance(op, ast.Add | ast.Sub):
-        left, right = _less_origin(m, left, right), _less_origin(m, right, left)
+        left, right = _less_origin(m, left, right, call), _less_origin(m, right, left, call)
     result = combine(m, [left, right], Kind.SCALE)
-    levels = {side.level for side in (left, right) if isinstance(side, Data) and side.sureness == Sureness.TABLE}
-    if levels == {Level.ONE, Level.ROWS} and not m.passes and not shaping(m, result) & m.trace.of_kind(Kind.PREDICTION):
-        # One row, or a total that a loop has kept, is worked into all of them.
-        result.shaped |= unlisted(m, call.to("this sum of one row and many"), left, right).shaped
+    result.shaped |= _one_into_many(m, result, call)
     if isinstance(result, Data) and isinstance(left, Data) and isinstance(right, Data):
         if isinstance(op, ast.BitAnd | ast.BitOr) and left.view.test and right.view.test:
             tested = left.view.test[0].columns | right.view.test[0].columns
@@ -79,12 +87,35 @@ def binary(m: Machine, op: ast.operator, left: Value, right: Value, node: ast.AS
     return result
 
 
-def _less_origin(m: Machine, value: Value, other: Value) -> Value:
-    """Counting from the first date, or back from the last year, tells a model nothing. Dividing by a range does."""
+def _less_origin(m: Machine, value: Value, other: Value, call: Call) -> Value:
+    """Counting from the first date tells a model nothing. It may if a whole table is moved, or a log follows."""
     if not isinstance(value, Data) or not value.pending or not isinstance(other, Data) or not other.per_row:
         return value
     extremes = sum(event.bit for event in m.trace.each(value.pending) if event.call.name in functions.EXTREMES)
+    if extremes and (other.frame or _is_argument(m, call.node)):
+        mixed = mixing(m, call.to("the lowest or highest value"), other.replace(rows=value.rows))
+        value = value.replace(shaped=value.shaped | mixed)
     return value.replace(pending=value.pending & ~extremes)
+
+
+def _is_argument(m: Machine, node: ast.AST) -> bool:
+    waiting = [(each, False) for each in ast.iter_child_nodes(m.statement)]
+    while waiting:
+        m.spend()
+        each, given = waiting.pop()
+        if each is node:
+            return given
+        arguments = each.args if isinstance(each, ast.Call) else []
+        waiting += [(child, given or child in arguments[:1]) for child in ast.iter_child_nodes(each)]
+    return False
+
+
+def _one_into_many(m: Machine, result: Data | Plain, call: Call) -> int:
+    """One row, or a total that a loop has kept, is worked into all of them."""
+    levels = {side.level for side in call.args if isinstance(side, Data) and side.sureness == Sureness.TABLE}
+    if levels != {Level.ONE, Level.ROWS} or m.passes or shaping(m, result) & m.trace.of_kind(Kind.PREDICTION):
+        return 0
+    return unlisted(m, call.to("this mix of one row and many"), *call.args).shaped
 
 
 def _plain(m: Machine, op: ast.operator, left: Plain, right: Plain) -> Plain:
@@ -187,6 +218,7 @@ def compare(m: Machine, op: ast.cmpop, left: Value, right: Value, node: ast.Comp
     if isinstance(op, ast.Eq | ast.NotEq) and other and scoring.truth_among(m, left, other):
         return scoring.metric(m, Call("accuracy_score", node, [left, other], cell=m.cell))
     result = along(m, left, [right], Kind.BIN)
+    result.shaped |= _one_into_many(m, result, Call("compare", node, [left, right], cell=m.cell))
     sign, side = _SIDES[type(op)]
     if left.view.test and isinstance(b, bool | int) and sign == "==":
         result.view = Expression(test=(left.view.test[0], left.view.test[1] ^ side ^ (not b)))

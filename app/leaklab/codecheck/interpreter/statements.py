@@ -118,7 +118,7 @@ def _with(m: Machine, node: ast.With | ast.AsyncWith) -> str | None:
 
 def _function(m: Machine, node: ast.FunctionDef | ast.AsyncFunctionDef) -> None:
     function = objects.define(m, node)
-    bind_name(m, node.name, function)
+    bind_name(m, node.name, objects.decorate(m, function, node.decorator_list))
     if m.scope is m.main:
         m.defined.append((m.cell, node, function))
 

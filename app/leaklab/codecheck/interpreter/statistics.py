@@ -3,7 +3,7 @@
 from dataclasses import replace
 
 from leaklab.codecheck.interpreter import columns, copies, scoring
-from leaklab.codecheck.interpreter.flow import along, shaping, without
+from leaklab.codecheck.interpreter.flow import along, mixing, shaping, without
 from leaklab.codecheck.interpreter.machine import Machine
 from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.trace import Event, Kind
@@ -32,7 +32,8 @@ def summarise(m: Machine, table: Data, call: Call, others: list[Value]) -> Data:
         return _window(m, table, table.view.via)
     by_row = across_columns(call, None if name in ("quantile", "percentile", "nanpercentile", "corr") else 0)
     if via in ("resample", "str", "dt") or (by_row and table.level != Level.SUMMARY and not via):
-        return table.replace(frame=table.frame and via == "resample")
+        mixed = mixing(m, call.to("a transposed table"), table) if table.own.turned else 0
+        return table.replace(frame=table.frame and via == "resample", shaped=table.shaped | mixed)
     if table.truth:
         return scoring.score(m, table, table.truth, call.to("errors"))
     if table.total & m.trace.of_kind(Kind.SCORE):

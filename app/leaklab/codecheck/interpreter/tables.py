@@ -8,7 +8,7 @@ from dataclasses import replace
 from leaklab.codecheck import rows as sets
 from leaklab.codecheck.interpreter import columns, estimators, files, indexing, operators, scoring, sources, splitting
 from leaklab.codecheck.interpreter import statistics as stats
-from leaklab.codecheck.interpreter.flow import along, as_data, has_rows, leaves, unfollowed, unlisted
+from leaklab.codecheck.interpreter.flow import along, as_data, behind, has_rows, leaves, mixing, unfollowed, unlisted
 from leaklab.codecheck.interpreter.machine import Machine, identity
 from leaklab.codecheck.knowledge import functions
 from leaklab.codecheck.knowledge.libraries import METHODS, Effect
@@ -51,7 +51,9 @@ def attribute(m: Machine, table: Data, name: str, node: ast.AST) -> Value:
         return sources.features_of(table).replace(view=Expression(table.view.test, owner=table))
     if name in _ITSELF or (table.view.via and table.view.via.name == "dt"):
         return table.replace(
-            frame=table.frame and name in ("T", "frame"), view=Expression(table.view.test, owner=table)
+            frame=table.frame and name in ("T", "frame"),
+            own=table.own._replace(turned=table.own.turned != (name == "T")),
+            view=Expression(table.view.test, owner=table),
         )
     if name == "shape":
         return Items([size(m, table), m.unknown(sign=1), m.unknown(sign=1)], open=True)
@@ -151,8 +153,22 @@ def _scale(m: Machine, table: Data, call: Call) -> Value:
 def _structure(m: Machine, table: Data, call: Call) -> Value:
     if call.name in ("any", "all") and stats.across_columns(call, 0):
         return table.replace(view=Expression(table.view.test))
-    is_names = call.name == "keys" and table.frame
-    return attribute(m, table, "columns", call.node) if is_names else stats.structure(m, table)
+    if call.name == "keys" and table.frame:
+        return attribute(m, table, "columns", call.node)
+    if call.name in ("any", "all", "nunique") and table.view.via and table.view.via.name == "groupby":
+        return _summarise(m, table, call)
+    fact = stats.structure(m, table)
+    if call.name == "unique":
+        fact.distinct = table
+        fact.shaped |= mixing(m, call, table) if call.get(None, "return_counts") else 0
+    return fact
+
+
+def _transpose(m: Machine, table: Data, call: Call) -> Value:
+    """Axes that are named and keep the first in its place, as for a batch of images, leave the rows alone."""
+    axes = [constant(axis) for axis in leaves(m, *call.values)]
+    keeps_rows = axes[0] == 0 if len(axes) > 2 else bool(axes) and 0 not in axes
+    return table.replace(own=table.own._replace(turned=table.own.turned == keeps_rows))
 
 
 def _write(m: Machine, table: Data, call: Call) -> Value:
@@ -187,6 +203,8 @@ def test(m: Machine, table: Data, call: Call) -> Data:
     if call.name == "eq" and other and scoring.truth_among(m, table, other):
         return scoring.score(m, along(m, table, [other]), other, call.to("accuracy_score"))
     result = along(m, table, call.values, Kind.BIN)
+    among = as_data(m, behind(call.get(0))) if call.name == "isin" else table if call.name == "duplicated" else None
+    result.shaped |= mixing(m, call, among) if among else 0
     if call.name == "isin" and other and (sides := sets.beyond(other.rows, table.rows)):
         result.view = Expression(sides[-1])
         if table.names and table.rows and other.rows[0].source is not table.rows[0].source:
@@ -213,9 +231,12 @@ def _fill(m: Machine, table: Data, call: Call) -> Value:
 
 
 def _apply(m: Machine, table: Data, call: Call) -> Value:
-    function, grouped = call.get(0, "func", "arg"), bool(table.view.via and table.view.via.name == "groupby")
-    if table.view.via and table.view.via.name in functions.WINDOWS:
+    via = table.view.via.name if table.view.via else ""
+    function, grouped = call.get(0, "func", "arg"), via == "groupby"
+    if via in functions.WINDOWS:
         return stats.summarise(m, table, call, [])
+    if (via == "resample" and call.name == "transform") or (table.own.turned and stats.across_columns(call, 1)):
+        table = table.replace(shaped=table.shaped | mixing(m, call, table), view=table.view)
     if isinstance(function, Plain) and isinstance(function.value, str):
         result = method(m, table, call.to(function.value if METHODS.get(function.value) != Effect.APPLY else "mean"))
     elif isinstance(function, Function | Imported | BoundMethod):
@@ -323,8 +344,8 @@ def _query(m: Machine, table: Data, call: Call) -> Value:
 
 def _some_columns(m: Machine, table: Data, call: Call) -> Value:
     picker = call.get(0 if call.name in ("filter", "get") else None, "items", "columns")
-    if picker is None and call.name == "reindex":
-        return table.replace()
+    if picker is None and call.name in ("reindex", "asfreq"):
+        return table.replace(shaped=table.shaped | (mixing(m, call, table) if call.get(None, "method") else 0))
     if call.name == "get" and (part := sources.named_part(m, table, constant(picker), call.node)):
         return part
     if not table.per_row and call.name == "get":
@@ -356,6 +377,7 @@ _HANDLERS: dict[Effect, Callable[[Machine, Data, Call], Value]] = {
     Effect.ARITHMETIC: lambda m, table, call: along(m, table, call.values, Kind.SCALE),
     Effect.SAME: lambda m, table, call: table.replace(view=Expression(table.view.test)),
     Effect.TO_ARRAY: _to_array,
+    Effect.TRANSPOSE: _transpose,
     Effect.TIDY: _tidy,
     Effect.RANK: _rank,
     Effect.TEST: test,

@@ -21,6 +21,7 @@ from leaklab.codecheck.interpreter.flow import as_data, as_rows, has_rows, join,
 from leaklab.codecheck.interpreter.machine import Machine, TooMuchError, identity
 from leaklab.codecheck.interpreter.statements import STATEMENTS
 from leaklab.codecheck.knowledge import functions
+from leaklab.codecheck.knowledge.libraries import METHODS, Effect
 from leaklab.codecheck.project import Project, SourceFile
 from leaklab.codecheck.trace import FileName, Kind, Trace
 from leaklab.codecheck.values import (
@@ -221,6 +222,8 @@ class Interpreter(Machine):
                 return containers.dict_method(self, receiver, call)
             case Either(options):
                 return join(self, [self.method(option, call) for option in options])
+            case Plain(distinct=Data() as column) if METHODS.get(call.name) == Effect.STATISTIC:
+                return tables.method(self, column, call)
             case Plain() if call.name not in estimators.VERBS or receiver.known:
                 if call.name == "run_cell_magic":
                     self.skip(call.node, "hidden", call.name)

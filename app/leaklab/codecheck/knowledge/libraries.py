@@ -10,6 +10,7 @@ class Effect(Enum):
     SAME = auto()
     """The other arguments give only a shape or a type."""
     TO_ARRAY = auto()
+    TRANSPOSE = auto()
     TIDY = auto()
     """Nothing leaks here, but a recipe needs to know."""
     RANK = auto()
@@ -60,7 +61,7 @@ def _table(**names: str) -> dict[str, Effect]:
 PANDAS = _table(
     ROW_WISE="""abs clip where mask case_when combine update to_datetime to_numeric to_timedelta factorize
         reset_index set_index sort_index to_period to_timestamp tz_localize tz_convert droplevel add_prefix add_suffix
-        set_axis rename_axis to_frame to_dict to_records itertuples get_group ngroup item asfreq transpose
+        set_axis rename_axis to_frame to_dict to_records itertuples get_group ngroup item
         convert_dtypes infer_objects set_categories add_categories rename_categories reorder_categories
         remove_unused_categories json_normalize get_level_values""",
     ARITHMETIC="add sub subtract mul multiply div divide truediv floordiv mod pow radd rsub rmul rdiv",
@@ -83,21 +84,22 @@ PANDAS = _table(
     FILL="fillna replace combine_first",
     APPLY="apply map transform pipe",
     END="head tail take",
-    SOME_COLUMNS="filter select_dtypes get reindex",
+    SOME_COLUMNS="filter select_dtypes get reindex asfreq",
     PAIRS="iterrows items",
     MERGE="merge join",
     **{name.upper(): name for name in ("sample", "query", "drop", "pop", "assign", "insert", "rename", "align")},
-    **{name.upper(): name for name in ("repeat", "dot", "split")},
+    **{name.upper(): name for name in ("repeat", "dot", "split", "transpose")},
 )
 NUMPY = _table(
     ROW_WISE="""abs absolute fabs sign sqrt cbrt square power exp exp2 expm1 log log1p log2 log10 sin cos tan arcsin
         arccos arctan arctan2 sinh cosh tanh arcsinh hypot radians degrees deg2rad rad2deg floor ceil rint trunc around
         clip maximum minimum fmax fmin mod floor_divide negative reciprocal isfinite isinf logical_and logical_or
-        logical_not logical_xor greater less not_equal select digitize real imag angle transpose swapaxes moveaxis
-        flip fliplr flipud rot90 item float32 float64 int32 int64 uint8 fill""",
+        logical_not logical_xor greater less not_equal select digitize real imag angle
+        fliplr item float32 float64 int32 int64 uint8 fill""",
     ARITHMETIC="add subtract multiply divide true_divide",
     SAME="reshape view resize astype copy round squeeze expand_dims pad atleast_1d atleast_2d ascontiguousarray",
     TO_ARRAY="array asarray asanyarray asmatrix matrix fromiter ravel flatten tolist",
+    TRANSPOSE="transpose swapaxes moveaxis",
     TIDY="argsort sort",
     TEST="isin isnan",
     STRUCTURE="any all unique shape ndim array_equal allclose",
@@ -134,8 +136,9 @@ SKLEARN = _table(
 )
 POLARS = _table(SAME="to_pandas to_series cast lazy collect clone", FILL="fill_null fill_nan", TIDY="drop_nulls")
 TORCH = _table(
-    ROW_WISE="""sigmoid softmax log_softmax relu tanh exp log sqrt abs clamp pow permute transpose flatten t topk
-        item round max_pool2d dropout""",
+    ROW_WISE="""sigmoid softmax log_softmax relu tanh exp log sqrt abs clamp pow flatten topk item round max_pool2d
+        dropout""",
+    TRANSPOSE="permute transpose t",
     ARITHMETIC="add sub mul div sub_ div_",
     SAME="""to type float double long int half bool cpu cuda detach clone contiguous numpy view reshape squeeze
         view_as expand_as type_as unsqueeze one_hot requires_grad_ pad_sequence""",

@@ -68,7 +68,8 @@ class Mover:
         sites = [each.site for each in near if any(at.statement is self.last.statement for at in each.applied)]
         self.sites = sorted({site.statement: site for site in (*sites, self.last)}.values(), key=start)
         self.statements = [site.statement for site in self.sites]
-        self.events = [each for each in near if each.site.statement in self.statements and each.call.name != "by hand"]
+        near = [each for each in near if each.kind != Kind.MIXING and each.call.name != "by hand"]
+        self.events = [each for each in near if each.site.statement in self.statements]
         require(all(index.same_block(each, self.split.site.statement) for each in self.statements))
         require(start(self.sites[-1]) < start(self.split.site) and not index.is_in_a_loop(self.last))
         require(all(each.rows == self.split.tables[0].rows for each in self.events))
