@@ -49,7 +49,8 @@ def usage(uploads: Uploads) -> list[QuotaUse]:
                 row.size + sum(sizes.get(upload_id, 0) for upload_id in json.loads(row.tables).values()),
                 users.get(row.id, row.id),
                 row.expires,
-                ("the copy of " if row.id in users else "") + json.loads(row.content)["title"],
+                ("a room or a homework, with its answers and its copy of " if row.id in users else "")
+                + json.loads(row.content)["title"],
             )
             for row in store.execute(tables.courses.select())
         ]

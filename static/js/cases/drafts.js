@@ -10,7 +10,7 @@
     if (owner) lab.remember("case-drafts", query ? [...others, { path: location.pathname, owner, query }] : others);
   }
   document.addEventListener("lab:address", () => keepDraft(String(lab.address.query())));
-  document.addEventListener("lab:drawn", () => "unsent" in byId("builder").dataset || keepDraft(null));
+  document.addEventListener("lab:drawn", () => document.querySelector("#builder:not([data-unsent])") && keepDraft(null));
   document.addEventListener("lab:handed-in", () => keepDraft(null));
   // A refused answer is shown as it was sent.
   if (!location.search && !byId("refusal").textContent.trim() && drafts().some(isOwn)) location.replace(`?${drafts().find(isOwn).query}`);

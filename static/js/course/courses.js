@@ -13,6 +13,12 @@
     list.hidden = false;
   }
 
+  for (const [code, textContent] of id ? Object.entries(lab.recall("teach-assignments", {})).filter(([, name]) => name).reverse() : []) {
+    const href = `${lab.root}/teach/${encodeURIComponent(code)}/set?course=${id}`;
+    byId("for-a-class").append(Object.assign(document.createElement("a"), { className: "button own-text", href, textContent }));
+    byId("for-a-class").hidden = false;
+  }
+
   lab.on("change", "#file", (input) => {
     const most = Number(input.dataset.mostBytes);
     if (!(input.files[0]?.size > most)) return;

@@ -14,6 +14,7 @@
   document.addEventListener("htmx:after:swap", showTimes);
 
   for (const zone of all("[data-zone]")) zone.textContent = inOwnZone.resolvedOptions().timeZone.replaceAll("_", " ");
+  for (const field of all("[name=zone]")) field.value = inOwnZone.resolvedOptions().timeZone;
   for (const field of all("[data-utc]")) {
     const moment = new Date(`${field.defaultValue}Z`);
     field.value = new Date(moment - 60_000 * moment.getTimezoneOffset()).toISOString().slice(0, 16);

@@ -120,6 +120,7 @@
     });
     const casePage = document.querySelector("a[data-case-page]")?.pathname;
     if (byId("unsent-work")) byId("unsent-work").hidden = !lab.recall("case-drafts", []).some(({ path }) => path === casePage);
+    if (byId("answer-in") && byId("unsent-work")) byId("answer-in").hidden = !byId("unsent-work").hidden;
     showWaitingVote();
     restoreEntry();
     offerEarlierWork();

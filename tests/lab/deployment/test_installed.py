@@ -87,10 +87,10 @@ def test_a_lab_and_a_rooms_event_stream_work_through_nginx(proxy, new_page):
     expect(page.locator(".headline")).to_contain_text("79 of 103")
     assert page.url.startswith(f"{proxy}{PREFIX}/labs/penguins?")
     assert httpx.post(f"{proxy}{PREFIX}/api/v1/rooms", trust_env=False).status_code == 403
-    visit(page, f"{PREFIX}/class").get_by_label("The key").fill("sésame")
+    visit(page, f"{PREFIX}/class").get_by_label("The teachers' key").fill("sésame")
     page.get_by_role("button", name="Open a room").click()
     expect(page.locator("[data-error]")).to_contain_text("right key")
-    page.get_by_label("The key").fill("sesame")
+    page.get_by_label("The teachers' key").fill("sesame")
     page.get_by_role("button", name="Open a room").click()
     expect(page.locator(".ask")).to_contain_text("0 students")
     code = page.locator("h1.room-code").inner_text()

@@ -67,10 +67,12 @@ def test_an_assistant_corrects_a_mark_and_it_is_on_record(server):
     assert (task["mark"], task["machine_mark"], task["comment"]) == (1.5, 0, "Well <i>argued</i>.")
     assert "Well &lt;i&gt;argued" in ada.page(f"/homework/{term.code}/in/{week.code}/tasks/1").text
     assert week.gradebook()["ada"]["total"] == "1.5"
+    assert (task["tries_left"], ada.at(week).answer(1, option=RIGHT).status_code) == (0, 409)
     last = term.ask("GET", "/actions")[0]
     assert (last["who"], last["student_id"], "1.5" in last["what"]) == ("Grace", "ada", True)
     grace.ask("DELETE", mark)
     assert week.gradebook()["ada"]["total"] == "0.0"
+    assert ada.at(week).answer(1, option=RIGHT).status_code == 200
 
     new = term.ask("POST", f"/staff/{made['key']}/link")
     assert [Person(server, week.code, one["token"]).send("GET").status_code for one in (made, new)] == [403, 200]
@@ -80,6 +82,54 @@ def test_an_assistant_corrects_a_mark_and_it_is_on_record(server):
     assert term.send("DELETE", f"/staff/{own['key']}").status_code == 409
     term.ask("POST", f"/staff/{own['key']}/link")
     assert term.send("GET").status_code == 403
+
+
+def test_students_links_end_with_the_staff_link_that_got_them(server):
+    def opens(*students):
+        return [one.send("GET").status_code == 200 for one in students]
+
+    term = TermTeacher(server, roster=["ada"])
+    made = term.ask("POST", "/staff", {"name": "Grace"})
+    grace = TermTeacher.of(Person(server, term.code, made["token"]))
+    own, copied = term.student("ada"), grace.student("ada")
+    week = term.set(ASKING)
+    given = {"student_id": "ada", "short_code": copied.at(week).ask("GET")["short_code"]}
+    minted = Student(server, term.code, copied.ask("POST", "/tokens", given)["token"], CLASSES)
+    assert opens(own, copied, minted) == [True, True, True]
+    term.ask("DELETE", f"/staff/{made['key']}")
+    assert opens(own, copied, minted) == [True, False, False]
+
+    replace = f"/staff/{term.ask('GET')['staff'][0]['key']}/link"
+    term.token = term.ask("POST", replace)["token"]
+    assert opens(own) == [True]
+    term.token = term.ask("POST", f"{replace}?leaked=true")["token"]
+    assert opens(own, term.student("ada")) == [False, True]
+
+
+@pytest.mark.parametrize(("roster", "warning"), [("late", "takes ada off the roster"), ("", "anybody can join")])
+def test_a_roster_that_ends_links_takes_a_second_step(server, roster, warning):
+    term = TermTeacher(server, roster=["ada"])
+    sent, cookie = {"do": "roster", "roster": roster}, {"Cookie": f"leaklab_token={term.token}"}
+    asked = server.http.post(f"/teach/{term.code}", data=sent, headers=cookie)
+    assert (asked.status_code, list(term.links())) == (409, ["ada"]) and warning in asked.text
+    sent["confirm_roster"] = re.search(r'name="confirm_roster" value="(\w+)"', asked.text)[1]
+    assert server.http.post(f"/teach/{term.code}", data=sent | {"roster": "other"}, headers=cookie).status_code == 409
+    server.http.post(f"/teach/{term.code}", data=sent, headers=cookie)
+    assert list(term.links()) == roster.split()
+
+
+def test_a_deleted_homework_comes_back_from_a_backup_but_an_erased_student_does_not(server, tmp_path):
+    term = TermTeacher(server)
+    week = term.set(ASKING)
+    for name in ("ada", "leaver"):
+        term.student(name).at(week).answer(1, option=RIGHT)
+    for name in ("backup", "restore"):
+        with pytest.raises(SystemExit, match="0"):
+            main([name, str(tmp_path / "backup.zip"), "--data-dir", str(server.data_dir)])
+        if name == "backup":
+            term.ask("DELETE", term.path_of("leaver"))
+            week.ask("DELETE")
+    assert {name: row["total"] for name, row in week.gradebook().items()} == {"ada": "2.0"}
 
 
 def test_a_standing_extension_an_export_and_an_erasure(server):
@@ -110,6 +160,25 @@ def test_item_by_item_goes_by_first_tries(server):
     assert re.search(
         r"<b>0%</b>, in the end 100%.*Nobody chose.*✓ right", teacher.page(f"/teach/{teacher.code}").text, re.S
     )
+
+
+def test_a_teachers_own_question_goes_by_first_tries_too(server, http):
+    course = http.post("/api/v1/courses", files={"file": ("mine.yaml", OWN_COURSE)}).json()["id"]
+    teacher = Teacher(server, {"kind": "question", "id": "own"}, course=course, tries=2)
+    student = teacher.student("a")
+    for option in (0, 1):
+        student.answer(1, option=option)
+    (task,) = teacher.ask("GET")["items"][0]["tasks"]
+    assert task["picked"] == {"First": 1} and task["first_share"] != task["mean_share"]
+
+
+def test_a_copys_deadlines_keep_their_hour_when_the_clocks_change(server):
+    term = TermTeacher(server)
+    for due in ("2100-01-01T23:59:00+01:00", "2100-01-08T23:59:00+01:00"):
+        term.set(ASKING, due=due)
+    made = term.ask("POST", "/copies", {"title": "Next", "due": "2101-10-27T23:59:00+02:00", "zone": "Europe/Berlin"})
+    view = Person(server, made["code"], made["teacher_token"], CLASSES).ask("GET")
+    assert [one["due"][5:16] for one in view["assignments"]] == ["10-27T21:59", "11-03T22:59"]
 
 
 def test_a_copy_has_its_own_title_roster_and_deadlines(server, http):

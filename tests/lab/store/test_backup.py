@@ -41,7 +41,7 @@ def test_a_course_moves_whole(lab, new_store, to, tmp_path, capsys):
     other = new_store(to)()
     own = other.rooms.create()[0]
     assert command("backup", lab, tmp_path / "course.zip") == command("restore", other, tmp_path / "course.zip") == 0
-    assert "Restored 1 upload, 1 room, 0 courses and 0 assignments." in capsys.readouterr().out
+    assert "Restored 1 upload, 1 room, 0 courses, 0 classes and 0 assignments." in capsys.readouterr().out
     assert repr(other.rooms.load(code)) == repr(lab.rooms.load(code))
     assert (other.uploads.find(table), other.files) == (lab.uploads.find(table), lab.files)
     pd.testing.assert_frame_equal(other.catalog.load(table).frame, lab.catalog.load(table).frame)

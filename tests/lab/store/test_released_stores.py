@@ -12,7 +12,7 @@ from tests.lab.homework.people import Person, Student
 from tests.support.project import ROOT
 from tests.support.server import Server
 
-CHANGED_SINCE = {"picked", "short_code", "text", "explanation", "meaning"}
+CHANGED_SINCE = {"picked", "short_code", "text", "explanation", "meaning", "story"}
 """Options are now counted at the first try, a short code now goes with a token, and wording may be improved."""
 
 

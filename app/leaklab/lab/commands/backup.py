@@ -20,7 +20,8 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def contents(counts: Counter[str]) -> str:
-    return listing(count(counts[f"{noun}s"], noun) for noun in ("upload", "room", "course", "assignment"))
+    nouns = {"uploads": "upload", "rooms": "room", "courses": "course", "classes": "class", "assignments": "assignment"}
+    return listing(count(counts[table], noun, table) for table, noun in nouns.items())
 
 
 def place(settings: Settings) -> str:

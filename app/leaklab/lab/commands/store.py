@@ -1,6 +1,7 @@
 """`leaklab store key | link | usage | delete`."""
 
 import argparse
+import sys
 from contextlib import closing
 from datetime import UTC, datetime
 from typing import TYPE_CHECKING
@@ -54,6 +55,7 @@ def run(options: argparse.Namespace) -> int:
         elif options.action == "link":
             code, token = ClassStorage(database, settings.assignment_days).replace_teachers_link(tidy_code(options.id))
             print(f"{settings.own_address}/teach/{code}/open/{token}")
+            print("The old link has ended. If the lab has another address, put that at the start.", file=sys.stderr)
         elif options.action == "usage":
             _print_usage(Uploads(settings, database), None if options.all else MOST_LINES)
         else:

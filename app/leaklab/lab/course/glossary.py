@@ -7,7 +7,7 @@ from leaklab.leaks.catalogue import LEAKS, LeakCode
 
 
 @dataclass(frozen=True)
-class Term:
+class GlossaryEntry:
     name: str
     meaning: str
     lesson: str | None
@@ -93,14 +93,16 @@ _LEAKS_FIRST_MET: dict[LeakCode, str] = {
     "test_reused": "choosing-without-peeking",
 }
 
-IDEAS = {name: Term(name, meaning, lesson) for lesson, terms in _IDEAS.items() for name, meaning in terms.items()}
+IDEAS = {
+    name: GlossaryEntry(name, meaning, lesson) for lesson, terms in _IDEAS.items() for name, meaning in terms.items()
+}
 
 
-def _leak_term(term: str) -> Term:
+def _leak_term(term: str) -> GlossaryEntry:
     """Two leaks may share a term."""
     codes = [code for code, leak in LEAKS.items() if leak.term == term]
     meaning = " ".join(f"{LEAKS[code].name}. {LEAKS[code].why}" for code in codes)
-    return Term(term, meaning, _LEAKS_FIRST_MET.get(codes[0]))
+    return GlossaryEntry(term, meaning, _LEAKS_FIRST_MET.get(codes[0]))
 
 
 LEAK_TERMS = {leak.term: _leak_term(leak.term) for leak in LEAKS.values()}

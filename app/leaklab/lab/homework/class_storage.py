@@ -10,7 +10,7 @@ from leaklab.lab.homework import queries
 from leaklab.lab.homework.model import Assignment, Member, StaffAction, TermClass
 from leaklab.lab.homework.queries import MEMBERS, ClassTables
 from leaklab.lab.homework.roster import id_key
-from leaklab.lab.homework.sign_in import Identity, add_members, add_token, replace_link
+from leaklab.lab.homework.sign_in import Identity, add_members, add_token, end_links_from, replace_link
 from leaklab.lab.store import tables
 from leaklab.lab.store.tables import assignments, classes, hand_ins, member_tokens, members, staff_actions
 from leaklab.lab.store.tokens import new_code
@@ -60,6 +60,11 @@ class ClassStorage(ClassTables):
         with self.database.reading() as db:
             return _staff(db, class_code)
 
+    def link_givers(self, class_code: str) -> set[str]:
+        """The keys of the staff who have got students' links that still work."""
+        with self.database.reading() as db:
+            return set(db.scalars(sa.select(member_tokens.c.given_by).filter_by(class_code=class_code).distinct()))
+
     def add_assistant(self, by: Member, name: str) -> Identity:
         with self.changing(by.class_code) as db:
             term_class, staff = queries.class_of(db, by.class_code), _staff(db, by.class_code)
@@ -78,6 +83,7 @@ class ClassStorage(ClassTables):
         with self.changing(by.class_code) as db:
             if (assistant := queries.member_of(db, by.class_code, key, staff=True)).role != "assistant":
                 raise ConflictError("A teacher cannot be removed. Their link can be replaced.")
+            end_links_from(db, assistant)
             _remove_members(db, by.class_code, [key])
             queries.note_action(db, by, f"Removed the assistant {assistant.label}")
 

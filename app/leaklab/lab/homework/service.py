@@ -4,6 +4,7 @@ import asyncio
 import time
 from collections.abc import Iterator, Sequence
 from contextlib import suppress
+from datetime import datetime
 from functools import partial
 
 from pydantic import BaseModel
@@ -70,13 +71,14 @@ class HomeworkService:
         await self.keep_courses(by.class_code)
         return assignment
 
-    async def copy_class(self, code: str, title: str, roster: Sequence[str], first_due: float) -> Identity:
-        """Without its people. The deadlines keep their distances from the first."""
+    async def copy_class(self, code: str, title: str, roster: Sequence[str], first_due: datetime) -> Identity:
+        """Without its people. The deadlines keep their distances from the first, by the clocks of its zone."""
         originals = (await asyncio.to_thread(self.classes.find, code))[1]
         teacher = await asyncio.to_thread(self.classes.create, title, roster)
         try:
             for one in originals:
-                due = first_due + one.due - originals[0].due
+                first, own = (datetime.fromtimestamp(each.due, first_due.tzinfo) for each in (originals[0], one))
+                due = (first_due + (own - first)).timestamp()
                 await self.create(teacher.member, PlannedAssignment(one.title, due, one.items, one.course))
         except LabError:
             await self.delete_class(teacher.term_class.code)

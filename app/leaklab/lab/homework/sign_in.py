@@ -63,7 +63,10 @@ class SignIns(ClassTables):
             own = {"class_code": term_class.code, "hash": digest_of_sent(token)}
             held = db.execute(member_tokens.select().filter_by(**own)).first()
             if held is None or token is None:
-                raise ForbiddenError("This link does not open this class. It may have been replaced: ask the teacher.")
+                raise ForbiddenError(
+                    "This link does not open this class. It may have been replaced. Students and assistants get a "
+                    "new one from the teacher, and a teacher from whoever runs this lab."
+                )
             member = Member(*db.execute(MEMBERS.filter_by(class_code=term_class.code, key=held.member)).one())
             assignment = queries.assignment_of(db, code) if code in term_class.assignments else None
         if member.platform_user and held.issued + PLATFORM_SIGN_IN_SECONDS < time.time():
@@ -106,9 +109,9 @@ class SignIns(ClassTables):
             key = db.scalar(sa.select(members.c.key).filter_by(**own, id_key=id_key(student_id))) or ""
         given = {"member": key, "short_code_hash": _short_code_hash(tidy_code(short_code), key)}
         with self.changing(own["class_code"]) as db:
-            if not db.execute(member_tokens.select().filter_by(**own, **given)).first():
+            if not (held := db.execute(member_tokens.select().filter_by(**own, **given)).first()):
                 raise refusal
-            token = add_token(db, own["class_code"], key, lasts=False)
+            token = add_token(db, own["class_code"], key, lasts=False, given_by=held.given_by)
         return self.identify(code, token)
 
     def sign_out(self, member: Member) -> None:
@@ -116,7 +119,9 @@ class SignIns(ClassTables):
         with self.changing(member.class_code) as db:
             db.execute(_member(member).values(sign_outs=members.c.sign_outs + 1))
 
-    def reissue(self, by: Member, key: str, *, staff: bool = False, replaces: int | None = None) -> Identity:
+    def reissue(
+        self, by: Member, key: str, *, staff: bool = False, leaked: bool = False, replaces: int | None = None
+    ) -> Identity:
         """A new link, which ends all that the person had. `replaces` is their `links` as the asker saw it."""
         with self.changing(by.class_code) as db:
             term_class, member = (
@@ -128,8 +133,11 @@ class SignIns(ClassTables):
                 raise ConflictError(
                     "They have just got a new link, and it still works. To end it too, reissue it again."
                 )
-            token = replace_link(db, member)
+            token = replace_link(db, member, None if staff else by.key)
             what = f"Replaced the link of {member.label}" if staff else "Replaced their link"
+            if leaked:
+                end_links_from(db, member)
+                what += ", and ended the students' links that were got with it"
             queries.note_action(db, by, what, None if staff else member)
             member = queries.member_of(db, by.class_code, key, staff=staff)
         return Identity(term_class, None, member, token)
@@ -147,7 +155,8 @@ class SignIns(ClassTables):
             known = set(db.scalars(sa.select(member_tokens.c.hash).filter_by(class_code=by.class_code)))
             rows = [{"member": student.key, "hash": digest(token)} for student, token in tokens]
             if new := [row for row in rows if row["hash"] not in known]:
-                db.execute(member_tokens.insert().values(class_code=by.class_code, issued=time.time(), lasts=True), new)
+                common = {"class_code": by.class_code, "issued": time.time(), "lasts": True, "given_by": by.key}
+                db.execute(member_tokens.insert().values(common), new)
             queries.note_action(db, by, "Downloaded the students' links")
         return tokens
 
@@ -165,10 +174,15 @@ def _refuse_for_a_platform(term_class: TermClass) -> None:
         raise ForbiddenError("This class signs in through its course's own site. Open Leak Lab from there.")
 
 
-def replace_link(db: sa.Connection, member: Member) -> str:
+def end_links_from(db: sa.Connection, staff: Member) -> None:
+    """Whoever has seen a student's link can answer as them."""
+    db.execute(member_tokens.delete().filter_by(class_code=staff.class_code, given_by=staff.key))
+
+
+def replace_link(db: sa.Connection, member: Member, given_by: str | None = None) -> str:
     db.execute(member_tokens.delete().filter_by(class_code=member.class_code, member=member.key))
     db.execute(_member(member).values(links=members.c.links + 1))
-    token = add_token(db, member.class_code, member.key, lasts=True)
+    token = add_token(db, member.class_code, member.key, lasts=True, given_by=given_by)
     if _has_short_codes(member):
         own = member_tokens.update().filter_by(class_code=member.class_code, hash=digest(token))
         db.execute(own.values(short_code_hash=_short_code_hash(short_code_of(token), member.key)))
@@ -188,10 +202,11 @@ def add_members(db: sa.Connection, class_code: str, role: Role, ids: list[str], 
     return [row["key"] for row in rows]
 
 
-def add_token(db: sa.Connection, class_code: str, key: str, *, lasts: bool) -> str:
+def add_token(db: sa.Connection, class_code: str, key: str, *, lasts: bool, given_by: str | None = None) -> str:
     own, token = {"class_code": class_code, "member": key}, new_token()
     devices = db.scalars(sa.select(member_tokens.c.hash).filter_by(**own, lasts=False).order_by("issued")).all()
     if len(devices) >= MOST_DEVICES:
         db.execute(member_tokens.delete().filter_by(**own, hash=devices[0]))
-    db.execute(member_tokens.insert().values(**own, hash=digest(token), issued=time.time(), lasts=lasts))
+    row = {"hash": digest(token), "issued": time.time(), "lasts": lasts, "given_by": given_by}
+    db.execute(member_tokens.insert().values(own | row))
     return token

@@ -107,6 +107,8 @@ class HomeworkStorage(ClassTables):
             so_far = self._work(db, code, student.key, received).of(task)
             if so_far.tried and so_far.tried[-1].given == given:
                 return so_far.tried[-1]
+            if so_far.override:
+                raise ConflictError("The staff have set your mark here, so it takes no more answers. Ask them.")
             if not so_far.tries_left:
                 raise ConflictError("You have no tries left here. Your earlier answer stands.")
             own = {"assignment": code, "student": student.key, "task": task.number}

@@ -118,9 +118,7 @@ class _TaskTally:
 
     def add(self, own: TaskWork) -> None:
         self.answered += 1
-        # Without a mark to go by, an earlier try was only a change of mind.
-        first = own.counted if own.is_blind else own.tried[0]
-        if own.counted is None or own.counted.marking is None or first is None or (marking := first.marking) is None:
+        if own.counted is None or own.counted.marking is None or (marking := own.tried[0].marking) is None:
             return
         self.marked += 1
         self.counted_shares += own.counted.marking.share

@@ -42,6 +42,11 @@ class TaskWork:
 
     @property
     def tries_left(self) -> int:
+        """None after a correction, which would stand whatever was handed in."""
+        return 0 if self.override else self._unused_tries
+
+    @property
+    def _unused_tries(self) -> int:
         if self.is_blind and self.tried and not self.is_sealed:
             return 0
         if not self.is_blind and share_of(self.counted) == 1:
@@ -50,7 +55,7 @@ class TaskWork:
 
     @property
     def shows_solution(self) -> bool:
-        return not (self.tries_left or self.is_being_marked or self.is_withheld)
+        return not (self._unused_tries or self.is_being_marked or self.is_withheld)
 
 
 def share_of(hand_in: HandIn | None) -> float:

@@ -104,7 +104,7 @@ class RoomStorage:
                 return TEACHER
             if number := db.scalar(_STUDENT_BY_TOKEN, {"code": code, "digest": sent}):
                 return int(number)
-        raise ForbiddenError("This token does not belong to this room. Join the room again to get one.")
+        raise ForbiddenError("You have no seat in this room, or no longer. Join the room again.")
 
     def join(self, code: str, nickname: str | None) -> tuple[SeatedStudent, str]:
         token = new_token()

@@ -48,6 +48,9 @@ def restore(uploads: Uploads, path: Path, *, replace: bool = False) -> Counter[s
         with uploads.database.reading() as store:
             present = {table: set(store.scalars(sa.select(table.primary_key.columns[0]))) for table in SAVED}
         wanted = [thing for thing in things if replace or thing.key not in present[thing.table]]
+        if not replace:
+            kept = (one for one in things if one.table is tables.classes and one.key in present[one.table])
+            wanted += [one for each in kept for one in _homework_of(each) if one.key not in present[one.table]]
         with _bytes_in_place(archive, uploads, wanted) as holder:
             for thing in wanted:
                 started = time.monotonic()
@@ -116,6 +119,18 @@ def _things(saved: Rows) -> list[SavedThing]:
     return sorted(things, key=lambda thing: (thing.table is not tables.uploads, thing.table is not tables.courses))
 
 
+def _homework_of(term_class: SavedThing) -> Iterator[SavedThing]:
+    """Each can come back by itself, into a class that the store still has."""
+    parts: dict[str, Rows] = defaultdict(lambda: defaultdict(list))
+    for table, rows in term_class.rows.items():
+        owner = "code" if table is tables.assignments else "assignment"
+        for row in rows if owner in table.c and table is not tables.classes else ():
+            parts[row[owner]][table].append(row)
+    for code, own in parts.items():
+        if not own[tables.assignments][0]["is_deleted"]:
+            yield SavedThing(tables.assignments, code, own)
+
+
 @contextmanager
 def _bytes_in_place(archive: zipfile.ZipFile, uploads: Uploads, things: list[SavedThing]) -> Iterator[str]:
     """An unfinished upload holds them meanwhile, so that after a kill the sweep removes those that nothing needs."""
@@ -133,11 +148,17 @@ def _bytes_in_place(archive: zipfile.ZipFile, uploads: Uploads, things: list[Sav
 
 
 def _put(uploads: Uploads, thing: SavedThing, holder: str, replace: bool) -> bool:
-    lock = LOCK_NAMES.get(thing.table, QUOTA_LOCK).format(thing.key)
+    class_code = thing.rows[thing.table][0].get("class_code")
+    lock = LOCK_NAMES.get(tables.classes if class_code else thing.table, QUOTA_LOCK).format(class_code or thing.key)
     news = {tables.rooms: ("room", thing.key), tables.uploads: ("upload", thing.key)}.get(thing.table)
     with uploads.database.writing(lock, news=news) as store:
         if not replace and store.execute(thing.table.select().where(thing.row)).first():
             return False
+        if class_code:
+            # Whoever was erased from the class since then stays erased.
+            people = set(store.scalars(sa.select(tables.members.c.key).filter_by(class_code=class_code)))
+            for rows in thing.rows.values():
+                rows[:] = [row for row in rows if "student" not in row or row["student"] in people]
         if thing.table is tables.uploads:
             replaced = tables.upload_files.update().filter_by(upload=thing.key)
             store.execute(replaced.values(upload=holder, name=f"{thing.key} " + tables.upload_files.c.name))

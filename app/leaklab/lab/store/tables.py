@@ -139,7 +139,7 @@ member_tokens = sa.Table(
     _required("member", StorableText),
     _required("issued", sa.Double),
     _required("lasts", sa.Boolean),
-    sa.Column("short_code_hash", StorableText),
+    *(sa.Column(name, StorableText) for name in ("short_code_hash", "given_by")),
     sa.Index("tokens_by_member", "class_code", "member"),
 )
 staff_actions = sa.Table(

@@ -1,6 +1,7 @@
 """One handler for every error: RFC 9457 for programs, and a page with the same words for people."""
 
 import logging
+import re
 import traceback
 from http import HTTPStatus
 from typing import Any
@@ -37,6 +38,8 @@ RETRY_AFTER_SECONDS = 2
 REPEATABLE_HEADER = "X-Leaklab-Repeatable"
 """Nothing was done, so a page may send even an upload again by itself."""
 MOST_EXPLAINED = 200
+ABOVE = re.compile(r"/(class|homework|teach)/\w+(?=/.)", re.ASCII)
+"""The room or the class that a page belongs to, which is the way back from its error."""
 log = logging.getLogger("leaklab")
 
 
@@ -75,7 +78,8 @@ def respond(request: Request, problem: Problem, headers: dict[str, str] | None =
     if path.startswith(("/api/", "/healthz")):
         return Response(problem.model_dump_json(exclude_none=True), problem.status, headers, PROBLEM_JSON)
     waits = problem.status == HTTPStatus.SERVICE_UNAVAILABLE and request.method == "GET"
-    return render(request, "waiting.html" if waits else "error.html", {"problem": problem}, problem.status, headers)
+    context = {"problem": problem, "above": ABOVE.match(path)}
+    return render(request, "waiting.html" if waits else "error.html", context, problem.status, headers)
 
 
 def problem_of(error: LabError) -> Problem:

@@ -1,7 +1,9 @@
 """Responses for people: a page from its template, a redirect, or a file to save."""
 
+import asyncio
 import hashlib
 from collections.abc import Mapping
+from concurrent.futures import ThreadPoolExecutor
 from functools import cache, partial
 from typing import Any
 from urllib.parse import quote, urlencode
@@ -19,6 +21,8 @@ from leaklab.lab.web.middleware.guard import is_embedded
 from leaklab.lab.web.teachers_key import asks_for_key
 from leaklab.reports.charts.dots import side_by_side
 from leaklab.reports.templating import plain_environment
+
+DRAWING = ThreadPoolExecutor(1, "drawing")
 
 
 def make_url(prefix: str, path: str, **query: Any) -> str:
@@ -72,6 +76,11 @@ def render(
         asks_for_key=partial(asks_for_key, request),
     )
     return HTMLResponse(html.encode(errors="replace"), status, headers)
+
+
+async def render_result(request: Request, template: str, context: Mapping[str, Any], status: int) -> HTMLResponse:
+    """For a page full of charts. It is drawn beside the event loop, so that kept pages do not queue behind it."""
+    return await asyncio.get_running_loop().run_in_executor(DRAWING, render, request, template, context, status)
 
 
 def download(content: str, media_type: str, file_name: str) -> Response:

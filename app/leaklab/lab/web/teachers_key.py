@@ -7,7 +7,7 @@ from fastapi import Request
 
 from leaklab.errors import ForbiddenError
 from leaklab.lab.store.lab_secrets import teachers_key
-from leaklab.lab.store.tokens import digest
+from leaklab.lab.store.tokens import digest, tidy_code
 from leaklab.lab.web.addresses import is_local, is_open_to_others
 from leaklab.lab.web.cookies import LONGEST_COOKIE_SECONDS, send_cookie
 from leaklab.lab.web.dependencies import services_of
@@ -34,7 +34,9 @@ async def check_key(request: Request, given: str, doing: str) -> None:
     if not needs_key(request):
         return
     proof, kept = await _proof(request), request.cookies.get(COOKIE, "")
-    if secrets.compare_digest(_proof_of(given.strip()), proof):
+    # A key that the lab made is read out and typed like a room's code.
+    typed = given.strip() if services_of(request).settings.room_key else tidy_code(given)
+    if secrets.compare_digest(_proof_of(typed), proof):
         await remember_key(request)
         return
     if secrets.compare_digest(digest(kept), digest(proof)):
@@ -43,7 +45,7 @@ async def check_key(request: Request, given: str, doing: str) -> None:
         send_cookie(request, COOKIE, "", 0)
         del request.cookies[COOKIE]
     raise ForbiddenError(
-        f"{doing} here needs the right key. Ask whoever runs this lab for it: `leaklab store key` prints it."
+        f"{doing} here needs the right key. Ask whoever runs this lab for it: “leaklab store key” prints it."
         + (" It has changed since you typed it, so reload this page." if kept else ""),
         field="key",
     )

@@ -4,6 +4,7 @@ import asyncio
 import time
 from datetime import datetime
 from typing import Annotated
+from zoneinfo import ZoneInfo
 
 from fastapi import Request
 from pydantic import AfterValidator, AwareDatetime, BaseModel, Field, field_validator
@@ -56,6 +57,7 @@ class NewClass(WithRoster):
 
 class ClassCopy(NewClass):
     due: Due = Field(description="Of the first assignment. The others keep their distances from it.")
+    zone: ZoneInfo | None = Field(None, description="Those distances are kept on this time zone's clocks.")
 
     @field_validator("due")
     @classmethod

@@ -117,7 +117,8 @@ async def delete(teacher: Teacher) -> None:
 @router.get("/{code}/gradebook.csv", summary="Download the marks", **CSV)
 async def gradebook(staff: Staff, form: Format = "moodle") -> Response:
     view = await staff.homework.class_view(staff.term_class, staff.assignment)
-    return download(await asyncio.to_thread(assignment_csv, view, form), "text/csv", f"gradebook-{view.code}.csv")
+    text = await asyncio.to_thread(assignment_csv, view, form)
+    return download(text, "text/csv", f"gradebook-{view.code}-{form}.csv")
 
 
 # A person belongs to the class, whichever of its codes is given.

@@ -1,6 +1,7 @@
 """A class: one roster, its staff, its homework and one gradebook. An assignment that stands alone is one too."""
 
 import asyncio
+from datetime import UTC
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Depends, Query, Request, Response
@@ -50,8 +51,8 @@ async def start_class(request: Request, new: NewClass) -> Identity:
 
 async def copy_class(request: Request, teacher: HomeworkTeacher, new: ClassCopy) -> Identity:
     await check_key(request, new.key, "Starting a class")
-    roster = await new.ids() or []
-    return await teacher.homework.copy_class(teacher.term_class.code, new.title, roster, new.due.timestamp())
+    roster, first_due = await new.ids() or [], new.due.astimezone(new.zone or UTC)
+    return await teacher.homework.copy_class(teacher.term_class.code, new.title, roster, first_due)
 
 
 @router.post("", status_code=201, summary="Start a class")
@@ -87,12 +88,12 @@ async def delete(teacher: Teacher) -> None:
 @router.get("/{code}/gradebook.csv", summary="Download the term's marks", **CSV)
 async def gradebook(staff: Staff, form: Format = "moodle") -> Response:
     text = await asyncio.to_thread(term_csv, await staff.homework.term_view(staff.term_class), form)
-    return download(text, "text/csv", f"gradebook-{staff.term_class.code}.csv")
+    return download(text, "text/csv", f"gradebook-{staff.term_class.code}-{form}.csv")
 
 
 @router.get("/{code}/links.csv", summary="Download each student's own link", **CSV)
 async def links(staff: Staff, request: Request) -> Response:
-    """Asking again gives the same links, and ends none."""
+    """Asking again with the same token gives the same links. It ends none."""
     tokens = await asyncio.to_thread(staff.homework.sign_ins.student_tokens, staff.member, staff.identity.token)
     rows = ((one.shown_id, student_link(request, one.class_code, token)) for one, token in tokens)
     return download(await asyncio.to_thread(links_csv, rows), "text/csv", f"links-{staff.term_class.code}.csv")
@@ -150,12 +151,12 @@ async def add_assistant(teacher: Teacher, new: NewAssistant, request: Request) -
 
 @router.delete("/{code}/staff/{key}", status_code=204, summary="Remove an assistant")
 async def remove_assistant(teacher: Teacher, key: str) -> None:
+    """The students' links that they got end too."""
     await asyncio.to_thread(teacher.homework.classes.remove_assistant, teacher.member, key)
 
 
 @router.post("/{code}/staff/{key}/link", status_code=201, summary="Replace a lost or leaked staff link")
-async def replace_staff_link(teacher: Teacher, key: str, request: Request) -> StaffLink:
-    """The teacher's own too."""
-    return staff_link(
-        request, await asyncio.to_thread(teacher.homework.sign_ins.reissue, teacher.member, key, staff=True)
-    )
+async def replace_staff_link(teacher: Teacher, key: str, request: Request, leaked: bool = False) -> StaffLink:
+    """The teacher's own too. With `leaked`, the students' links that were got with the old one end as well."""
+    new = await asyncio.to_thread(teacher.homework.sign_ins.reissue, teacher.member, key, staff=True, leaked=leaked)
+    return staff_link(request, new)

@@ -30,7 +30,7 @@ from leaklab.lab.web.dependencies import AppServices
 from leaklab.lab.web.forms.controls import Form, read_form
 from leaklab.lab.web.forms.draft import MOST_LISTED_COLUMNS, PALETTE, Draft, as_input, as_names, read_draft
 from leaklab.lab.web.links import RecipeView, draft_of, experiment_addresses, link_text, recipe_link, recipe_view
-from leaklab.lab.web.rendering import render
+from leaklab.lab.web.rendering import render, render_result
 from leaklab.reports.charts.dots import like_for_like, paired_dots
 
 router = APIRouter()
@@ -219,7 +219,7 @@ async def builder(request: Request, compute: Compute, services: AppServices) -> 
         "most_listed": MOST_LISTED_COLUMNS,
         **experiment_addresses(request),
     }
-    return render(request, "builder/builder.html", context, 422 if work.draft.errors else form.status)
+    return await render_result(request, "builder/builder.html", context, 422 if work.draft.errors else form.status)
 
 
 @router.get("/download/{kind}")

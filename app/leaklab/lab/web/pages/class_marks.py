@@ -3,7 +3,10 @@
 import asyncio
 import math
 import time
+from functools import partial
 from typing import Any
+from urllib.parse import urlsplit
+from zoneinfo import available_timezones
 
 from fastapi import APIRouter, Request, Response
 
@@ -11,9 +14,11 @@ from leaklab.errors import ConflictError, LabError
 from leaklab.lab.access import require
 from leaklab.lab.cases.wording import CHOICE_WORDS
 from leaklab.lab.homework.callers import HomeworkStaff, HomeworkTeacher
+from leaklab.lab.homework.roster import id_key
 from leaklab.lab.homework.service import PastDeadlineError
 from leaklab.lab.homework.summaries import ClassView, TermView
 from leaklab.lab.store.tokens import digest
+from leaklab.lab.web.addresses import is_local
 from leaklab.lab.web.api import assignments, classes
 from leaklab.lab.web.api.assignment_bodies import (
     AssignmentChange,
@@ -27,8 +32,10 @@ from leaklab.lab.web.api.assignment_bodies import (
 )
 from leaklab.lab.web.api.classes import Format
 from leaklab.lab.web.class_pages import STAFF_PAGES, at_either_address, is_about_the_term
+from leaklab.lab.web.dependencies import public_address
 from leaklab.lab.web.forms.assignment import Posted, Typed, validated
 from leaklab.lab.web.pages.teach import Staff, staff_page
+from leaklab.words import listing
 
 router = APIRouter(prefix="/teach")
 
@@ -48,6 +55,7 @@ async def _marks_page(
         "home": STAFF_PAGES.home(staff),
         "here": STAFF_PAGES.here(request, staff),
         "links": class_set(request, staff.identity),
+        "links_are_local": is_local(urlsplit(public_address(request)).hostname or ""),
         "typed": typed,
         "choices": CHOICE_WORDS,
         "new_link": link,
@@ -57,6 +65,7 @@ async def _marks_page(
     }
     if is_term or term_class.stands_alone:
         context["colleagues"] = await asyncio.to_thread(homework.classes.staff, term_class.code)
+        context["link_givers"] = await asyncio.to_thread(homework.classes.link_givers, term_class.code)
         context["actions"] = (await classes.actions(staff))[:ACTIONS_ON_THE_PAGE]
     template = "homework/term.html" if is_term else "homework/class.html"
     return await asyncio.to_thread(staff_page, request, template, context, refusal)
@@ -106,24 +115,38 @@ async def _change_assignment(staff: HomeworkStaff, typed: Typed) -> None:
     return await assignments.change(staff, validated(AssignmentChange, {"due": due, "confirm_past": confirmed}))
 
 
+async def _change_roster(teacher: HomeworkTeacher, typed: Typed) -> None:
+    students = await asyncio.to_thread(teacher.homework.classes.students, teacher.term_class.code)
+    now = _roster_state([one.shown_id for one in students])
+    if typed.text("roster_state", now) != now:
+        raise ConflictError(
+            "The class's students have changed since this page was opened. Check your list against those above, and "
+            "save it again.",
+            field="roster",
+        )
+    ids = await validated(ClassChange, typed.roster()).ids() or []
+    listed = set(map(id_key, ids))
+    dropped = [one.shown_id for one in students if not one.joined and id_key(one.shown_id) not in listed]
+    if typed.text("confirm_roster") != _roster_state(ids) and (dropped or (teacher.term_class.has_roster and not ids)):
+        loses = f"This takes {listing(dropped, most=10)} off the roster, and ends any link that they were sent. "
+        opens = "With no roster, anybody can join by typing an id. "
+        message = f"{loses if dropped else ''}{'' if ids else opens}Check the list, or confirm it."
+        raise ConflictError(message, field="confirm_roster", value=_roster_state(ids))
+    await classes.change(teacher, ClassChange(roster=ids))
+
+
 async def _as_the_teacher(request: Request, teacher: HomeworkTeacher, typed: Typed, is_term: bool) -> Response | None:
     homework, code = teacher.homework, teacher.term_class.code
     match typed.text("do"):
         case "title":
             await classes.change(teacher, validated(ClassChange, {"title": typed.text("title")}))
         case "roster":
-            now = _roster_state([one.shown_id for one in await asyncio.to_thread(homework.classes.students, code)])
-            if typed.text("roster_state", now) != now:
-                raise ConflictError(
-                    "The class's students have changed since this page was opened. Check your list against those "
-                    "above, and save it again.",
-                    field="roster",
-                )
-            await classes.change(teacher, validated(ClassChange, typed.roster()))
+            await _change_roster(teacher, typed)
         case "copy":
-            fields = {"title": typed.text("title"), "due": typed.coming_moment("copy-due"), "key": typed.text("key")}
-            fields |= typed.roster()
+            fields = typed.roster() | {name: typed.text(name) for name in ("title", "key")}
+            fields["due"] = typed.coming_moment("copy-due")
             if is_term:
+                fields["zone"] = typed.text("zone") if typed.text("zone") in available_timezones() else None
                 return STAFF_PAGES.admit(
                     request, await classes.copy_class(request, teacher, validated(ClassCopy, fields))
                 )
@@ -140,9 +163,9 @@ async def _as_the_teacher(request: Request, teacher: HomeworkTeacher, typed: Typ
             return await _marks_page(request, teacher, Typed(), link=link)
         case "remove-assistant":
             await classes.remove_assistant(teacher, typed.text("who"))
-        case "replace-link":
-            own = teacher.member, typed.text("who")
-            new = await asyncio.to_thread(homework.sign_ins.reissue, *own, staff=True, replaces=typed.number("links"))
+        case "replace-link" | "replace-leaked-link" as doing:
+            reissue = partial(homework.sign_ins.reissue, staff=True, leaked=doing == "replace-leaked-link")
+            new = await asyncio.to_thread(reissue, teacher.member, typed.text("who"), replaces=typed.number("links"))
             if new.member.key == teacher.member.key:
                 return STAFF_PAGES.admit(request, new, "?new-link")
             return await _marks_page(request, teacher, Typed(), link=staff_link(request, new))

@@ -21,7 +21,7 @@ from leaklab.lab.web.computing import Compute, JobClient
 from leaklab.lab.web.dependencies import AppServices
 from leaklab.lab.web.forms.controls import read_form
 from leaklab.lab.web.links import experiment_addresses, recipe_view
-from leaklab.lab.web.rendering import render
+from leaklab.lab.web.rendering import render_result
 from leaklab.reports.charts.dots import Dots, Strip
 from leaklab.reports.charts.plot import Plot
 from leaklab.words import count, shorten
@@ -208,4 +208,4 @@ async def lab_page(name: str, request: Request, compute: Compute, services: AppS
         "models": {name: BLOCKS[name] for name in form.limits("model")["enum"]},
         **experiment_addresses(request),
     }
-    return render(request, "labs/lab.html", context, form.status)
+    return await render_result(request, "labs/lab.html", context, form.status)

@@ -124,7 +124,7 @@ def _create_tables() -> dict[str, sa.Table]:
             *_required(sa.Text, "member"),
             *_required(sa.Double, "issued"),
             *_required(sa.Boolean, "lasts"),
-            *_optional(sa.Text, "short_code_hash"),
+            *_optional(sa.Text, "short_code_hash", "given_by"),
         ],
         "staff_actions": [
             _of("class_code", "classes"),
