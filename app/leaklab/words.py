@@ -7,7 +7,8 @@ from itertools import takewhile
 
 
 def count(number: int, noun: str, plural: str | None = None) -> str:
-    return f"{number:,} {noun if number == 1 else plural or noun + 's'}"
+    plural = plural or noun + ("es" if noun.endswith(("s", "x", "ch", "sh")) else "s")
+    return f"{number:,} {noun if number == 1 else plural}"
 
 
 def listing(items: Iterable[object], *, joiner: str = "and", most: int = 6) -> str:

@@ -5,10 +5,11 @@ from collections.abc import Iterator
 from leaklab.codecheck import rows as sets
 from leaklab.codecheck.evaluation import Evaluation
 from leaklab.codecheck.knowledge import functions
-from leaklab.codecheck.trace import Kind, Prediction, Trace
+from leaklab.codecheck.trace import LEARNING, Kind, Prediction, Trace
 
 Doubt = tuple[tuple[int, int], str, str]
 """A place, a key of `wording.NOT_FOLLOWED`, and the name at fault."""
+_MOVE_ROWS = ("shuffle", "sort_values", "dropna", "drop_duplicates")
 
 
 def doubts(trace: Trace, made: list[Prediction], evaluations: list[Evaluation]) -> Iterator[Doubt]:
@@ -22,6 +23,8 @@ def doubts(trace: Trace, made: list[Prediction], evaluations: list[Evaluation]) 
         for event in trace.each(evaluation.prediction.features.total & trace.of_kind(Kind.MIXING)):
             if sets.overlap(event.rows, evaluation.test):
                 yield event.site.place, "mixing", event.call.name
+        yield from _not_shown_apart(trace, evaluation)
+        yield from _scaled_otherwise(trace, evaluation)
         if evaluation.holds_its_target:
             yield evaluation.prediction.fits[-1].event.site.place, "target", min(evaluation.target)
         if not (evaluation.labels and evaluation.labels.total & trace.of_kind(Kind.AHEAD)):
@@ -32,6 +35,35 @@ def doubts(trace: Trace, made: list[Prediction], evaluations: list[Evaluation]) 
         yield from ((event.site.place, "no_model", "") for event in scores if not event.predictions)
     if not evaluations:
         yield from ((site.place, "training", "") for site in trace.lost_training)
+
+
+def _not_shown_apart(trace: Trace, evaluation: Evaluation) -> Iterator[Doubt]:
+    """The two sides of one cut share no row. Sides that two cuts made have to show it."""
+    train, test = evaluation.train, evaluation.test
+    heads, tails = (dict(sets.beyond(a, b)) for a, b in ((train, test), (test, train)))
+    if (
+        not (heads and tails and evaluation.scored)
+        or heads.keys() & tails.keys()
+        or train[0].source is not test[0].source
+    ):
+        return
+    head, tail = next(iter(heads)), next(iter(tails))
+    on_one_side = evaluation.prediction.fits[-1].features.total ^ evaluation.prediction.features.total
+    moved = head.kind == tail.kind == "span" and any(
+        event.call.name in _MOVE_ROWS and sets.within(train + test, event.rows)
+        for event in trace.each(on_one_side & trace.of_kind(Kind.TIDY))
+    )
+    if moved or sets.meet_by_length(head, tail) or sets.overlap(test, train) == sets.Overlap.UNKNOWN:
+        yield tail.site.place, "apart", ""
+
+
+def _scaled_otherwise(trace: Trace, evaluation: Evaluation) -> Iterator[Doubt]:
+    """As when the training rows' mean is taken again, after they have been scaled."""
+    taught, given = evaluation.prediction.fits[-1].features.total, evaluation.prediction.features.total
+    if not taught & ~given & trace.of_kind(*LEARNING):
+        for event in trace.each(given & ~taught & trace.of_kind(Kind.STATISTIC)):
+            if event.use == Kind.SCALE:
+                yield event.site.place, "uneven", ""
 
 
 def _not_followed(

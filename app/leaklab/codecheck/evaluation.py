@@ -41,7 +41,7 @@ class Evaluation:
             return False
         if table.names:
             return self.target < set(table.names) and not table.columns.vague
-        return not (table.columns.vague or table.columns.dropped & self.target)
+        return (table.columns.swept or not table.columns.vague) and not table.columns.dropped & self.target
 
     @property
     def lines_that_use_the_target(self) -> list[tuple[int, int]]:

@@ -54,7 +54,11 @@ def may_read_later_rows(window: Event, evaluation: Evaluation, trace: Trace) -> 
 def is_tested_on_the_start(evaluation: Evaluation) -> bool:
     """The two sides of a split in order have been swapped."""
     cut = evaluation.boundary
-    return cut is not None and cut.order == "time" and cut.kind != "span" and (cut, TEST) in sides_of(evaluation.train)
+    if cut is None or (cut, TEST) not in sides_of(evaluation.train):
+        return False
+    return (
+        cut.start is None and cut.stop is not None if cut.kind == "mask" else cut.order == "time" and cut.kind != "span"
+    )
 
 
 def _descends(sort: Event) -> bool:

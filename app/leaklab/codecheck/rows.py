@@ -43,6 +43,7 @@ class SliceBound(NamedTuple):
     key: Hashable
     value: Any = None
     """Where it is a constant."""
+    from_the_end: bool = False
 
 
 @dataclass(eq=False)
@@ -217,6 +218,13 @@ def cross(head: Cut, tail: Cut) -> bool:
     if head.share and tail.share:
         return 0 < tail.share < head.share
     return isinstance(tail.start.value, int) and _in_order(tail.start, head.stop)
+
+
+def meet_by_length(head: Cut, tail: Cut) -> bool:
+    """As `[:350]` and `[-100:]` do in a table of fewer than 450 rows."""
+    if not (head.kind == tail.kind == "span" and head.stop and tail.start) or head.start or tail.stop:
+        return False
+    return head.stop.from_the_end != tail.start.from_the_end
 
 
 def _in_order(a: SliceBound, b: SliceBound) -> bool:

@@ -130,6 +130,8 @@ class KnownColumns:
     dropped: frozenset[str] = frozenset()
     vague: bool = False
     """Columns were picked in a way that is not known, so there may be fewer than there seem to be."""
+    swept: bool = False
+    """They are all of a type, or all but a few, so only `dropped` keeps the target out."""
     total: int = field(init=False)
 
     def __post_init__(self) -> None:
@@ -146,6 +148,8 @@ class OwnRow(NamedTuple):
     """A piece of one row, such as a word of its text."""
     turned: bool = False
     """It was transposed, so which axis runs along the rows is not known."""
+    numbered: Rows = ()
+    """The rows that its index was last made for. In other rows, those labels mean something else."""
 
 
 class Expression(NamedTuple):

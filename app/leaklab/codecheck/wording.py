@@ -38,6 +38,8 @@ NOT_FOLLOWED = {
     "untrained": "This model was not trained in this code, so the rows that it learned from are not known.",
     "no_model": "Something is scored here, but the model behind it was not found.",
     "rows": "These rows are picked in another way than the test rows, so the two may overlap.",
+    "apart": "The test rows are picked here, and the training rows in another way, so the two may share rows.",
+    "uneven": "This scales the test rows with other numbers than the training rows got. Work them out once, for both.",
     "target": "The target, {name}, seems to be among the features too. If it is, drop it from them.",
     "from_target": "This seems to make a feature from the row's own answer, {name}. A new row will not have that.",
     "second_table": "This learns from another table. That is a leak if the table also tells of the test rows.",

@@ -51,6 +51,7 @@ WHY_CROSS_FIT = (
     "Even from the training rows alone, a plain group mean holds each row's own answer, so the model trusts it too "
     "much. Cross-fitting gives each training row a mean of other rows' answers."
 )
+FIX_WITH_LABELS = "If it is a group mean of the target, cross-fit it with TargetEncoder."
 _WHY_TOO_EARLY = "Held-back rows stand in for the future, and nothing can learn from the future."
 
 LEAKS: dict[LeakCode, Leak] = {
@@ -58,8 +59,7 @@ LEAKS: dict[LeakCode, Leak] = {
         name="A step learned before the split",
         term="train-test contamination",
         why=_WHY_TOO_EARLY,
-        fix="Split first. Learn from the training rows, and apply that to both sides. "
-        "If it is a group mean of the target, cross-fit it with TargetEncoder.",
+        fix="Split first. Learn from the training rows, and apply that to both sides.",
         found_by=("run", "check"),
     ),
     "fit_outside_folds": Leak(

@@ -5,7 +5,7 @@ from dataclasses import replace
 
 import numpy as np
 
-from leaklab.leaks.catalogue import LEAKS, WHY_WITH_LABELS, LeakCode
+from leaklab.leaks.catalogue import FIX_WITH_LABELS, LEAKS, WHY_WITH_LABELS, LeakCode
 from leaklab.proving.changes import RowChange, Strength
 from leaklab.proving.held_out import HeldOut
 from leaklab.proving.inside.arrays import INVENTED, Array
@@ -272,14 +272,14 @@ class Prober:
         if line in self._blamed:
             return
         self._blamed.add(line)
-        probe, leak = probe or self.probes[-1], LEAKS[code]
+        probe, leak, by_label = probe or self.probes[-1], LEAKS[code], by_label and code == _too_early(held)
         found = ProvenLeak(
             **dict(self.program.place(line)),
             code=code,
             message=MESSAGES[code],
             evidence=probe.sentence,
-            why=WHY_WITH_LABELS if by_label and code == _too_early(held) else leak.why,
-            fix=leak.fix,
+            why=WHY_WITH_LABELS if by_label else leak.why,
+            fix=f"{leak.fix} {FIX_WITH_LABELS}" if by_label else leak.fix,
             source=self.program.text(line),
             rows=probe.rows,
         )

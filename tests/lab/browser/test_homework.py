@@ -185,5 +185,5 @@ def test_a_term_with_an_unclear_roster_an_assistant_and_a_student_who_is_offline
     press(assistant, "Save the mark")
     faults += serious_faults(assistant)
     student.reload()
-    expect(student.locator("#corrected")).to_contain_text("0.5 of 1. Half of it holds.")
+    expect(student.locator("#corrected")).to_contain_text("0.5 of 1, and closed this task. Half of it holds.")
     assert (list(links), faults) == (["u1", "u3"], [])

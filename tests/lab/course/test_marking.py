@@ -71,6 +71,8 @@ def test_only_coaching_says_which_line_leaks(exercise):
     [
         ("fill-the-gaps", {FILL: "", "make_pipeline(": "make_pipeline(SimpleImputer(), "}),
         ("fill-the-gaps", below_split(filled("X_test", "X_train"), filled("X_train", "X_train"))),
+        ("fill-the-gaps", below_split(filled("X_train", "X_train"), filled("X_test", "X_train"))),
+        ("fill-the-gaps", {FILL: "", "make_pipeline(": "make_pipeline(SimpleImputer(missing_values=np.nan), "}),
         ("fill-the-gaps", below_split("for part in X_test, X_train:", "    part.fillna(X_train.mean(), inplace=True)")),
         ("column-transformer", {"X = prepare.fit_transform(X)\n": "",
                                 "score(Ridge()": 'score(Pipeline([("a", prepare), ("b", Ridge())])'}),
@@ -104,6 +106,8 @@ def test_any_honest_way_passes(name, edits):
         ("fill-the-gaps", below_split(filled("X", "X_train")), "cannot take gaps", False),
         ("fill-the-gaps", {FILL: "", '.csv")': '.csv").dropna()'}, "The first code fills the gaps for “bill", True),
         ("fill-the-gaps", below_split(filled("X_train", "X_train"), "X_test = X_test.fillna(0)"),
+         "Line 5: This changes the test", True),
+        ("fill-the-gaps", below_split("X_train = X_train.fillna(0)", filled("X_test", "X_train")),
          "Line 5: This changes the test", True),
         ("fill-the-gaps", {"X.mean()": 'pd.read_csv("old.csv")[["bill_length_mm", "body_mass_g"]].mean()'},
          "still leaks", True),
@@ -153,6 +157,17 @@ def test_what_is_no_mend_is_told_why(name, edits, words, followed):
 def test_plain_group_means_are_honest_and_get_advice():
     found = edited("risky-postcodes", {RISK: "", "columns =": RISK.replace("df", "train") + MAPPED + "columns ="})
     assert found.mended and "TargetEncoder" in found.about_mend
+
+
+@pytest.mark.parametrize(("call", "is_plain"), [("fit_transform({})", False), ("fit({}).transform(train[key])", True)])
+def test_only_an_encoder_that_cross_fits_gets_no_advice(call, is_plain):
+    lines = [
+        'encoder, key = TargetEncoder(), ["postcode"]',
+        f'train["risk"] = encoder.{call}.ravel()'.format('train[key], train["late"]'),
+        'test["risk"] = encoder.transform(test[key])',
+    ]
+    found = edited("risky-postcodes", {RISK: "", "columns =": "\n".join([*lines, "columns ="])})
+    assert found.mended and ("holds its own answer" in found.about_mend) == is_plain
 
 
 def test_an_exercise_beyond_the_reader_is_judged_by_the_check_and_says_so():

@@ -72,8 +72,9 @@ def select(m: Machine, table: Data, picker: Value | None, *, by_position: bool =
     if (names := None if by_position else names_of(m, picker)) is None:
         others = [item.all_but or frozenset() for item in leaves(m, picker) if isinstance(item, Plain)]
         gone = others[0] if len(others) == 1 else frozenset()
+        swept = not (had.vague or by_position or gone <= had.dropped)
         result.columns = KnownColumns(
-            _less(had.shaped, gone), _less(had.formulas, gone), None, had.dropped | gone, vague=True
+            _less(had.shaped, gone), _less(had.formulas, gone), None, had.dropped | gone, vague=True, swept=swept
         )
         return result
     formulas = {name: had.formulas[name] for name in names if name in had.formulas}
@@ -107,7 +108,7 @@ def with_formula(
             formulas[key] = earlier
         elif others := (inputs | kept) - {name}:
             formulas[key] = RowFormula(m.site(m.statement).place, others)
-    return KnownColumns(had.shaped, formulas, had.names, had.dropped, had.vague)
+    return KnownColumns(had.shaped, formulas, had.names, had.dropped, had.vague, had.swept)
 
 
 def _own_row(m: Machine, value: Data | None) -> frozenset[str]:
@@ -121,9 +122,8 @@ def drop(m: Machine, table: Data, picker: Value | None) -> Data:
     gone = {key for key in _keys(m, picker) if not key.endswith(ANY_COLUMN)}
     exact, had = names_of(m, picker) is not None, table.columns
     names = tuple(name for name in had.names if name not in gone) if had.names and exact else None
-    left = KnownColumns(
-        _less(had.shaped, gone), _less(had.formulas, gone), names, had.dropped | gone, had.vague or not exact
-    )
+    left = KnownColumns(_less(had.shaped, gone), _less(had.formulas, gone), names, had.dropped | gone)
+    left.vague, left.swept = had.vague or not exact, had.swept and exact
     return table.replace(shaped=table.shaped | _chosen_by(m, picker), columns=left, frame=True)
 
 
@@ -181,6 +181,7 @@ def assigned(m: Machine, table: Data, picker: Value | None, value: Value | None,
         is_known = len(names) < MOST_COLUMNS and not any(key.endswith(ANY_COLUMN) for key in keys)
         names = tuple(dict.fromkeys([*names, *keys])) if is_known else None
     now = KnownColumns(columns, table.columns.formulas, names, table.columns.dropped.difference(keys), vague)
+    now.swept = table.columns.swept
     result.columns = with_formula(m, now, picker, _own_row(m, given), whole=whole)
     if shaped:
         result.trail = m.trail(shaped, shaped | before, trails(given.trail if given else (), table.trail))

@@ -120,7 +120,9 @@ def _samples(m: Machine, dataset: Instance) -> Value:
 def bound(value: Value | None) -> sets.SliceBound | None:
     if value is None or (isinstance(value, Plain) and value.value is None):
         return None
-    return sets.SliceBound(identity(value), value.value if isinstance(value, Plain) else None)
+    if not isinstance(value, Plain):
+        return sets.SliceBound(identity(value))
+    return sets.SliceBound(identity(value), value.value, value.sign < 0)
 
 
 def ranged(m: Machine, rows: Rows, loop: Loop) -> Rows:

@@ -219,9 +219,17 @@ def _joined_files(rows: Rows, start: Value | None, stop: Value | None) -> Rows |
     return (rows[seam:] if start else rows[:seam]) if seam else None
 
 
+def is_renumbered(labels: Data, table: Data) -> bool:
+    """Whether these are an index that was made anew, for some of the table's rows."""
+    picked = sets.beyond(labels.own.numbered, table.rows)
+    return labels.names == ("index",) and any(cut.kind != "span" or cut.start for cut, _ in picked)
+
+
 def drop_rows(m: Machine, table: Data, positions: Value | None, node: ast.AST) -> Data:
     """The rows that are not at some positions."""
     if gone := as_data(m, positions):
+        if is_renumbered(gone, table):
+            return _picked(m, table, gone, node)
         if rest := tuple(part for part in table.rows if part not in gone.rows):
             if len(rest) < len(table.rows):
                 return table.replace(rows=rest)

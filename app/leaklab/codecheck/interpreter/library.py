@@ -286,7 +286,7 @@ def _delete(m: Machine, call: Call) -> Value:
 
 
 def _shuffle(m: Machine, call: Call) -> Value:
-    shuffled = [splitting.shuffle(m, value) if isinstance(value, Data) else value for value in call.args]
+    shuffled = [splitting.shuffle(m, value, call) if isinstance(value, Data) else value for value in call.args]
     return shuffled[0] if len(shuffled) == 1 else Items(shuffled)
 
 

@@ -232,6 +232,8 @@ def compare(m: Machine, op: ast.cmpop, left: Value, right: Value, node: ast.Comp
 def mask(m: Machine, table: Data, node: ast.AST, key: Hashable, **fields: Any) -> sets.Cut:
     """The cut that a test of some column makes. A column without a name is known by how it is written."""
     while isinstance(node, ast.Call) and isinstance(node.func, ast.Attribute) and not table.names:
+        if node.func.attr in functions.RANDOM:
+            break
         node = node.func.value
     tested: frozenset[Hashable] = frozenset(table.names or [_spelling(node)])
     return m.cut((tested, key), (), "mask", node, columns=tested, **fields)

@@ -106,15 +106,15 @@ def draw(m: Machine, table: Data, call: Call, *, copies: bool) -> Data:
         m.apply(event.bit, Kind.OVERSAMPLE)
         return table.replace(shaped=table.shaped | event.bit)
     if call.constant(None, "frac") == 1:
-        return shuffle(m, table)
+        return shuffle(m, table, call)
     cut = m.cut(_key(m, call, shuffled=True), table.rows, "split", call.node, order="shuffled", call=call)
     return table.replace(rows=sets.cut(table.rows, (cut, TRAIN)))
 
 
-def shuffle(m: Machine, table: Data) -> Data:
+def shuffle(m: Machine, table: Data, call: Call) -> Data:
     if not sets.sides_of(table.rows):
         m.trace.mixed_at.append(len(m.trace.events))
-    return table.replace()
+    return table.replace(shaped=table.shaped | m.event(Kind.TIDY, call.to("shuffle"), table.rows).bit)
 
 
 def repeat(m: Machine, table: Data, call: Call) -> Data:

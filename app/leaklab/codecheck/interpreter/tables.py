@@ -27,6 +27,7 @@ from leaklab.codecheck.values import (
     Items,
     KnownColumns,
     Level,
+    OwnRow,
     Plain,
     Slice,
     Sureness,
@@ -70,6 +71,7 @@ def attribute(m: Machine, table: Data, name: str, node: ast.AST) -> Value:
             table.level,
             shaped=table.total & m.trace.of_kind(Kind.OVERSAMPLE),
             columns=KnownColumns(names=("index",)),
+            own=OwnRow(numbered=table.own.numbered),
         )
     if not table.per_row and not table.frame:
         return table.replace()
@@ -88,6 +90,8 @@ def method(m: Machine, table: Data, call: Call) -> Value:
         table.estimator = table.estimator or Estimator(table.rows[0].source.call or call)
         return estimators.method(m, table.estimator, call)
     result = perform(m, METHODS.get(name), table, call)
+    if isinstance(result, Data) and (name == "reset_index" or call.constant(None, "ignore_index") is True):
+        result.own = result.own._replace(numbered=result.rows)
     if isinstance(result, Data) and (
         call.constant(None, "inplace") is True or name in ("update", "fillna_", "sub_", "div_")
     ):
@@ -205,7 +209,12 @@ def test(m: Machine, table: Data, call: Call) -> Data:
     result = along(m, table, call.values, Kind.BIN)
     among = as_data(m, behind(call.get(0))) if call.name == "isin" else table if call.name == "duplicated" else None
     result.shaped |= mixing(m, call, among) if among else 0
-    if call.name == "isin" and other and (sides := sets.beyond(other.rows, table.rows)):
+    if (
+        call.name == "isin"
+        and other
+        and not indexing.is_renumbered(other, table)
+        and (sides := sets.beyond(other.rows, table.rows))
+    ):
         result.view = Expression(sides[-1])
         if table.names and table.rows and other.rows[0].source is not table.rows[0].source:
             sides[-1][0].subject = table.names[0]
@@ -350,7 +359,10 @@ def _some_columns(m: Machine, table: Data, call: Call) -> Value:
         return part
     if not table.per_row and call.name == "get":
         return along(m, table, call.values, Kind.ENCODE)
-    return columns.select(m, table, picker or m.unknown())
+    picked = columns.select(m, table, picker or m.unknown())
+    if call.name == "select_dtypes":
+        picked.columns = replace(picked.columns, swept=table.columns.swept or not table.columns.vague)
+    return picked
 
 
 def _pairs(m: Machine, table: Data, call: Call) -> Value:

@@ -24,6 +24,7 @@ from leaklab.codecheck.trace import LEARNING, RESAMPLING, Event, Kind, Trace
 
 SELECTION = "sklearn.model_selection"
 _GROW_WITH_ROWS = ("sum", "nansum", "count", "size", "prod", "norm", "value_counts", "count_nonzero")
+_LOOPS = (ast.For, ast.While, ast.ListComp, ast.DictComp, ast.GeneratorExp, ast.Lambda)
 _HANDLES_ONE_END = re.compile(r"ffill|bfill|: *-|\.head\(")
 """Ways to deal with the gaps at one end of a column, which would miss them at the other."""
 
@@ -93,6 +94,11 @@ class Mender:
         """They share a file and a function, so a name means the same to all."""
         require(all(self.project.cells[site.cell].file == self.index.file.name for site in sites))
         require(len({self.index.function_of(site) for site in sites}) == 1)
+
+    def _require_last_fit(self, fitted: Site, used: Site) -> None:
+        """After a loop, a step knows only what its last pass taught it."""
+        loops = [each for each in self.index.around(fitted.node) if isinstance(each, _LOOPS)]
+        require(all(each in self.index.around(used.node) for each in loops))
 
     def _require_once(self, event: Event) -> None:
         """A line that also runs on other rows cannot be changed for these alone."""
@@ -205,6 +211,7 @@ class Mender:
         require(len(twins) == 1)
         twin = twins[0].site
         self._require_here(site, twin)
+        self._require_last_fit(twin, site)
         (call, function), fitted = method_call(site.node), method_call(twin.node)[1].value
         if event.estimator is None:
             # Filling gaps leaves a mean or a median as it was, so it can be taken again.
@@ -238,6 +245,7 @@ class Mender:
     def _transform_test(self) -> list[LineChange]:
         site, tested = self.event.site, self.evaluation.prediction.site
         self._require_here(site, tested)
+        self._require_last_fit(site, tested)
         (call, function), asked = method_call(site.node), method_call(tested.node)[0]
         missing = self.evaluation.prediction.fits[-1].features.total & ~self.evaluation.prediction.features.total
         require(

@@ -151,6 +151,8 @@ class SingleStep(ScriptEstimator):
                 return True
             case "score_func", KnownCall(name="f_classif" | "f_regression"):
                 return True
+            case "missing_values", KnownCall(name="nan"):
+                return True
             case "cv", Splitter(cut=terms.Cutting(amount=5, folds="shuffled")):
                 return True
         return False

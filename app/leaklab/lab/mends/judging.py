@@ -10,7 +10,7 @@ from leaklab.lab.mends.comparing import differences, final_tests, leaks, own_col
 from leaklab.lab.mends.reader import parse_script, read_script
 from leaklab.lab.mends.terms import ModelTest, StuckError
 from leaklab.lab.mends.values import ScriptState
-from leaklab.leaks.catalogue import LEAKS
+from leaklab.leaks.catalogue import FIX_WITH_LABELS, LEAKS
 
 STEP_WORDS = {
     "impute": "fills the gaps",
@@ -24,7 +24,8 @@ STEP_WORDS = {
 }
 MENDED = "Mended. No line learns from the rows that the model is tested on."
 CROSS_FIT = (
-    "But each training row's group mean holds its own answer, which misleads the model. TargetEncoder avoids that."
+    "But each training row's group mean holds its own answer, which misleads the model. "
+    "TargetEncoder's fit_transform avoids that."
 )
 CHOOSES = "chooses between several models"
 
@@ -76,8 +77,7 @@ class MendJudge:
                 return fault
         except StuckError as error:
             return MendVerdict("unvouched", error.line, error.message)
-        means = (one.statistic for one in own_columns(*tests[-1].fit.inputs) if isinstance(one, terms.Mapped))
-        is_plain = any(statistic.column == tests[-1].fit.target for statistic in means)
+        is_plain = any(_holds_own_answer(one, tests[-1].fit) for one in own_columns(*tests[-1].fit.inputs))
         return MendVerdict("mended", 0, f"{MENDED} {CROSS_FIT}" if is_plain else MENDED)
 
     def _fault_of(self, test: ModelTest, state: ScriptState) -> MendVerdict | None:
@@ -87,7 +87,8 @@ class MendJudge:
                 "wrong", fit.when.line, "Keep the table and the target as they were, and the kind of model."
             )
         for code, line in leaks(test):
-            return MendVerdict("leaks", line, f"{LEAKS[code].name}. {LEAKS[code].fix}")
+            advice = [FIX_WITH_LABELS] if any(one.does == STEP_WORDS["target_encode"] for one in self.wanted) else []
+            return MendVerdict("leaks", line, " ".join([f"{LEAKS[code].name}.", LEAKS[code].fix, *advice]))
         for risk in (error for what, error in state.risks.items() if what not in self.trusted):
             raise risk
         check_task(state, solved)
@@ -113,6 +114,15 @@ class MendJudge:
                 )
         have = {*_purposes(test), *_care_of_rows(test)}
         return next((_lacking(one, line) for one, line in self.wanted.items() if one not in have), None)
+
+
+def _holds_own_answer(column: terms.ColumnTerm, model: terms.StepFit) -> bool:
+    match column:
+        case terms.Mapped(statistic=statistic):
+            return statistic.column == model.target
+        case terms.Output(applied=terms.Applied(fit=fit, cross_fitted=False)):
+            return fit.block.block == "target_encode" and not fit.rows.is_apart_from(model.rows)
+    return False
 
 
 def check_task(state: ScriptState, model: terms.StepFit) -> None:

@@ -28,6 +28,7 @@ from leaklab.lab.mends.values import (
     Score,
     ScriptState,
     SeriesValue,
+    Shown,
     VectorValue,
     exact,
     same_rows,
@@ -302,8 +303,13 @@ def _mean_score(state: ScriptState, scores: Any, /) -> Score:
     return Score(scores.tests)
 
 
+@exact
+def _spread_of_scores(state: ScriptState, scores: Any, /) -> Shown:
+    return Shown(_mean_score(state, scores).tests)
+
+
 def _never_called(state: ScriptState, *_: Any, **__: Any) -> None:
-    raise StuckError("Give this function to SelectKBest, without brackets.")
+    raise StuckError("Write this without brackets, as a step's setting.")
 
 
 _OF_ESTIMATORS = {one.__name__[1:]: one for one in (_fit, _fit_transform, _transform, _predict, _score, _set_params)}
@@ -311,7 +317,7 @@ METHODS: dict[type, dict[str, Callable[..., Any]]] = {
     **dict.fromkeys((StepChain, ByColumns, GridSearching), _OF_ESTIMATORS),
     SingleStep: _OF_ESTIMATORS | {"fit_resample": _fit_resample},
     Splitter: {"split": _split},
-    Score: {"mean": _mean_score},
+    Score: {"mean": _mean_score, "std": _spread_of_scores},
 }
 _MODEL_SELECTION: dict[str, Callable[..., Any]] = {
     "train_test_split": train_test_split,
@@ -326,7 +332,12 @@ _METRICS = {f"{name}_score": name for name in ("accuracy", "balanced_accuracy", 
 _METRICS["mean_absolute_error"] = "mean_absolute_error"
 _FUNCTIONS: dict[str, dict[str, Any]] = {
     "pandas": {"read_csv": tables.read_csv, "get_dummies": tables.get_dummies},
-    "numpy": {"mean": _mean_score, **{name: partial(_in_each_row, name) for name in ("log", "log1p", "sqrt")}},
+    "numpy": {
+        "mean": _mean_score,
+        "std": _spread_of_scores,
+        "nan": _never_called,
+        **{name: partial(_in_each_row, name) for name in ("log", "log1p", "sqrt")},
+    },
     "sklearn.datasets": {
         f"load_{name}": partial(_load, name) for name in ("wine", "breast_cancer", "iris", "diabetes")
     },

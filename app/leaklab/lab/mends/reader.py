@@ -175,7 +175,7 @@ class ScriptReader:
                 elif isinstance(table, FrameValue):
                     tables.assign(table, name, value)
                 else:
-                    raise StuckError("Only a table with named columns can be given a column.")
+                    raise StuckError('To store a column, write table["name"] = …, on a table with named columns.')
             case _:
                 raise StuckError(CANNOT_FOLLOW)
 

@@ -8,6 +8,7 @@ from typing import Any, Literal, TypeVar
 import pandas as pd
 
 from leaklab.lab.mends import terms
+from leaklab.lab.mends.estimators import is_uncounted
 from leaklab.lab.mends.terms import ColumnTerm, CutSide, Cutting, RowSet, Statistic, StuckError
 from leaklab.lab.mends.values import (
     FrameValue,
@@ -189,6 +190,13 @@ def to_numpy(state: ScriptState, data: Pandas) -> RowData:
     )
 
 
+@exact
+def ravel(state: ScriptState, matrix: MatrixValue) -> VectorValue:
+    if len(matrix.terms) > 1 or is_uncounted(matrix.terms[0]):
+        raise StuckError("This may have several columns, so it would give more values than there are rows.")
+    return VectorValue(matrix.rows, {"": matrix.terms[0]})
+
+
 def _needs_numbers(state: ScriptState, data: RowData, way_out: str = "") -> None:
     if texts := [text.name for column in data.terms if (text := state.text_in(column))]:
         raise StuckError(f"This needs numbers, but there is text in {listing(texts)}. {way_out}".strip())
@@ -204,8 +212,18 @@ def statistic(kind: str, state: ScriptState, data: Any, *, numeric_only: bool = 
     if not numeric_only or isinstance(data, SeriesValue):
         _needs_numbers(state, data, "Give it numeric_only=True." * isinstance(data, FrameValue))
     numbers = {name: column for name, column in data.columns.items() if not state.text_in(column)}
-    found = Statistics({name: Statistic(kind, one, data.rows, by, when=state.now) for name, one in numbers.items()})
+    found = Statistics(
+        {name: _before_filling(Statistic(kind, one, data.rows, by, when=state.now)) for name, one in numbers.items()}
+    )
     return found if isinstance(data, FrameValue) else found[""]
+
+
+def _before_filling(taken: Statistic) -> Statistic:
+    """Filling a column's gaps with its mean or its median leaves that as it was."""
+    match taken:
+        case Statistic(kind="mean" | "median", column=terms.Filled(column=column, by=Statistic() as filler)):
+            return filler if filler == replace(taken, column=column) else taken
+    return taken
 
 
 @exact
@@ -417,7 +435,7 @@ _OF_BOTH |= dict.fromkeys(("head", "describe", "nunique", "value_counts"), shown
 METHODS: dict[type, dict[str, Callable[..., Any]]] = {
     FrameValue: _OF_BOTH | {one.__name__: one for one in (drop, drop_duplicates, duplicated, sort_values)},
     SeriesValue: _OF_BOTH | {one.__name__: one for one in (notna, shift, rolling, unique, isin)} | {"map": map_values},
-    MatrixValue: {"copy": copy},
+    MatrixValue: {"copy": copy, "ravel": ravel, "flatten": ravel},
     Grouped: {"transform": transform, "mean": _STATISTICS["mean"], "median": _STATISTICS["median"]},
     RollingWindow: {kind: partial(statistic, kind) for kind in ("mean", "median", "sum", "min", "max")},
 }
