@@ -108,8 +108,9 @@ def test_two_students_across_two_devices_and_a_restart(new_page, tmp_path):
         expect(phone.locator("#progress")).to_contain_text("1 of 4 tasks")
         faults += serious_faults(phone) + out_of_reach(phone)
         phone.set_viewport_size({"width": 360, "height": 740})
-        phone.locator("#task-3").tap()
-        faults += serious_faults(phone) + out_of_reach(phone)
+        with phone.expect_navigation():
+            phone.locator("#task-3").tap()
+        faults += serious_faults(settled(phone)) + out_of_reach(phone)
         phone.set_viewport_size({"width": 360, "height": 740})
         phone.locator("[data-block=split] select").first.select_option("group")
         expect(settled(phone).locator("#score")).to_be_visible()
