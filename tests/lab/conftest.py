@@ -23,6 +23,12 @@ CHROMIUM_FLAGS = [
 ]
 
 
+def pytest_itemcollected(item):
+    """A walk in a browser takes seconds, so `make test` has only one for each main page."""
+    if "browser" in item.fixturenames and not item.get_closest_marker("smoke"):
+        item.add_marker(pytest.mark.slow)
+
+
 @pytest.fixture(scope="session")
 def postgres():
     with Postgres() as running:

@@ -11,6 +11,7 @@ from tests.support.building import block, body, slow_body
 from tests.support.server import wait_until
 
 
+@pytest.mark.smoke
 def test_build_break_and_mend_by_mouse(new_page):
     page = open_builder(new_page(1280, 1100), body("wine", "split", "knn"))
     mouse_drag(page, spot(page.locator("#palette [data-block=minmax_scaler]")), spot(step(page, "knn"), 0.1))

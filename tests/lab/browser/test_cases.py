@@ -17,7 +17,6 @@ def check_solved(page, faults):
     assert float(page.locator("#mark").inner_text().split()[0]) >= 90
 
 
-@pytest.mark.slow
 def test_a_case_is_solved_in_blocks_by_touch(new_page):
     case = case_with("early_step", "late_column", level=2, text="words", window=None)
     late, page = case.setting.strong.name, new_page(360, 740, has_touch=True, is_mobile=True)
@@ -64,6 +63,7 @@ def retype(page, old, new):
     page.keyboard.type(new)
 
 
+@pytest.mark.smoke
 def test_a_case_is_solved_in_code_by_keyboard(page):
     case = case_with("refit", "copies", level=3)
     visit(page, f"/cases/{case.seed}")

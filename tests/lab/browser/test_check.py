@@ -5,6 +5,7 @@ import zipfile
 
 import numpy as np
 import pandas as pd
+import pytest
 from playwright.sync_api import expect
 
 from tests.codecheck.test_bad_input import notebook
@@ -66,6 +67,7 @@ def test_drop_a_notebook_measure_its_leak_mend_it_and_see_it_clear(page, http):
     expect(page.locator("#source")).to_have_value(before)
 
 
+@pytest.mark.smoke
 def test_drop_a_project_apply_the_mend_download_it_and_run_it(page, tmp_path, referee):
     leaky = twins(3, step="imputer", split="random", layout="project")[0]
     # The step and the split share a function, in a module of their own.

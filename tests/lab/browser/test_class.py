@@ -1,4 +1,3 @@
-import pytest
 from playwright.sync_api import expect
 
 from leaklab.lab.course.built_in import QUESTIONS
@@ -27,7 +26,6 @@ def check_accessible(*pages):
         assert serious_faults(page) == [], page.url
 
 
-@pytest.mark.slow
 def test_a_teacher_and_three_students_play_everything_across_a_restart(new_page, tmp_path):
     with Server(tmp_path) as server:
         teacher = new_page(base_url=server.url)

@@ -42,7 +42,6 @@ def test_a_forests_dots_arrive_and_end_on_the_apis_numbers(page, http):
     expect(page.locator("#activity-work")).to_be_hidden()
 
 
-@pytest.mark.slow
 def test_cancel_and_back_leave_no_stray_dots(page, server):
     with_a_forest_added(page, 60)
     knn = page.locator("#built-mean").inner_text()
@@ -77,7 +76,6 @@ def test_a_mend_is_marked_only_when_every_split_is_in(http):
 
 
 @pytest.mark.parametrize("path", ["/labs/penguins?model=forest&splits=6&seed=SEED", "/builder?recipe=RECIPE"])
-@pytest.mark.slow
 def test_a_page_without_javascript_gets_the_whole_result(new_page, path):
     page, seed = new_page(java_script_enabled=False), next(SEEDS)
     forest = quote(json.dumps(body("wine", "split", "forest", seed=seed, splits=6)))

@@ -65,7 +65,6 @@ def join_and_answer(page, link, option):
     return short_code
 
 
-@pytest.mark.slow
 def test_two_students_across_two_devices_and_a_restart(new_page, tmp_path):
     with Server(tmp_path) as server:
         teacher = new_page(base_url=server.url, timezone_id="Asia/Tokyo")

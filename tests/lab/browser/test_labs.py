@@ -23,6 +23,7 @@ def enter(page, label, value):
     page.get_by_label(label, exact=True).press("Tab")
 
 
+@pytest.mark.smoke
 def test_each_control_moves_the_dots(page):
     visit(page, "/labs/penguins")
     page.get_by_text("Scaler, model and splits").click()
@@ -138,7 +139,6 @@ def test_a_first_load_is_small(page, lab):
     assert sum(loaded) < 150_000
 
 
-@pytest.mark.slow
 def test_the_api_page_works_offline_and_is_accessible(page, server):
     asked = []
     page.on("request", lambda request: asked.append(request.url))
@@ -152,7 +152,6 @@ def test_the_api_page_works_offline_and_is_accessible(page, server):
 
 
 @pytest.mark.parametrize("path", MAIN_PAGES)
-@pytest.mark.slow
 def test_pages_are_accessible(page, path):
     visit(page, path)
     page.evaluate("document.querySelectorAll('details').forEach(fold => fold.open = true)")

@@ -150,7 +150,6 @@ def framed(course_site, tmp_path_factory):
 
 
 @pytest.mark.parametrize(("host", "keeps_cookie"), [("127.0.0.1", True), (PLAIN_HOST, False)])
-@pytest.mark.slow
 def test_a_room_and_its_case_work_in_another_sites_frame(new_page, framed, course_site, host, keeps_cookie):
     def in_frame(path):
         page = new_page()

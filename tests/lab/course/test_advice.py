@@ -20,6 +20,8 @@ from leaklab.lab.course.challenges import HALF_MENDED
 from leaklab.lab.course.lessons import LESSONS, presets
 from leaklab.lab.jobs.runs import SplitJob
 
+pytestmark = pytest.mark.slow
+
 SPLITS = 20
 STANDARD_ERRORS = 3
 """Among some thirty comparisons, luck alone reaches two."""
@@ -105,7 +107,6 @@ def test_plain_means_are_cross_fitted_wherever_they_went_wrong(steps):
     assert not any(step.keeps_own_label for step in pressed.steps)
 
 
-@pytest.mark.slow
 @pytest.mark.parametrize("lesson", LESSONS.values(), ids=LESSONS)
 def test_the_mend_of_each_mistake_in_a_lesson_and_its_questions(lesson):
     jobs = [job for job in lesson.controls().jobs().values() if isinstance(job, SplitJob)]

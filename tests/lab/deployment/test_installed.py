@@ -24,6 +24,8 @@ from tests.support.postgres import free_port
 from tests.support.project import ROOT
 from tests.support.server import Server, wait_until
 
+pytestmark = pytest.mark.slow
+
 DEPLOYMENT_PAGE = (ROOT / "docs" / "deployment.md").read_text(encoding="utf-8")
 PREFIX = "/leaklab"
 FRAMERS = "https://course.example http://localhost:*"

@@ -17,6 +17,8 @@ from leaklab.lab.web.cookies import client_name
 from tests.support.building import block, body, slow_body
 from tests.support.server import Server, wait_until
 
+pytestmark = pytest.mark.slow
+
 SEEDS = count(1000, 1000)
 
 
@@ -139,7 +141,6 @@ def test_a_worker_killed_while_busy_loses_no_answer(small):
         assert "event: result" in list(lines)
 
 
-@pytest.mark.slow
 def test_a_job_past_its_time_limit_is_stopped_alone(small):
     with ThreadPoolExecutor(1) as pool:
         overrun = pool.submit(small.http.post, "/api/v1/runs", json=crawling())
@@ -160,7 +161,6 @@ def test_a_job_past_its_memory_limit_is_stopped(small):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Windows has no SIGTERM: terminating a process kills it")
-@pytest.mark.slow
 def test_kill_restart_damage_and_sigterm(tmp_path):
     server = Server(tmp_path).start()
     try:

@@ -17,6 +17,8 @@ from tests.lab.uploads.sending import upload
 from tests.support.building import block, body, recipe
 from tests.support.server import wait_until
 
+pytestmark = pytest.mark.slow
+
 
 class Lab:
     """A runner on a loop of its own. `fitted` lists the worker and the seeds of each turn."""

@@ -23,6 +23,8 @@ from tests.lab.rooms.people import Person
 from tests.support.project import ROOT
 from tests.support.server import Server, wait_until
 
+pytestmark = pytest.mark.slow
+
 NOT_COMPARED = {"expires", "expires_at", "text", "options", "explanations"}
 """The expiry is moved below, and a question's wording is not stored."""
 SEALED_SEED = 2**21

@@ -47,7 +47,7 @@ def test_nobody_sees_a_mark_before_the_reveal_which_counts_the_last_answers(serv
     for student, faults, recipe in (
         (ada, CHOICES, case.theirs),
         (bo, (), case.theirs),
-        (bo, case.planted, case.mended),
+        (bo, case.planted, case.solution),
     ):
         assert student("POST", "/answers", answer(faults, recipe)).status_code == 204
     for view in (teacher.view(), bo.view()):

@@ -15,6 +15,8 @@ from leaklab.cli import main
 from tests.lab.store.contents import LARGE, room_with_votes
 from tests.support.project import ROOT
 
+pytestmark = pytest.mark.slow
+
 KILLED = """
 import os, shutil, sys, zipfile
 from leaklab.cli import main

@@ -27,7 +27,6 @@ def download(page, link, path):
     return path
 
 
-@pytest.mark.slow
 def test_from_upload_to_audit_to_builder_to_script_with_names_that_look_like_code(page, http, tmp_path):
     frame = recordings().assign(
         name=lambda table: HTML + table.name,
@@ -111,7 +110,6 @@ def test_a_dropped_file_that_is_refused_is_mended_without_a_second_upload(page):
     expect(page.locator("#preview tbody td")).to_have_text(["oak", "elm"])
 
 
-@pytest.mark.slow
 def test_the_staircase_follows_the_answers_and_the_report_keeps_them(page, http, tmp_path):
     visit(page, f"/datasets/{upload(http, follow_up())}/audit?splits=5")
     page.locator("#target").select_option("y")
@@ -142,7 +140,6 @@ def test_an_opening_page_shows_first_findings_and_asks_for_the_rest(http):
     assert all(words in first for words in ("data-pending", "“refund” may give", "30 rows repeat", "270 rows"))
 
 
-@pytest.mark.slow
 def test_two_files_from_the_table_page_to_the_builder_and_back(page, http):
     frame = orders()
     train = upload(http, frame[:200])
@@ -215,7 +212,6 @@ def faulty(http):
 
 
 @pytest.mark.parametrize("width", [360, 1280])
-@pytest.mark.slow
 def test_pages_are_accessible(new_page, faulty, width):
     page = new_page(width)
     for path in ("", f"/{faulty}", f"/{faulty}/audit?target=y&splits=4"):
@@ -225,7 +221,6 @@ def test_pages_are_accessible(new_page, faulty, width):
         assert serious_faults(page) == [], path
 
 
-@pytest.mark.slow
 def test_answers_to_a_group_survive_the_builder_and_the_table_page(page, http):
     visit(page, f"/datasets/{upload(http, echoes())}/audit?target=y&splits=3")
     expect(page.locator("#overview")).to_contain_text("Are they known when you predict?", timeout=30_000)

@@ -21,6 +21,8 @@ from leaklab.lab.course.lessons import choosing, presets
 from leaklab.lab.course.lessons.everyday_pandas import TODAY
 from leaklab.lab.course.machines import machines
 
+pytestmark = pytest.mark.slow
+
 PANDAS, CHOOSING = "everyday-pandas", "choosing-without-peeking"
 
 

@@ -31,7 +31,6 @@ def mend(script, source):
     script.get_by_role("button", name="Check my mend").click()
 
 
-@pytest.mark.slow
 def test_a_student_finishes_every_lesson(page):
     visit(page, "/lessons").locator("#whole-course").get_by_role("link", name="Start here").click()
     for lesson in LESSONS.values():
@@ -203,7 +202,6 @@ def test_broken_progress_is_started_afresh(page):
 
 
 @pytest.mark.parametrize("slug", ["", *LESSONS])
-@pytest.mark.slow
 def test_a_page_is_accessible_and_keeps_results_in_view_on_a_phone(page, slug):
     visit(page, f"/lessons/{slug}".rstrip("/"))
     page.evaluate("document.querySelectorAll('.question').forEach((q) => q.querySelector('input').click())")

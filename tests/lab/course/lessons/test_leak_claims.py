@@ -20,6 +20,8 @@ from leaklab.engine.run import open_split, run_many
 from leaklab.lab.course.lessons import presets
 from leaklab.lab.course.lessons.scaling_the_target import BOTH, INPUTS, RAW
 
+pytestmark = pytest.mark.slow
+
 
 def scores(result):
     return [split.score for split in result.splits]

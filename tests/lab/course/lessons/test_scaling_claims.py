@@ -15,6 +15,8 @@ from leaklab.engine.run import open_split, run, run_many
 from leaklab.lab.course.lessons import presets
 from leaklab.lab.course.lessons.why_scale import SCALINGS, SPLITS
 
+pytestmark = pytest.mark.slow
+
 OTHER_GRIDS = [pytest.param(name, marks=pytest.mark.slow) for name in ("cancer", "wine")]
 
 
@@ -34,7 +36,6 @@ def test_the_neighbours_shown_are_the_nearest_and_decide_the_answer(results):
 
 
 @pytest.mark.parametrize("dataset", ["penguins", "cancer", "wine"])
-@pytest.mark.slow
 def test_distances_and_small_steps_need_a_scaler_and_trees_do_not(results, dataset):
     grid = results("why-scale", dataset=dataset).grid
     models = {model.model: model for model in grid.models}
