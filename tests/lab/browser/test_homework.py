@@ -111,7 +111,7 @@ def test_two_students_across_two_devices_and_a_restart(new_page, tmp_path):
             phone.locator("#task-3").tap()
         faults += serious_faults(settled(phone)) + out_of_reach(phone)
         phone.set_viewport_size({"width": 360, "height": 740})
-        phone.locator("[data-block=split] select").first.select_option("group")
+        phone.locator("[data-block=split] select").first.select_option("by_subject")
         expect(settled(phone).locator("#score")).to_be_visible()
         press(phone, "Hand it in")
         expect(phone.locator("#handed-in")).to_contain_text("2 of 2 points")
