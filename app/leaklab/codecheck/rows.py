@@ -211,20 +211,27 @@ def _spans_overlap(a: Range, b: Range) -> Overlap:
     return Overlap.NONE
 
 
+def _facing_ends(head: Cut, tail: Cut) -> tuple[SliceBound, SliceBound] | None:
+    """Where a slice from the top stops, and where a slice to the end starts."""
+    if head.kind == tail.kind == "span" and head.stop and tail.start and not (head.start or tail.stop):
+        return head.stop, tail.start
+    return None
+
+
 def cross(head: Cut, tail: Cut) -> bool:
     """Whether a slice to the end starts before a slice from the top stops."""
-    if not (head.kind == tail.kind == "span" and head.stop and tail.start) or head.start or tail.stop:
+    if not (ends := _facing_ends(head, tail)):
         return False
     if head.share and tail.share:
         return 0 < tail.share < head.share
-    return isinstance(tail.start.value, int) and _in_order(tail.start, head.stop)
+    stop, start = ends
+    return isinstance(start.value, int) and _in_order(start, stop)
 
 
 def meet_by_length(head: Cut, tail: Cut) -> bool:
     """As `[:350]` and `[-100:]` do in a table of fewer than 450 rows."""
-    if not (head.kind == tail.kind == "span" and head.stop and tail.start) or head.start or tail.stop:
-        return False
-    return head.stop.from_the_end != tail.start.from_the_end
+    ends = _facing_ends(head, tail)
+    return ends is not None and ends[0].from_the_end != ends[1].from_the_end
 
 
 def _in_order(a: SliceBound, b: SliceBound) -> bool:

@@ -122,8 +122,8 @@ def drop(m: Machine, table: Data, picker: Value | None) -> Data:
     gone = {key for key in _keys(m, picker) if not key.endswith(ANY_COLUMN)}
     exact, had = names_of(m, picker) is not None, table.columns
     names = tuple(name for name in had.names if name not in gone) if had.names and exact else None
-    left = KnownColumns(_less(had.shaped, gone), _less(had.formulas, gone), names, had.dropped | gone)
-    left.vague, left.swept = had.vague or not exact, had.swept and exact
+    vague, swept = had.vague or not exact, had.swept and exact
+    left = KnownColumns(_less(had.shaped, gone), _less(had.formulas, gone), names, had.dropped | gone, vague, swept)
     return table.replace(shaped=table.shaped | _chosen_by(m, picker), columns=left, frame=True)
 
 
@@ -180,8 +180,8 @@ def assigned(m: Machine, table: Data, picker: Value | None, value: Value | None,
     if names and table.frame:
         is_known = len(names) < MOST_COLUMNS and not any(key.endswith(ANY_COLUMN) for key in keys)
         names = tuple(dict.fromkeys([*names, *keys])) if is_known else None
-    now = KnownColumns(columns, table.columns.formulas, names, table.columns.dropped.difference(keys), vague)
-    now.swept = table.columns.swept
+    had = table.columns
+    now = KnownColumns(columns, had.formulas, names, had.dropped.difference(keys), vague, had.swept)
     result.columns = with_formula(m, now, picker, _own_row(m, given), whole=whole)
     if shaped:
         result.trail = m.trail(shaped, shaped | before, trails(given.trail if given else (), table.trail))
