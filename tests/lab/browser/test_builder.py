@@ -143,7 +143,8 @@ def test_a_slow_run_shows_progress_and_can_be_cancelled(new_page, server):
     expect(page.locator("#steps > li")).to_have_count(2)
     expect(page.locator("#activity-progress")).to_be_visible()
     page.get_by_role("button", name="Cancel").click()
-    expect(page.locator("#activity")).to_contain_text("Stopped")
+    # A result that has begun to arrive says so itself.
+    expect(page.locator("#activity:has-text('Stopped'), #so-far .when-stopped:visible").first).to_be_visible()
     assert "Running" not in page.locator("body").inner_text()
     wait_until(lambda: server.health()["running"] == 0)
 
