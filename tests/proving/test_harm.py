@@ -15,6 +15,7 @@ import pytest
 
 from leaklab.proving.sandbox import Sandbox
 from tests.support.proving import Referee
+from tests.support.server import gone
 
 HONEST = """
 import pandas as pd
@@ -125,5 +126,5 @@ def test_an_interruption_ends_every_child_and_leaves_nothing(tmp_path, ending):
         command.send_signal(ending)
         assert command.wait(30) == 130
         assert b"Stopped before it had an answer" in command.stderr.read()
-    assert all(process.status() == psutil.STATUS_ZOMBIE for process in psutil.wait_procs(family, 2)[1])
+    gone(family)
     assert not list((tmp_path / "temporary").iterdir())

@@ -6,6 +6,7 @@ import subprocess
 import sys
 import time
 from collections.abc import Callable, Sequence
+from contextlib import suppress
 from pathlib import Path
 from typing import Any, Self
 
@@ -20,6 +21,18 @@ def wait_until(condition: Callable[[], Any], seconds: float = 30) -> Any:
         assert time.monotonic() < deadline, "the condition never came true"
         time.sleep(0.05)
     return value
+
+
+def gone(processes: Sequence[psutil.Process]) -> None:
+    """Waits until they have all ended, whether or not a parent has collected them."""
+
+    def ended(process: psutil.Process) -> bool:
+        try:
+            return process.status() == psutil.STATUS_ZOMBIE
+        except psutil.NoSuchProcess:
+            return True
+
+    wait_until(lambda: all(map(ended, processes)))
 
 
 class Server:
@@ -68,9 +81,14 @@ class Server:
     @property
     def workers(self) -> list[psutil.Process]:
         """Spawned workers say so on their command line. Forked ones are the children of a helper process."""
-        server = psutil.Process(self.process.pid)
-        spawned = [one for one in server.children(recursive=True) if "--multiprocessing-fork" in one.cmdline()]
-        return spawned or [worker for child in server.children() for worker in child.children()]
+        spawned, forked = [], []
+        for one in psutil.Process(self.process.pid).children(recursive=True):
+            with suppress(psutil.NoSuchProcess):  # A worker may end at any moment.
+                if "--multiprocessing-fork" in one.cmdline():
+                    spawned.append(one)
+                elif one.ppid() != self.process.pid:
+                    forked.append(one)
+        return spawned or forked
 
     def health(self) -> Any:
         return self.http.get("/healthz").json()

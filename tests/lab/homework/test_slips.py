@@ -2,9 +2,11 @@
 
 import json
 import re
+from contextlib import suppress
 from html import unescape
 
 import httpx
+import psutil
 import pytest
 
 from leaklab.cli import main
@@ -143,7 +145,9 @@ def test_a_public_lab_says_how_to_get_its_key_and_a_worker_killed_twice_costs_no
 
         def kill_until_it_gives_up():
             for worker in server.workers:
-                worker.kill() if worker.status() == "running" and worker.cpu_times().user > 0.5 else None
+                with suppress(psutil.NoSuchProcess):
+                    if worker.status() == psutil.STATUS_RUNNING and worker.cpu_times().user > 0.5:
+                        worker.kill()
             return "will be tried again" in server.log
 
         wait_until(kill_until_it_gives_up, 60)

@@ -15,7 +15,7 @@ from leaklab.lab.jobs.forking import process_context
 from leaklab.lab.jobs.lane import ANONYMOUS
 from leaklab.lab.web.cookies import client_name
 from tests.support.building import block, body, slow_body
-from tests.support.server import Server, wait_until
+from tests.support.server import Server, gone, wait_until
 
 pytestmark = pytest.mark.slow
 
@@ -52,16 +52,6 @@ def waiting_for(server, recipe, browser=""):
 
 def idle(server):
     return wait_until(lambda: server.health()["running"] == server.health()["waiting"] == 0)
-
-
-def gone(processes):
-    def ended(process):
-        try:
-            return process.status() == psutil.STATUS_ZOMBIE
-        except psutil.NoSuchProcess:
-            return True
-
-    return wait_until(lambda: all(map(ended, processes)))
 
 
 def kill_workers(server):

@@ -2,9 +2,10 @@
 
 import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
+from contextlib import closing, suppress
 
 import httpx
+import psutil
 import pytest
 
 from leaklab.lab.settings import Settings
@@ -60,7 +61,8 @@ def test_a_kill_then_expiry_then_the_quota(tmp_path):
             wait_until(lambda: len(files(server)) == 7)
             server.stop(kill=True)
             for worker in workers:
-                worker.kill()
+                with suppress(psutil.NoSuchProcess):
+                    worker.kill()
             assert isinstance(unanswered.exception(), httpx.TransportError)
 
         query(server.data_dir / "leaklab.sqlite3", "UPDATE uploads SET expires = 1 WHERE id = ?", old)
