@@ -53,7 +53,7 @@ def _not_shown_apart(trace: Trace, evaluation: Evaluation) -> Iterator[Doubt]:
         event.call.name in _MOVE_ROWS and sets.within(train + test, event.rows)
         for event in trace.each(on_one_side & trace.of_kind(Kind.TIDY))
     )
-    if moved or sets.meet_by_length(head, tail) or sets.overlap(test, train) == sets.Overlap.UNKNOWN:
+    if moved or sets.may_meet(head, tail) or sets.overlap(test, train) == sets.Overlap.UNKNOWN:
         yield tail.site.place, "apart", ""
 
 

@@ -44,6 +44,8 @@ class SliceBound(NamedTuple):
     value: Any = None
     """Where it is a constant."""
     from_the_end: bool = False
+    terms: tuple[int, ...] = ()
+    """The unknown numbers that it is a sum of."""
 
 
 @dataclass(eq=False)
@@ -228,10 +230,17 @@ def cross(head: Cut, tail: Cut) -> bool:
     return isinstance(start.value, int) and _in_order(start, stop)
 
 
-def meet_by_length(head: Cut, tail: Cut) -> bool:
-    """As `[:350]` and `[-100:]` do in a table of fewer than 450 rows."""
-    ends = _facing_ends(head, tail)
-    return ends is not None and ends[0].from_the_end != ends[1].from_the_end
+def may_meet(head: Cut, tail: Cut) -> bool:
+    """Whether nothing ties the start of the tail to the end of the head, as with `[:a]` and `[b:]`.
+
+    Constants from opposite ends are not tied either: `[:350]` and `[-100:]` meet in a table of 400 rows.
+    """
+    if not (ends := _facing_ends(head, tail)):
+        return False
+    stop, start = ends
+    both_known = type(stop.value) is type(start.value) in (int, str) or bool(head.share and tail.share)
+    tied = stop == start or both_known or not set(stop.terms).isdisjoint(start.terms)
+    return stop.from_the_end != start.from_the_end or not tied
 
 
 def _in_order(a: SliceBound, b: SliceBound) -> bool:

@@ -39,9 +39,10 @@ class Amount(NamedTuple):
     exact: bool = True
     share: float | None = None
     """For `len(table) * 0.8`, the 0.8."""
-    base: Hashable = None
+    terms: tuple[int, ...] = ()
+    """For a sum, the symbols that it adds up. One that is taken off is negative."""
     offset: int = 0
-    """`i + 1` and `i - 2` have one base, and differ by their offsets."""
+    """`i + 1` and `i - 2` have the same terms, and differ by their offsets."""
 
 
 @dataclass(eq=False, slots=True)
@@ -78,11 +79,11 @@ class Plain:
         return self.amount.size
 
     @property
-    def linear(self) -> tuple[Hashable, int]:
-        """Its base and its offset."""
+    def linear(self) -> tuple[tuple[int, ...], int]:
+        """Its terms and its offset."""
         if type(self.value) is int:
-            return None, self.value
-        return (self.symbol, 0) if self.amount.base is None else (self.amount.base, self.amount.offset)
+            return (), self.value
+        return (self.amount.terms, self.amount.offset) if self.amount.terms else ((self.symbol,), 0)
 
 
 class Level(IntEnum):

@@ -5,7 +5,7 @@ from typing import TypeVar
 
 from leaklab.codecheck import rows as sets
 from leaklab.codecheck.interpreter.flow import along, as_data, gather, leaves, mixing, shaping, trails
-from leaklab.codecheck.interpreter.machine import Machine
+from leaklab.codecheck.interpreter.machine import Machine, identity
 from leaklab.codecheck.trace import Kind
 from leaklab.codecheck.values import (
     ANY_COLUMN,
@@ -72,7 +72,8 @@ def select(m: Machine, table: Data, picker: Value | None, *, by_position: bool =
     if (names := None if by_position else names_of(m, picker)) is None:
         others = [item.all_but or frozenset() for item in leaves(m, picker) if isinstance(item, Plain)]
         gone = others[0] if len(others) == 1 else frozenset()
-        swept = not (had.vague or by_position or gone <= had.dropped)
+        are_all = identity(picker) == identity(m.unknown(table.rows, had))
+        swept = not had.vague and (are_all or not (by_position or gone <= had.dropped))
         result.columns = KnownColumns(
             _less(had.shaped, gone), _less(had.formulas, gone), None, had.dropped | gone, vague=True, swept=swept
         )

@@ -42,8 +42,8 @@ def in_window(m: Machine, table: Data, row: Value | Slice | None, columns: Hasha
         return 0
     windows = m.passes[-1].windows
     if isinstance(row, Slice) and isinstance(row.stop, Plain) and row.stop.loop:
-        base, offset = row.stop.linear
-        windows[table, columns, base, offset - 1] = node
+        terms, offset = row.stop.linear
+        windows[table, columns, terms, offset - 1] = node
     elif isinstance(row, Plain) and row.loop:
         window = windows.get((table, columns, *row.linear)) or windows.get((table, None, *row.linear))
         value = getattr(m.statement, "value", None)

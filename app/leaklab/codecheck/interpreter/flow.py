@@ -122,7 +122,7 @@ def bound(value: Value | None) -> sets.SliceBound | None:
         return None
     if not isinstance(value, Plain):
         return sets.SliceBound(identity(value))
-    return sets.SliceBound(identity(value), value.value, value.sign < 0)
+    return sets.SliceBound(identity(value), value.value, value.sign < 0, value.linear[0])
 
 
 def ranged(m: Machine, rows: Rows, loop: Loop) -> Rows:

@@ -39,6 +39,7 @@ from leaklab.codecheck.values import (
 )
 
 LARGEST_NUMBER = 1e15
+MOST_TERMS = 8
 _ARITHMETIC: dict[type[ast.AST], Callable[[Any, Any], Any]] = {
     **{ast.Add: operator.add, ast.Sub: operator.sub, ast.Mult: operator.mul},
     **{ast.Div: operator.truediv, ast.FloorDiv: operator.floordiv, ast.Mod: operator.mod},
@@ -136,10 +137,12 @@ def _plain(m: Machine, op: ast.operator, left: Plain, right: Plain) -> Plain:
     result = m.unknown(type(op).__name__, identity(left), identity(right), shaped=shaped, loop=left.loop or right.loop)
     if isinstance(op, ast.Add | ast.Sub):
         (mine, ahead), (theirs, further) = left.linear, right.linear
-        adds = isinstance(op, ast.Add)
-        base = mine if theirs is None else theirs if mine is None and adds else m.unknown(adds, mine, theirs).symbol
+        sign = 1 if isinstance(op, ast.Add) else -1
+        terms = tuple(sorted([*mine, *(sign * term for term in theirs)]))
         size = None if right.size else left.size
-        result.amount = Amount(size, not size, base=base, offset=ahead + further if adds else ahead - further)
+        result.amount = Amount(
+            size, not size, terms=terms if len(terms) <= MOST_TERMS else (), offset=ahead + sign * further
+        )
     elif isinstance(op, ast.Mult | ast.Div | ast.FloorDiv):
         result.sign = (left.sign or 1) * (right.sign or 1)
         if isinstance(op, ast.Mult) and (left.size or right.size):
@@ -190,7 +193,7 @@ def unary(m: Machine, op: ast.unaryop, value: Value) -> Value:
         return known(-value.value, value.shaped)
     negative = m.unknown("-", identity(value))
     return replace(
-        value, value=UNKNOWN, symbol=negative.symbol, sign=-(value.sign or 1), amount=value.amount._replace(base=None)
+        value, value=UNKNOWN, symbol=negative.symbol, sign=-(value.sign or 1), amount=value.amount._replace(terms=())
     )
 
 

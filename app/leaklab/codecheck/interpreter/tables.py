@@ -62,7 +62,7 @@ def attribute(m: Machine, table: Data, name: str, node: ast.AST) -> Value:
         chosen = table.total & m.trace.of_kind(Kind.SELECT, Kind.CHOICE)
         if table.names and table.frame and not chosen:
             return Items([Plain(each) for each in table.names])
-        return m.unknown(all_but=table.columns.dropped, shaped=chosen)
+        return m.unknown(table.rows, table.columns, all_but=table.columns.dropped, shaped=chosen)
     if name in ("dtypes", "dtype", "ndim", "size", "name", "device", "empty"):
         return m.unknown()
     if name in ("index", "indices") and table.per_row:
@@ -321,6 +321,10 @@ def _rename(m: Machine, table: Data, call: Call) -> Value:
 def merge(m: Machine, table: Data, call: Call) -> Value:
     if other := as_data(m, given := call.get(0, "right", "other")):
         m.trace.merges |= {(theirs.source, mine.source) for theirs in other.rows for mine in table.rows}
+        by_key = call.get(None, "on", "left_on") is not None
+        if by_key and sets.overlap(other.rows, table.rows):
+            # Whether a key finds only the row's own values cannot be told from the code.
+            given = other.replace(shaped=other.shaped | mixing(m, call, other))
     return columns.beside(m, [table, *leaves(m, given)], keep_rows=True) or table.replace()
 
 
