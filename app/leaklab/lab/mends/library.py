@@ -9,7 +9,7 @@ from typing import Annotated, Any, Literal, NamedTuple
 from pydantic import Field
 
 from leaklab.engine.dataset import Task
-from leaklab.lab.mends import tables, terms
+from leaklab.lab.mends import operators, tables, terms
 from leaklab.lab.mends.composites import ByColumns, GridSearching, StepChain, try_on_folds
 from leaklab.lab.mends.estimators import (
     CLASSES,
@@ -293,7 +293,7 @@ def search_result(search: GridSearching, name: str) -> Any:
 
 @exact
 def _in_each_row(operation: str, state: ScriptState, data: FrameValue | SeriesValue, /) -> RowData:
-    return tables.computed(state, operation, data)
+    return operators.computed(state, operation, data)
 
 
 @exact

@@ -10,7 +10,7 @@ from typing import Any, NamedTuple
 from pydantic import ValidationError
 
 from leaklab.engine.dataset import ColumnInfo
-from leaklab.lab.mends import library, tables
+from leaklab.lab.mends import library, operators, tables
 from leaklab.lab.mends.composites import GridSearching
 from leaklab.lab.mends.estimators import ScriptEstimator
 from leaklab.lab.mends.terms import Choosing, ModelTest, StuckError, When
@@ -173,7 +173,7 @@ class ScriptReader:
                 if type(table) is dict and isinstance(name, PLAIN):
                     table[name] = value
                 elif isinstance(table, FrameValue):
-                    tables.assign(table, name, value)
+                    operators.assign(table, name, value)
                 else:
                     raise StuckError('To store a column, write table["name"] = …, on a table with named columns.')
             case _:
@@ -277,24 +277,24 @@ class ScriptReader:
             return found if isinstance(found, KnownCall) else KnownCall(name, found, (holder,))
         match holder, name:
             case FrameValue() | SeriesValue(), "iloc" | "loc":
-                return tables.ByPosition(holder, by_label=name == "loc")
+                return operators.ByPosition(holder, by_label=name == "loc")
             case FrameValue() | SeriesValue(), "values":
                 return tables.to_numpy(self.state, holder)
             case FrameValue() | SeriesValue(), "index":
-                return tables.RowLabels(holder.rows, holder.index)
+                return operators.RowLabels(holder.rows, holder.index)
             case RowData(), "shape":
                 return Shown()
             case FrameValue(), "columns" if not any(one.endswith("…") for one in holder.columns):
                 return tuple(holder.columns)
             case FrameValue(), _ if name in holder.columns and not tables.is_pandas_own(name):
-                return tables.subscript(self.state, holder, name)
+                return operators.subscript(self.state, holder, name)
             case GridSearching(), "best_params_" | "best_estimator_":
                 return library.search_result(holder, name)
         raise StuckError(f"The lab cannot follow “{shorten(name)}” here.{guess(name, methods)}")
 
     def _subscript(self, holder: Any, key: Any) -> Any:
-        if isinstance(holder, RowData | tables.ByPosition | tables.Grouped):
-            return tables.subscript(self.state, holder, key)
+        if isinstance(holder, RowData | operators.ByPosition | tables.Grouped):
+            return operators.subscript(self.state, holder, key)
         if type(holder) not in (list, tuple, dict, tables.Statistics):
             raise StuckError(CANNOT_FOLLOW)
         return _picked(holder[key.value], *key.choices) if isinstance(key, Picked) else holder[key]
@@ -307,11 +307,11 @@ class ScriptReader:
             tests = tuple(test for score in scores for test in score.tests)
             return self.state.choose(tests) if is_order else Score(tests)
         if isinstance(left, SeriesValue) and is_order and isinstance(right, str | int | float):
-            return tables.compared(self.state, left, sign, right)
+            return operators.compared(self.state, left, sign, right)
         if any(isinstance(one, FrameValue | SeriesValue) for one in both) and issubclass(kind, ast.operator):
-            return tables.computed(self.state, sign, left, right)
+            return operators.computed(self.state, sign, left, right)
         if sign == "*" and sum(is_number) == 1 and getattr(count := both[is_number[0]], "share", 0) == 1:
-            return tables.RowCount(count.rows, both[is_number[1]], is_whole=False)
+            return operators.RowCount(count.rows, both[is_number[1]], is_whole=False)
         if all(is_number) and max(abs(left), abs(right)) < 1e12:
             return act(left, right)
         if sign == "+" and type(left) is type(right) is list:
@@ -386,11 +386,11 @@ def _range(state: ScriptState, *ends: int) -> list[int]:
 
 
 def _len(state: ScriptState, items: Any, /) -> Any:
-    return tables.RowCount(items.rows) if isinstance(items, RowData) else len(_list(state, items))
+    return operators.RowCount(items.rows) if isinstance(items, RowData) else len(_list(state, items))
 
 
 def _int(state: ScriptState, number: Any, /) -> Any:
-    return replace(number, is_whole=True) if isinstance(number, tables.RowCount) else int(number + 0)
+    return replace(number, is_whole=True) if isinstance(number, operators.RowCount) else int(number + 0)
 
 
 def _round(state: ScriptState, score: Any, digits: Any = 0, /) -> Any:
