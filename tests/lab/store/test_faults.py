@@ -2,6 +2,7 @@
 # ruff: noqa: S608
 
 import shutil
+import sqlite3
 import threading
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import closing
@@ -29,6 +30,19 @@ def test_a_full_disk_shows_until_there_is_room(new_store, monkeypatch):
     assert not database.is_full()
     monkeypatch.setattr(shutil, "disk_usage", lambda path, real=shutil.disk_usage: real(path)._replace(free=4096))
     assert database.is_full()
+
+
+def test_a_new_file_is_waited_for_while_another_server_sets_it_up(new_store):
+    database = new_store("sqlite")().database
+    with closing(sqlite3.connect(database.path, isolation_level=None, check_same_thread=False)) as other:
+        other.execute("BEGIN IMMEDIATE")
+        (letting_go := threading.Timer(0.5, other.rollback)).start()
+        try:
+            database.open()
+        finally:
+            letting_go.join()
+    with database.reading() as store:
+        assert store.exec_driver_sql("PRAGMA journal_mode").scalar() == "wal"
 
 
 def test_a_stalled_writer_holds_up_only_its_own_lock_and_not_for_long(new_store, monkeypatch):
