@@ -36,6 +36,11 @@ def names_of(m: Machine, picker: Value | None) -> tuple[str, ...] | None:
     return tuple(names) if len(names) == len(items) and (names or not getattr(picker, "open", False)) else None
 
 
+def all_names(m: Machine, table: Data, shaped: int = 0) -> Plain:
+    """The list of a table's columns. It is the same value each time, for as long as the table stays as it is."""
+    return m.unknown(table.rows, table.columns, all_but=table.columns.dropped, shaped=shaped)
+
+
 def _keys(m: Machine, picker: Value | None) -> list[str]:
     """A name that is not known stands for every name that starts as it does."""
     keys = []
@@ -72,7 +77,7 @@ def select(m: Machine, table: Data, picker: Value | None, *, by_position: bool =
     if (names := None if by_position else names_of(m, picker)) is None:
         others = [item.all_but or frozenset() for item in leaves(m, picker) if isinstance(item, Plain)]
         gone = others[0] if len(others) == 1 else frozenset()
-        are_all = identity(picker) == identity(m.unknown(table.rows, had))
+        are_all = identity(picker) == identity(all_names(m, table))
         swept = not had.vague and (are_all or not (by_position or gone <= had.dropped))
         result.columns = KnownColumns(
             _less(had.shaped, gone), _less(had.formulas, gone), None, had.dropped | gone, vague=True, swept=swept

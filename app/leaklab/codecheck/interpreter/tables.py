@@ -62,7 +62,7 @@ def attribute(m: Machine, table: Data, name: str, node: ast.AST) -> Value:
         chosen = table.total & m.trace.of_kind(Kind.SELECT, Kind.CHOICE)
         if table.names and table.frame and not chosen:
             return Items([Plain(each) for each in table.names])
-        return m.unknown(table.rows, table.columns, all_but=table.columns.dropped, shaped=chosen)
+        return columns.all_names(m, table, chosen)
     if name in ("dtypes", "dtype", "ndim", "size", "name", "device", "empty"):
         return m.unknown()
     if name in ("index", "indices") and table.per_row:
