@@ -126,5 +126,5 @@ def test_an_interruption_ends_every_child_and_leaves_nothing(tmp_path, ending):
         command.send_signal(ending)
         assert command.wait(30) == 130
         assert b"Stopped before it had an answer" in command.stderr.read()
-    gone(family)
+    gone(family, seconds=2)
     assert not list((tmp_path / "temporary").iterdir())

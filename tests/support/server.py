@@ -23,7 +23,7 @@ def wait_until(condition: Callable[[], Any], seconds: float = 30) -> Any:
     return value
 
 
-def gone(processes: Sequence[psutil.Process]) -> None:
+def gone(processes: Sequence[psutil.Process], seconds: float = 30) -> None:
     """Waits until they have all ended, whether or not a parent has collected them."""
 
     def ended(process: psutil.Process) -> bool:
@@ -32,7 +32,7 @@ def gone(processes: Sequence[psutil.Process]) -> None:
         except psutil.NoSuchProcess:
             return True
 
-    wait_until(lambda: all(map(ended, processes)))
+    wait_until(lambda: all(map(ended, processes)), seconds)
 
 
 class Server:

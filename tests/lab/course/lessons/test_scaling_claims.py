@@ -17,8 +17,6 @@ from leaklab.lab.course.lessons.why_scale import SCALINGS, SPLITS
 
 pytestmark = pytest.mark.slow
 
-OTHER_GRIDS = [pytest.param(name, marks=pytest.mark.slow) for name in ("cancer", "wine")]
-
 
 def test_grams_decide_the_vote_until_the_columns_are_scaled(results):
     raw, scaled = results("why-scale").vote, results("why-scale", scaler="standard").vote
@@ -167,14 +165,14 @@ def test_a_tied_vote_is_explained(results, http):
     assert "In a tie" not in http.get("/lessons/why-scale?scaler=standard").text
 
 
-@pytest.mark.parametrize("dataset", ["penguins", *OTHER_GRIDS])
+@pytest.mark.parametrize("dataset", ["penguins", "cancer", "wine"])
 def test_the_page_says_when_logistic_regression_is_no_better_scaled(results, http, dataset):
     logistic = next(model for model in results("why-scale", dataset=dataset).grid.models if model.model == "logistic")
     page = http.get("/lessons/why-scale", params={"dataset": dataset}).text
     assert ("Sooner is not always better" in page) == (logistic.gain <= 0) == (dataset == "penguins")
 
 
-@pytest.mark.parametrize("dataset", ["penguins", *OTHER_GRIDS])
+@pytest.mark.parametrize("dataset", ["penguins", "cancer", "wine"])
 def test_a_tree_changes_an_answer_only_for_a_value_on_a_cut(http, dataset):
     moved = False
     for entry in range(SPLITS):
