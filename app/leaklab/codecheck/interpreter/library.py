@@ -291,7 +291,8 @@ def _shuffle(m: Machine, call: Call) -> Value:
 
 
 def _merge(m: Machine, call: Call) -> Value:
-    return tables.merge(m, as_data(m, call.get(0, "left")) or m.unseen(call), call.to("merge", call.get(1, "right")))
+    left = as_data(m, call.get(0, "left")) or m.unseen(call)
+    return tables.merge(m, left, call.to("merge", call.get(1, "right"), **call.keywords))
 
 
 def _copy(m: Machine, call: Call) -> Value:

@@ -321,11 +321,16 @@ def _rename(m: Machine, table: Data, call: Call) -> Value:
 def merge(m: Machine, table: Data, call: Call) -> Value:
     if other := as_data(m, given := call.get(0, "right", "other")):
         m.trace.merges |= {(theirs.source, mine.source) for theirs in other.rows for mine in table.rows}
-        by_key = call.get(None, "on", "left_on") is not None
-        if by_key and sets.overlap(other.rows, table.rows):
+        if not _is_by_index(call) and sets.overlap(other.rows, table.rows):
             # Whether a key finds only the row's own values cannot be told from the code.
             given = other.replace(shaped=other.shaped | mixing(m, call, other))
     return columns.beside(m, [table, *leaves(m, given)], keep_rows=True) or table.replace()
+
+
+def _is_by_index(call: Call) -> bool:
+    if call.name == "join":
+        return call.get(1, "on") is None
+    return call.constant(None, "left_index") is call.constant(None, "right_index") is True
 
 
 def _append(m: Machine, table: Data, call: Call) -> Value:
